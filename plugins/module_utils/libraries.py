@@ -1,0 +1,17 @@
+"""Import a library when a check first needs it."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+from .findings import MISSING_LIBRARY, Stop
+
+
+def require(module: str, package: str) -> Any:
+    """The module, or a finding that names the interpreter and the command that installs `package`."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise Stop(MISSING_LIBRARY.about("controller", library=package, python=sys.executable)) from None

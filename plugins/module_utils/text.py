@@ -1,0 +1,46 @@
+"""Turn what a cluster, a host or a user said into short text that is safe to show."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from datetime import timedelta
+from typing import Iterable
+
+# Control characters, line separators, bidirectional overrides, and what XML or UTF-8 cannot carry.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def inert(value: object, limit: int = 2000) -> str:
+    """One bounded line in which escapes and control characters are spelt out instead of obeyed."""
+    text = str(value)
+    if len(text) > limit:
+        text = text[: limit - 3] + "..."
+    return _ACTIVE.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
+
+
+def few(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, and how many were left out."""
+    names = [str(item) for item in items]
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def duration(span: timedelta) -> str:
+    """A span in its largest useful unit."""
+    seconds = abs(span.total_seconds())
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """What to tell someone who typed a name that does not exist."""
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {few(choices, 15)}."
