@@ -1,0 +1,206 @@
+"""Fold a report's findings into what a person reads: each cause once, however many hosts and checks share it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
+
+from ..policy import GATE
+from .model import STANDINGS, Json, results_by_check, worst
+
+T = TypeVar("T")
+
+STRICT = "This warning blocks because preflight_strict is set."
+
+_TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
+_RULES = ("security_group.blocked", "security_group.partly_blocked")
+_COMMAND = re.compile(r"(?<=\b[Rr]un:) |(?<=:) (?=ssh |sudo )| (?=(?:oc|kubectl|openstack|aws|openssl) [a-z-])")
+
+
+@dataclass(frozen=True)
+class Story:
+    """A finding and, if it is a timeout, the cloud rules that explain it."""
+
+    finding: Json
+    rules: Sequence[Json] = ()
+
+    @property
+    def findings(self) -> list[Json]:
+        return [self.finding, *self.rules]
+
+    @property
+    def subject(self) -> str:
+        subject, source = self.finding["subject"], self.finding["evidence"].get("source")
+        return f"{subject} ({source})" if isinstance(source, str) and source not in ("", subject) else str(subject)
+
+    @property
+    def whys(self) -> tuple[str, ...]:
+        return _distinct(rule["summary"] for rule in self.rules)
+
+    @property
+    def fixes(self) -> tuple[str, ...]:
+        # A rule's remedy is exact, where the timeout's can only guess.
+        return _distinct(rule["remedy"] for rule in self.rules) or _distinct([self.finding["remedy"]])
+
+    @property
+    def waiver(self) -> str:
+        return "; ".join(_distinct(waiver_terms(finding) for finding in self.findings))
+
+    @property
+    def wording(self) -> Hashable:
+        name = self.finding["code"].partition(".")[2]
+        return name, worst(self.findings), self.finding["summary"], self.whys, self.fixes, self.waiver
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Stories that read the same."""
+
+    stories: Sequence[Story]
+
+    @property
+    def example(self) -> Story:
+        return self.stories[0]
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return _distinct(story.subject for story in self.stories)
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return _distinct(finding["code"] for story in self.stories for finding in story.findings)
+
+    @property
+    def paragraphs(self) -> list[tuple[str, str]]:
+        """Label and text, in reading order."""
+        story = self.example
+        return [
+            ("", story.finding["summary"]),
+            *(("Why", why) for why in story.whys),
+            *(("Fix", fix) for fix in story.fixes),
+            *([("Waived", story.waiver)] if story.waiver else []),
+        ]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Labelled paragraphs, and whom they concern if that is not every subject of their cause."""
+
+    paragraphs: Sequence[tuple[str, str]]
+    subjects: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Variants with the same codes and standing."""
+
+    variants: Sequence[Variant]
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return self.variants[0].codes
+
+    @property
+    def standing(self) -> str:
+        return worst(self.variants[0].example.findings)
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding["blocks"] for finding in self.variants[0].example.findings)
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return _distinct(subject for variant in self.variants for subject in variant.subjects)
+
+    def passages(self, most: int) -> list[Passage]:
+        """The text of the first variants. What all variants begin or end with is said once."""
+        texts = [variant.paragraphs for variant in self.variants]
+        start = _shared_length(texts)
+        tail = _shared_length([text[start:][::-1] for text in texts])
+        own = [Passage(text[start : len(text) - tail], variant.subjects) for text, variant in zip(texts, self.variants)]
+        passages = [Passage(texts[0][:start]), *own[:most]]
+        if own[most:]:
+            passages.append(Passage([("", f"... and {len(own) - most} more like these, all in preflight.json.")]))
+        passages.append(Passage(texts[0][len(texts[0]) - tail :]))
+        return [passage for passage in passages if passage.paragraphs]
+
+
+def causes(report: Json) -> list[Cause]:
+    """What needs reading, the most serious first."""
+    findings = [finding for result in report["results"] for finding in result["findings"] if _is_notable(finding)]
+    variants = map(Variant, _grouped(_stories(findings), lambda story: story.wording))
+    found = map(Cause, _grouped(variants, lambda variant: (frozenset(variant.codes), worst(variant.example.findings))))
+    return sorted(found, key=lambda cause: STANDINGS.index(cause.standing))
+
+
+def skipped_checks(report: Json) -> dict[str, list[str]]:
+    """The checks that ran nowhere, by reason."""
+    checks = defaultdict(list)
+    for check, results in results_by_check(report["results"]).items():
+        findings = [finding for result in results for finding in result["findings"]]
+        if worst(findings) == "skip" and not _is_notable(findings[0]):
+            checks[findings[0]["summary"]].append(check)
+    return dict(checks)
+
+
+def waiver_option(found: Sequence[Cause]) -> str | None:
+    """The option of ansible-playbook that waives the first blocking cause, if there is one that can be waived."""
+    for cause in found:
+        if cause.blocks and not cause.codes[0].startswith(f"{GATE}."):
+            return f"-e '{json.dumps({'preflight_waive': [{'code': code, 'reason': 'WHY'} for code in cause.codes]})}'"
+    return None
+
+
+def waiver_terms(finding: Json) -> str:
+    """The reason for which the finding is waived, if it is."""
+    waiver = finding.get("waiver", {})
+    return str(waiver.get("reason", "")) + (f" (until {waiver['expires']})" if "expires" in waiver else "")
+
+
+def split_command(remedy: str) -> tuple[str, str]:
+    """A remedy's prose, and the command that ends it, if any."""
+    prose, *command = _COMMAND.split(remedy, maxsplit=1)
+    return prose, "".join(command)
+
+
+def _is_notable(finding: Json) -> bool:
+    # A requirement that someone switched off is no fault, but a pass must not hide it.
+    return finding["status"] not in ("pass", "skip") or finding["code"].endswith(".disabled")
+
+
+def _stories(findings: Sequence[Json]) -> Iterator[Story]:
+    timed_out = {_flow(finding) for finding in findings if finding["code"] in _TIMEOUTS}
+    rules = defaultdict(list)
+    others = []
+    for finding in findings:
+        if finding["code"].startswith(_RULES) and _flow(finding) in timed_out:
+            rules[_flow(finding)].append(finding)
+        else:
+            others.append(finding)
+    for finding in others:
+        yield Story(finding, rules[_flow(finding)] if finding["code"] in _TIMEOUTS else ())
+
+
+def _flow(finding: Json) -> Hashable:
+    # A waived half stays apart, so that the half that still blocks is not mistaken for waived.
+    return finding["subject"], str(finding["evidence"].get("port")), "waiver" in finding
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterable[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups.values()
+
+
+def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _shared_length(sequences: Sequence[Sequence[Hashable]]) -> int:
+    """How many items all the sequences begin with."""
+    columns = list(zip(*sequences))
+    return next((index for index, column in enumerate(columns) if len(set(column)) > 1), len(columns))

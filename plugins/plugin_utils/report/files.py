@@ -1,0 +1,53 @@
+"""Write the report's files, each whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Mapping
+
+from ...module_utils.findings import bad_input
+from . import junit
+from .model import Json
+
+
+def write_reports(report: Json, folder: str | os.PathLike[str]) -> list[str]:
+    """Returns the paths written."""
+    texts = {
+        "preflight.json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
+        "preflight.xml": junit.render(report),
+    }
+    try:
+        return _write(Path(folder).expanduser().absolute(), texts)
+    except FileExistsError:
+        cause = "it is not a folder"
+    except OSError as error:
+        cause = error.strerror or str(error)
+        if error.filename2:
+            cause = f"{error.filename2}: {cause}"
+    except (RuntimeError, ValueError) as error:  # An unknown ~user; a NUL in the name.
+        cause = str(error).rstrip(".")
+    raise bad_input(
+        f"The reports cannot be written to {folder}: {cause}.",
+        "Set preflight_report_dir to a folder on the controller that this user can write to.",
+    )
+
+
+def _write(folder: Path, texts: Mapping[str, str]) -> list[str]:
+    folder.mkdir(parents=True, exist_ok=True)
+    # Not tempfile: its files are private, and a CI server often collects reports as another user.
+    drafts = {name: folder / f".{name}.{uuid.uuid4().hex}" for name in texts}
+    with ExitStack() as cleanup:
+        # All are drafted before any is replaced, so that a full disk cannot leave files of two runs side by side.
+        for name, draft in drafts.items():
+            with draft.open("x", encoding="utf-8") as file:
+                cleanup.callback(draft.unlink, missing_ok=True)
+                file.write(texts[name])
+                file.flush()
+                os.fsync(file.fileno())
+        for name, draft in drafts.items():
+            draft.replace(folder / name)
+    return [str(folder / name) for name in texts]

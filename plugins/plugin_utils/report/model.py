@@ -1,0 +1,124 @@
+"""Apply the policy to the results. The outcome is preflight.json, from which every other format is rendered."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from datetime import datetime
+from typing import Any, Dict, Iterable, Iterator, Mapping, Sequence
+
+from ...module_utils.findings import SKIP, WARN, Result, Status
+from ...module_utils.text import counted, inert
+from ..policy import Policy, Waiver, in_utc
+
+Json = Dict[str, Any]
+
+SCHEMA_VERSION = 1
+# A standing is a status after the waivers. From most to least serious:
+STANDINGS = ("fail", "error", "warn", "waived", "pass", "skip")
+NOTHING_CHECKED = (
+    "Nothing was checked, and that is no pass. See preflight_only, preflight_skip, --limit and the inventory's groups."
+)
+
+
+def build_report(
+    results: Sequence[Result],
+    policy: Policy,
+    *,
+    scaleup: str,
+    started: datetime,
+    duration_s: float,
+    versions: Mapping[str, str],
+    notes: Sequence[str],
+) -> Json:
+    """The document that docs/preflight.schema.json describes."""
+    entries = [{**result.to_dict(), "host": inert(result.host, 300)} for result in results]
+    waiver_notes = [_apply(waiver, entries, started) for waiver in policy.waivers]
+    for finding in _findings(entries):
+        finding["blocks"] = _blocks(finding, policy.strict)
+
+    nothing_checked = all(result.status is SKIP for result in results)
+    blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
+    standings = list(standing_by_check(entries).values())
+    all_notes = [NOTHING_CHECKED if nothing_checked else None, *notes, *waiver_notes]
+    report = {
+        "schema_version": SCHEMA_VERSION,
+        "verdict": "blocked" if blocked else "pass",
+        "time": in_utc(started).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "duration_s": round(duration_s, 2),
+        "scaleup": inert(scaleup),
+        "versions": {inert(name): inert(version) for name, version in versions.items()},
+        "policy": policy.to_dict(),
+        "counts": {name: standings.count(name) for name in STANDINGS},
+        "notes": list(dict.fromkeys(inert(note) for note in all_notes if note)),
+        "results": entries,
+    }
+    # The round trip leaves plain types only, and spells out a NaN, which JSON cannot hold.
+    return dict(json.loads(json.dumps(report), parse_constant=str))
+
+
+def standing(finding: Json) -> str:
+    return "waived" if "waiver" in finding else str(finding["status"])
+
+
+def worst(findings: Iterable[Json]) -> str:
+    return min(map(standing, findings), key=STANDINGS.index)
+
+
+def results_by_check(results: Iterable[Json]) -> dict[str, list[Json]]:
+    grouped = defaultdict(list)
+    for result in results:
+        grouped[result["check"]].append(result)
+    return dict(grouped)
+
+
+def standing_by_check(results: Iterable[Json]) -> dict[str, str]:
+    return {check: worst(_findings(its_results)) for check, its_results in results_by_check(results).items()}
+
+
+def tally(report: Json) -> str:
+    """The counts in words, such as "1 failed, 2 warnings, 3 passed"."""
+    nouns = {"error": "error", "warn": "warning"}
+    participles = {"fail": "failed", "waived": "waived", "pass": "passed", "skip": "skipped"}
+    counts = [(name, report["counts"][name]) for name in STANDINGS if report["counts"][name]]
+    words = [counted(count, nouns[name]) if name in nouns else f"{count} {participles[name]}" for name, count in counts]
+    return ", ".join(words) or "no checks ran"
+
+
+def blocking_codes(report: Json) -> list[str]:
+    return sorted({finding["code"] for finding in _findings(report["results"]) if finding["blocks"]})
+
+
+def stats(report: Json) -> Json:
+    """For set_stats. AWX passes these on as variables, which get templated, so they hold no free text."""
+    return {
+        "preflight_verdict": report["verdict"],
+        "preflight_counts": dict(report["counts"]),
+        "preflight_blocking_codes": blocking_codes(report),
+    }
+
+
+def _findings(results: Iterable[Json]) -> Iterator[Json]:
+    return (finding for result in results for finding in result["findings"])
+
+
+def _blocks(finding: Json, strict: bool) -> bool:
+    status = Status(finding["status"])
+    return "waiver" not in finding and (status.blocks or (strict and status is WARN))
+
+
+def _apply(waiver: Waiver, results: Sequence[Json], now: datetime) -> str | None:
+    """Mark the findings that the waiver covers. Returns a note if it is of no use."""
+    name = f"The waiver of {waiver.target}" + (f" for {waiver.host}" if waiver.host else "")
+    if waiver.has_expired(now):
+        return f"{name} expired after {waiver.to_dict()['expires']} and no longer applies."
+    covered = [
+        finding
+        for result in results
+        for finding in result["findings"]
+        if Status(finding["status"]).rank >= WARN.rank
+        and waiver.covers(check=result["check"], code=finding["code"], host=result["host"], subject=finding["subject"])
+    ]
+    for finding in covered:
+        finding.setdefault("waiver", waiver.to_dict())
+    return None if covered else f"{name} matched nothing."

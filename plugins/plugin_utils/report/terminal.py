@@ -1,0 +1,62 @@
+"""The summary for someone at 2 a.m.: the verdict, then each cause once, with its fix."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Iterator
+
+from ...module_utils.text import few
+from .causes import STRICT, Cause, Passage, causes, skipped_checks, split_command, waiver_option
+from .model import Json, tally
+
+WIDTH = 110
+MOST_SUBJECTS = 4
+MOST_VARIANTS = 3
+_MARGIN = " " * 6
+
+
+def summary(report: Json) -> str:
+    verdict = "BLOCKED" if report["verdict"] == "blocked" else "PASSED"
+    found = causes(report)
+    option = waiver_option(found)
+    blocks = [
+        [f"Preflight {verdict}: {tally(report)} ({report['duration_s']:.1f} s)"],
+        *(list(_cause(cause)) for cause in found),
+        [_tagged("SKIP", f"{', '.join(checks)}   {reason}") for reason, checks in skipped_checks(report).items()],
+        [_tagged("NOTE", note) for note in report["notes"]],
+        ["To go ahead in spite of a finding, waive its code and say why:", _MARGIN + option] if option else [],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _cause(cause: Cause) -> Iterator[str]:
+    title, subjects = _tagged(cause.standing.upper(), ", ".join(cause.codes)), few(cause.subjects, MOST_SUBJECTS)
+    heading = f"{title}   {subjects}"
+    yield heading if len(heading) <= WIDTH else f"{title}\n{_wrapped(subjects, _MARGIN)}"
+    for passage in cause.passages(MOST_VARIANTS):
+        yield from _passage(passage)
+    if cause.blocks and cause.standing == "warn":
+        yield _MARGIN + STRICT
+
+
+def _passage(passage: Passage) -> Iterator[str]:
+    margin = _MARGIN
+    if passage.subjects:
+        yield _wrapped(f"{few(passage.subjects, MOST_SUBJECTS)}:", margin)
+        margin += "  "
+    for label, text in passage.paragraphs:
+        line = f"{label}: {text}" if label else text
+        prose, command = split_command(line) if label == "Fix" and len(margin + line) > WIDTH else (line, "")
+        yield _wrapped(prose, margin)
+        if command:
+            # Never wrapped, so that it can be pasted.
+            yield f"{margin}  {command}"
+
+
+def _tagged(tag: str, text: str) -> str:
+    return _wrapped(text, _MARGIN, first=f"{tag} ".ljust(len(_MARGIN)))
+
+
+def _wrapped(text: str, margin: str, first: str = "") -> str:
+    wrapper = textwrap.TextWrapper(WIDTH, first or margin, margin, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text)
