@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 STRICT = "This warning blocks because preflight_strict is set."
 
-_TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
+TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
 _COMMAND = re.compile(r"(?<=\b[Rr]un:) |(?<=:) (?=ssh |sudo )| (?=(?:oc|kubectl|openstack|aws|openssl) [a-z-])")
 
@@ -172,7 +172,7 @@ def _is_notable(finding: Json) -> bool:
 
 
 def _stories(findings: Sequence[Json]) -> Iterator[Story]:
-    timed_out = {_flow(finding) for finding in findings if finding["code"] in _TIMEOUTS}
+    timed_out = {_flow(finding) for finding in findings if finding["code"] in TIMEOUTS}
     rules = defaultdict(list)
     others = []
     for finding in findings:
@@ -181,7 +181,7 @@ def _stories(findings: Sequence[Json]) -> Iterator[Story]:
         else:
             others.append(finding)
     for finding in others:
-        yield Story(finding, rules[_flow(finding)] if finding["code"] in _TIMEOUTS else ())
+        yield Story(finding, rules[_flow(finding)] if finding["code"] in TIMEOUTS else ())
 
 
 def _flow(finding: Json) -> Hashable:

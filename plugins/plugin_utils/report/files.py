@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Mapping
 
 from ...module_utils.findings import bad_input
-from . import junit
+from . import junit, page
 from .model import Json
 
 
@@ -19,6 +19,7 @@ def write_reports(report: Json, folder: str | os.PathLike[str]) -> list[str]:
     texts = {
         "preflight.json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
         "preflight.xml": junit.render(report),
+        "preflight.html": page.render(report),
     }
     try:
         return _write(Path(folder).expanduser().absolute(), texts)

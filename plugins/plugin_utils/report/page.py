@@ -1,0 +1,117 @@
+"""One self-contained HTML file, to attach to a ticket."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+import jinja2
+
+from ...module_utils.text import counted, few
+from .causes import STRICT, causes, split_command, waiver_option
+from .model import STANDINGS, Json, results_by_check, standing, tally, worst
+from .picture import picture
+
+CONTROLLER = "localhost"
+MOST_SUBJECTS = 12
+MOST_VARIANTS = 5
+MOST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    standing: str
+    where: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` has a standing for each column, or "" where the check says nothing about these hosts."""
+
+    hosts: Sequence[str]
+    cells: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return self.hosts[0] if len(self.hosts) == 1 else f"{len(self.hosts)} hosts"
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+
+def render(report: Json) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(str(Path(__file__).parent / "templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(few=lambda names: few(names, MOST_SUBJECTS), split_command=split_command)
+    found = causes(report)
+    return environment.get_template("page.html.j2").render(
+        report=report,
+        tally=tally(report),
+        facts=_facts(report),
+        causes=[(cause, cause.passages(MOST_VARIANTS), picture(cause)) for cause in found],
+        strict=STRICT,
+        waiver_option=waiver_option(found),
+        checks=[_check(name, results) for name, results in results_by_check(report["results"]).items()],
+        grid=grid(report),
+    )
+
+
+def grid(report: Json) -> Grid:
+    """Hosts by checks. When there are many, those that fared alike share a row, and the odd ones come first."""
+    hosts = dict.fromkeys(result["host"] for result in report["results"] if result["host"] != CONTROLLER)
+    about = defaultdict(list)
+    for result in report["results"]:
+        for finding in result["findings"]:
+            host = finding["subject"] if result["host"] == CONTROLLER else result["host"]
+            if host in hosts:
+                about[result["check"], host].append(finding)
+    columns = list(dict.fromkeys(check for check, _ in about))
+    cells = {
+        host: tuple(worst(about[check, host]) if about[check, host] else "" for check in columns) for host in hosts
+    }
+    if len(hosts) <= MOST_ROWS:
+        return Grid(columns, [Row([host], cells[host]) for host in hosts])
+    alike = defaultdict(list)
+    for host in hosts:
+        alike[cells[host]].append(host)
+    return Grid(columns, sorted((Row(names, shared) for shared, names in alike.items()), key=_seriousness))
+
+
+def _seriousness(row: Row) -> tuple[int, int]:
+    return min(STANDINGS.index(cell) for cell in row.cells if cell), len(row.hosts)
+
+
+def _check(name: str, results: Sequence[Json]) -> Check:
+    findings = [finding for result in results for finding in result["findings"]]
+    outcome = worst(findings)
+    hosts = ["controller" if result["host"] == CONTROLLER else result["host"] for result in results]
+    where = hosts[0] if len(hosts) == 1 else counted(len(hosts), "host")
+    return Check(name, outcome, where, next(finding["summary"] for finding in findings if standing(finding) == outcome))
+
+
+def _facts(report: Json) -> list[tuple[str, str]]:
+    policy = report["policy"]
+    facts = [
+        ("Scale-up", report["scaleup"]),
+        ("Started", report["time"].replace("T", " ").replace("Z", " UTC")),
+        ("Took", f"{report['duration_s']:.1f} s"),
+        ("Timeout", f"{policy['timeout']:g} s"),
+        ("Strict", "yes" if policy["strict"] else "no"),
+        ("Only", ", ".join(policy["only"])),
+        ("Skip", ", ".join(policy["skip"])),
+        *report["versions"].items(),
+    ]
+    return [(name, value) for name, value in facts if value]
