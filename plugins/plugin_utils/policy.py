@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timezone
-from typing import Any, Collection, Mapping
+from datetime import date, datetime, timedelta, timezone
+from typing import Any, Callable, Collection, Mapping
 
 import yaml
 
@@ -25,9 +26,13 @@ _WAIVER_FORM = 'Write a list such as [{"code": "CHECK.CODE", "reason": "WHY"}].'
 _LONGEST_TIMEOUT = 3600
 _TRUE = ("true", "yes", "on", "y", "t", "1")
 _FALSE = ("false", "no", "off", "n", "f", "0")
+_TIME_TYPES: Mapping[str, Callable[..., object]] = {
+    kind.__name__: kind for kind in (date, datetime, timedelta, timezone)
+}
 # Year first only: 01/02/2027 is another day on each side of the Atlantic.
 _MOMENT = re.compile(
-    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([-+]\d\d:\d\d))?)?"
+    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
+    r"(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?)?"
 )
 
 
@@ -117,6 +122,10 @@ def _decoded(text: str, where: str) -> object:
     # JSON goes first because YAML refuses its tabs.
     with suppress(ValueError, RecursionError):
         return json.loads(text)
+    # Before 2.19, a template whose value holds a date comes out as the text of its Python repr().
+    if "datetime.date" in text:
+        with suppress(SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+            return _from_repr(ast.parse(text.strip(), mode="eval").body)
     try:
         return yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
@@ -127,6 +136,20 @@ def _decoded(text: str, where: str) -> object:
         f"{where} cannot be read as JSON or YAML: {cause}.",
         "Correct it. On the command line, -e name=value ends at the first space: use -e @FILE or JSON instead.",
     )
+
+
+def _from_repr(node: ast.expr) -> object:
+    """Like ast.literal_eval, with dates and times."""
+    if isinstance(node, ast.List):
+        return [_from_repr(item) for item in node.elts]
+    if isinstance(node, ast.Dict):
+        return {key and _from_repr(key): _from_repr(value) for key, value in zip(node.keys, node.values)}
+    if isinstance(node, ast.Attribute) and node.attr == "utc":
+        return timezone.utc
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _TIME_TYPES:
+        keywords = {str(keyword.arg): _from_repr(keyword.value) for keyword in node.keywords}
+        return _TIME_TYPES[node.func.attr](*map(_from_repr, node.args), **keywords)
+    return ast.literal_eval(node)
 
 
 def _checks(value: object, where: str, codes: Codes) -> tuple[str, ...]:
@@ -204,7 +227,8 @@ def _expiry(text: str, where: str) -> date | datetime:
         raise bad_input(
             f"{where}: expires is {text!r}, which is ambiguous or not a date.", "Write it year first, as YYYY-MM-DD."
         )
-    year, month, day, time, offset = match.groups("")
+    year, month, day, time, zone_hours, zone_minutes = match.groups("")
+    offset = zone_hours and f"{zone_hours}:{zone_minutes or '00'}"
     try:
         last_day = date(int(year), int(month), int(day))
         return in_utc(datetime.fromisoformat(f"{last_day}T{time}{offset}")) if time else last_day

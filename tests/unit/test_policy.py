@@ -165,6 +165,8 @@ def test_a_waiver_is_read_however_it_arrives(waive):
         ("2027-03-04 06:00", "2027-03-04T06:00:00"),
         ("2027-03-04T06:00:00.000Z", "2027-03-04T06:00:00"),
         ("2027-03-04T22:00:00-05:00", "2027-03-05T03:00:00"),
+        ("2027-03-04T06:00:00+0530", "2027-03-04T00:30:00"),
+        ("2027-03-04 06:00 +02", "2027-03-04T04:00:00"),
         (datetime(2027, 3, 4, 6, tzinfo=timezone(timedelta(hours=9))), "2027-03-03T21:00:00"),
     ],
 )
@@ -173,6 +175,21 @@ def test_expiry_is_inclusive_and_in_utc(expires, last_moment):
     last = datetime.fromisoformat(f"{last_moment}+00:00").astimezone(timezone(timedelta(hours=13)))
     assert not waiver.has_expired(last)
     assert waiver.has_expired(last + timedelta(seconds=1))
+
+
+@pytest.mark.parametrize(
+    "expires",
+    [date(2027, 3, 4), datetime(2027, 3, 4, tzinfo=UTC), datetime(2027, 3, 4, tzinfo=timezone(timedelta(hours=-5)))],
+)
+def test_a_list_with_a_date_survives_the_templating_of_older_ansibles(expires):
+    waivers = [{**WAIVER, "reason": 'It\'s\n"fine"', "expires": expires}]
+    assert parse(waive=repr(waivers)) == parse(waive=waivers)
+
+
+def test_text_that_looks_like_python_is_not_run(tmp_path):
+    marker = tmp_path / "ran"
+    assert "preflight_waive" in refusal(waive=f"[datetime.date(open({str(marker)!r}, 'w'), 1, 1)]")
+    assert not marker.exists()
 
 
 def test_the_stored_waiver_list_of_format_1_keeps_its_meaning():

@@ -15,9 +15,10 @@ T = TypeVar("T")
 
 STRICT = "This warning blocks because preflight_strict is set."
 
+PROGRAM = "(?:oc|kubectl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
-_COMMAND = re.compile(r"(?<=\b[Rr]un:) |(?<=:) (?=ssh |sudo )| (?=(?:oc|kubectl|openstack|aws|openssl) [a-z-])")
+_COMMAND = re.compile(rf"(?<=\b[Rr]un:) |(?<=:) (?={PROGRAM} )")
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from typing import Iterator
 
 from ...module_utils.text import few
-from .causes import STRICT, Cause, Passage, causes, skipped_checks, split_command, waiver_option
+from .causes import PROGRAM, STRICT, Cause, Passage, causes, skipped_checks, split_command, waiver_option
 from .model import Json, tally
 
 WIDTH = 110
 MOST_SUBJECTS = 4
 MOST_VARIANTS = 3
 _MARGIN = " " * 6
+_COMMAND_IN_PROSE = re.compile(rf"\b{PROGRAM} .*?(?=[),;]|\. |$)")
 
 
 def summary(report: Json) -> str:
@@ -47,10 +49,15 @@ def _passage(passage: Passage) -> Iterator[str]:
     for label, text in passage.paragraphs:
         line = f"{label}: {text}" if label else text
         prose, command = split_command(line) if label == "Fix" and len(margin + line) > WIDTH else (line, "")
-        yield _wrapped(prose, margin)
+        yield _wrapped(_glued(prose) if label == "Fix" else prose, margin)
         if command:
             # Never wrapped, so that it can be pasted.
             yield f"{margin}  {command}"
+
+
+def _glued(prose: str) -> str:
+    """Keep a command that is mentioned in passing on one line. NUL is free to stand for its spaces: see inert()."""
+    return _COMMAND_IN_PROSE.sub(lambda match: match.group().replace(" ", "\0"), prose)
 
 
 def _tagged(tag: str, text: str) -> str:
@@ -59,4 +66,4 @@ def _tagged(tag: str, text: str) -> str:
 
 def _wrapped(text: str, margin: str, first: str = "") -> str:
     wrapper = textwrap.TextWrapper(WIDTH, first or margin, margin, break_long_words=False, break_on_hyphens=False)
-    return wrapper.fill(text)
+    return wrapper.fill(text).replace("\0", " ")

@@ -107,13 +107,17 @@ def test_the_printed_waiver_lets_the_run_pass():
     assert text.endswith("      Waived: WHY")
 
 
-@pytest.mark.parametrize(
-    ("lead", "program"), [("Approve them. Run:", "/usr/bin/python3"), ("See why with", "oc"), ("Or:", "sudo")]
-)
+@pytest.mark.parametrize(("lead", "program"), [("Approve them. Run:", "/usr/bin/python3"), ("Or:", "sudo")])
 def test_a_long_command_stays_on_one_line(lead, program):
     command = f"{program} get {'--selector  a=b ' * 20}pods"
     text = summary(report_of(result("csr_backlog", finding("stale", WARN, remedy=f"{lead} {command}"))))
     assert text.splitlines()[-2:] == [f"      Fix: {lead}", f"        {command}"]
+
+
+def test_a_command_in_the_middle_of_a_fix_stays_on_one_line():
+    remedy = f"{'Look at them. ' * 6}Approve (oc adm certificate approve NAME), then wait."
+    text = summary(report_of(result("csr_backlog", finding("stale", WARN, remedy=remedy))))
+    assert text.splitlines()[-1] == "      (oc adm certificate approve NAME), then wait."
 
 
 @pytest.mark.parametrize("strict", [True, False])
