@@ -1,0 +1,121 @@
+"""Everything that the security_group check can say."""
+
+from __future__ import annotations
+
+from ..findings import ERROR, FAIL, PASS, WARN, Code
+
+ADMITTED = Code("admitted", PASS, "{traffic} is admitted from {sources} to {targets}.")
+
+BLOCKED = Code("blocked", FAIL, "{traffic} from {sources} to {targets} is dropped at {blocked_at}: {cause}.", "{fix}")
+BLOCKED_AFTER_NAT = Code(
+    "blocked_after_nat",
+    FAIL,
+    "{traffic} from {sources} to the public address {targets} is translated and arrives from {arrives_from}. "
+    "It is dropped at {blocked_at}: {cause}.",
+    "Point api-int at the internal address {internal_address}, which is reached without translation. "
+    "The alternative lets in whatever else uses the translated address. {fix}",
+)
+BLOCKED_NO_BACKEND = Code(
+    "blocked_no_backend",
+    FAIL,
+    "{traffic} to {targets} ends at the load balancer {blocked_at}: {cause}.",
+    "Point api-int at the internal load balancer, or give this one a listener on the port with the masters behind it.",
+)
+PARTLY_BLOCKED = Code(
+    "partly_blocked",
+    FAIL,
+    "{traffic} gets through only in part. From {sources} to {targets} it is dropped at {blocked_at}: {cause}.",
+    "{fix}",
+    note="Warns when a live probe got through.",
+)
+
+DISAGREES = Code(
+    "disagrees",
+    WARN,
+    "A live probe got through, although {traffic} from {sources} to {targets} should be dropped at {blocked_at}: "
+    "{cause}.",
+    "The probe is believed. Check that the credentials are for this cluster's cloud, and that it enforces its rules.",
+)
+DROPPED_ELSEWHERE = Code(
+    "dropped_elsewhere",
+    WARN,
+    "The cloud admits {traffic} from {sources} to {targets}, so something else made the live probe time out.",
+    "Look at the firewalls and routes on both hosts, and at the health of the load balancer's members.",
+)
+OPEN_TO_EVERYONE = Code(
+    "open_to_everyone",
+    WARN,
+    "TCP {port} hands out the cluster's bootstrap credentials without authentication, and {cause}.",
+    "Admit only the machine network on this port, and point api-int at the internal address.",
+)
+NEEDS_GROUP = Code(
+    "needs_group",
+    WARN,
+    "{traffic} from {sources} to {targets} depends on how the new machines are built: {cause}.",
+    "Name the security groups that they will get in machine_groups, and the check will judge them.",
+)
+
+_COULD_NOT_TELL = "Could not tell whether {traffic} gets through: {cause}."
+_UNLESS_REACHED = "Warns when a live probe got through."
+
+UNKNOWN_ADDRESS = Code(
+    "unknown_address",
+    ERROR,
+    _COULD_NOT_TELL,
+    "Use credentials for the cluster's own project or account and region: others see an empty list, not an error. "
+    "Write the address of a machine that does not exist yet as a CIDR, such as 10.0.0.9/32.",
+    _UNLESS_REACHED,
+)
+AMBIGUOUS_ADDRESS = Code(
+    "ambiguous_address",
+    ERROR,
+    _COULD_NOT_TELL,
+    "Set network to the cluster's network or VPC.",
+    _UNLESS_REACHED,
+)
+UNREADABLE_RULES = Code(
+    "unreadable_rules",
+    ERROR,
+    _COULD_NOT_TELL,
+    "Use credentials that may read it, or have its owner share it with this project or account.",
+    _UNLESS_REACHED,
+)
+UNKNOWN_PATH = Code(
+    "unknown_path",
+    ERROR,
+    _COULD_NOT_TELL,
+    "Test this path from a host on the workers' subnet; mcs_endpoint does so for the config server.",
+    _UNLESS_REACHED,
+)
+
+UNRESOLVED_NAME = Code(
+    "unresolved_name",
+    ERROR,
+    "The controller could not resolve {name} within {timeout:g} s.",
+    "Give as target the address that the workers resolve it to.",
+)
+NO_CREDENTIALS = Code("no_credentials", ERROR, "The {provider} settings cannot be used: {problem}.", "{fix}")
+LOGIN_FAILED = Code(
+    "login_failed",
+    ERROR,
+    "{provider} rejected the credentials.",
+    "Renew or correct them, and check that they are for the cluster's project or account.",
+)
+FORBIDDEN = Code(
+    "forbidden",
+    ERROR,
+    "{provider} does not allow these credentials the request {request}.",
+    "Grant it. The check only reads.",
+)
+TIMEOUT = Code(
+    "timeout",
+    ERROR,
+    "{provider} did not answer the request {request} within {timeout:g} s.",
+    "Check the way from the controller to the cloud's API, or raise the timeout.",
+)
+API_ERROR = Code(
+    "api_error",
+    ERROR,
+    "The request {request} to {provider} failed: {problem}.",
+    "Check the endpoint, region, proxy and CA in the cloud's settings, and that its own command-line client works.",
+)

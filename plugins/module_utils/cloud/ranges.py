@@ -1,0 +1,117 @@
+"""Ranges of addresses and of ports."""
+
+from __future__ import annotations
+
+import ipaddress
+from dataclasses import dataclass
+from typing import Any, Iterable
+
+ALL_PORTS = range(65536)
+
+
+@dataclass(frozen=True, order=True)
+class Cidr:
+    """A prefix, or one address. Unlike the standard library's, it can be compared with one of the other family."""
+
+    version: int
+    first: int
+    last: int
+
+    @classmethod
+    def parse(cls, text: str) -> Cidr:
+        # Neutron keeps the host bits of a prefix as they were typed.
+        network = ipaddress.ip_network(text, strict=False)
+        return cls(network.version, int(network.network_address), int(network.broadcast_address))
+
+    @property
+    def is_address(self) -> bool:
+        return self.first == self.last
+
+    @property
+    def length(self) -> int:
+        return (32 if self.version == 4 else 128) - (self.last - self.first).bit_length()
+
+    @property
+    def prefix(self) -> str:
+        return str(self._network())
+
+    def holds(self, other: Cidr) -> bool:
+        return self.version == other.version and self.first <= other.first and other.last <= self.last
+
+    def overlaps(self, other: Cidr) -> bool:
+        return self.holds(other) or other.holds(self)
+
+    def halves(self) -> tuple[Cidr, Cidr]:
+        middle = (self.first + self.last) // 2
+        return Cidr(self.version, self.first, middle), Cidr(self.version, middle + 1, self.last)
+
+    def _network(self) -> Any:
+        family = ipaddress.IPv4Network if self.version == 4 else ipaddress.IPv6Network
+        return family((self.first, self.length))
+
+    def __str__(self) -> str:
+        return self.prefix.partition("/")[0] if self.is_address else self.prefix
+
+
+ANYWHERE = {4: Cidr.parse("0.0.0.0/0"), 6: Cidr.parse("::/0")}
+
+
+class Uneven(Exception):
+    """The addresses of a range do not all fare alike, so its halves have to be asked about."""
+
+    def __init__(self, addresses: Cidr) -> None:
+        super().__init__(addresses)
+        self.addresses = addresses
+
+
+def applies(prefix: Cidr, addresses: Cidr) -> bool:
+    """Whether `prefix` holds all of the addresses or none. Raises Uneven when it holds some."""
+    if prefix.holds(addresses):
+        return True
+    if addresses.holds(prefix):
+        raise Uneven(addresses)
+    return False
+
+
+def merged(cidrs: Iterable[Cidr]) -> list[Cidr]:
+    """The fewest prefixes that hold exactly these addresses."""
+    result: list[Cidr] = []
+    for cidr in sorted(set(cidrs), key=lambda cidr: (cidr.version, cidr.first, -cidr.last)):
+        if result and result[-1].holds(cidr):
+            continue
+        while result and _are_halves(result[-1], cidr):
+            cidr = Cidr(cidr.version, result.pop().first, cidr.last)
+        result.append(cidr)
+    return result
+
+
+def _are_halves(lower: Cidr, upper: Cidr) -> bool:
+    size = upper.last - upper.first + 1
+    return lower == Cidr(upper.version, upper.first - size, upper.first - 1) and lower.first % (2 * size) == 0
+
+
+def outside(whole: Cidr, parts: list[Cidr]) -> list[Cidr]:
+    """What is left of `whole` without the parts."""
+    inside = [part for part in parts if part.overlaps(whole)]
+    if not inside:
+        return [whole]
+    if any(part.holds(whole) for part in inside):
+        return []
+    return [rest for half in whole.halves() for rest in outside(half, inside)]
+
+
+def shared(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
+def without(spans: Iterable[range], cuts: Iterable[range]) -> list[range]:
+    """The ports of `spans` that are in none of the cuts."""
+    left = list(spans)
+    for cut in cuts:
+        sides = (range(cut.start), range(cut.stop, ALL_PORTS.stop))
+        left = [shared(span, side) for span in left for side in sides if shared(span, side)]
+    return left
+
+
+def port_text(ports: range, separator: str = "-") -> str:
+    return str(ports[0]) if len(ports) == 1 else f"{ports[0]}{separator}{ports[-1]}"
