@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: help run lint test bench docs clean lab
+
+help:
+	@echo 'make run INVENTORY=hosts [ARGS=...]   run the gate; ARGS go to ansible-playbook'
+	@echo 'make run                              watch it block and pass on a practice cluster'
+	@echo 'make lint                             run the linters'
+	@echo 'make test [ARGS=...]                  run the linters and every test; ARGS go to pytest'
+	@echo 'make bench                            measure the gate against its baselines'
+	@echo 'make docs                             regenerate the reference pages'
+	@echo 'make clean                            remove what the targets above made'
+
+ifdef INVENTORY
+run: .venv/.runtime
+	$(BIN)/ansible-playbook preflight.yml -i "$(INVENTORY)" $(ARGS)
+else
+run: .venv/.practice
+	@$(BIN)/python -m tests.lab.tools kube-1.34
+	@$(BIN)/python -m tests.lab.practice
+endif
+
+lint: .venv/.development
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline
+	$(BIN)/antsibull-docs lint-collection-docs --plugin-docs .
+
+test: lint lab
+	$(BIN)/pytest -n 2 $(ARGS)
+
+bench: lab
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+docs: .venv/.development
+	$(BIN)/python -m tests.docs
+
+clean:
+	rm -rf .venv .lab .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache dist
+	find plugins tests -name __pycache__ -prune -exec rm -rf {} +
+
+lab: .venv/.development
+	tests/lab/system_packages.sh
+	$(BIN)/python -m tests.lab.tools
+
+# Each marker is written last, so an interrupted installation is taken up again.
+.venv/.runtime: requirements.txt
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) ansible-core -r requirements.txt
+	@touch $@
+
+.venv/.practice: .venv/.runtime
+	$(PIP_INSTALL) py-rattler
+	@touch $@
+
+.venv/.development: .venv/.runtime tests/requirements.txt
+	$(PIP_INSTALL) -r tests/requirements.txt
+	@touch $@

@@ -1,0 +1,71 @@
+"""The lab as fixtures. Servers last for the session; what a test sees of them is new each time."""
+
+import pytest
+
+from tests.lab import isolation, openshift
+from tests.lab.ansible import RELEASES, Controller
+from tests.lab.hosts import Hosts
+from tests.lab.kube import Cluster
+from tests.lab.sites import Site3, Site4
+
+
+@pytest.fixture(scope="session")
+def _server3():
+    with Cluster("1.17", port=8443 if isolation.is_active() else None) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def _server4():
+    with Cluster("1.34", port=6443 if isolation.is_active() else None) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def _machine_network():
+    return Hosts()
+
+
+@pytest.fixture
+def kube3(_server3):
+    """A healthy OpenShift 3.11 cluster."""
+    _server3.reset(keep=openshift.KINDS_3)
+    openshift.openshift3(_server3)
+    return _server3
+
+
+@pytest.fixture
+def kube4(_server4):
+    """A healthy OpenShift 4.18 cluster."""
+    _server4.reset(keep=openshift.KINDS_4)
+    openshift.openshift4(_server4)
+    return _server4
+
+
+@pytest.fixture
+def hosts(_machine_network):
+    yield _machine_network
+    _machine_network.reset()
+
+
+@pytest.fixture
+def site3(kube3, hosts):
+    return Site3(kube3, hosts)
+
+
+@pytest.fixture
+def site4(kube4, hosts):
+    with Site4(kube4, hosts) as site:
+        yield site
+
+
+@pytest.fixture
+def ansible(tmp_path_factory):
+    """The Ansible that is installed beside pytest."""
+    return Controller(tmp_path_factory.mktemp("controller"))
+
+
+@pytest.fixture(params=RELEASES)
+def any_ansible(request, tmp_path_factory):
+    """Each supported generation of Ansible in turn."""
+    return Controller(tmp_path_factory.mktemp("controller"), request.param)

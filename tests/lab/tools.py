@@ -1,0 +1,94 @@
+"""The programs that the lab runs, installed from conda-forge into .lab/.
+
+`python -m tests.lab.tools [NAME...]` installs the named ones, or all.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import fcntl
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[2]
+LAB = REPO / ".lab"
+REQUIREMENTS = REPO / "requirements.txt"
+
+
+@dataclass(frozen=True)
+class Tool:
+    packages: tuple[str, ...]
+    ansible: str | None = None
+
+    @property
+    def recipe(self):
+        libraries = [self.ansible, REQUIREMENTS.read_text()] if self.ansible else []
+        return "\n".join([*self.packages, *libraries])
+
+
+TOOLS = {
+    "kube-1.34": Tool(("kubernetes-server=1.34", "etcd=3.4")),
+    "kube-1.17": Tool(("kubernetes-server=1.17", "etcd=3.4")),
+    "etcd-3.2": Tool(("etcd=3.2",)),
+    "python-2.7": Tool(("python=2.7",)),
+    "python-3.6": Tool(("python=3.6",)),
+    "ansible-2.9": Tool(("python=3.8", "pip"), ansible="ansible==2.9.27"),
+    "ansible-2.16": Tool(("python=3.11", "pip"), ansible="ansible-core==2.16.*"),
+    "ansible-newest": Tool(("python=3.13", "pip"), ansible="ansible-core"),
+}
+
+
+def prefix(name):
+    """The folder that holds a tool's bin/."""
+    if not is_installed(name):
+        raise FileNotFoundError(f"{name} is missing or out of date: run `python -m tests.lab.tools {name}`")
+    return LAB / name
+
+
+def is_installed(name):
+    receipt = _receipt(name)
+    return receipt.exists() and receipt.read_text() == TOOLS[name].recipe
+
+
+def install(name):
+    LAB.mkdir(exist_ok=True)
+    with open(LAB / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if is_installed(name):
+            return
+        print(f"Installing {name} into .lab/", file=sys.stderr)
+        tool, target = TOOLS[name], LAB / name
+        # A conda environment cannot be moved into place, so the receipt, written last, is what marks it whole.
+        shutil.rmtree(target, ignore_errors=True)
+        asyncio.run(_install_packages(tool.packages, target))
+        if tool.ansible:
+            pip = [target / "bin/python", "-s", "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
+            subprocess.run([*pip, tool.ansible, "-r", REQUIREMENTS], check=True)
+        _receipt(name).write_text(tool.recipe)
+
+
+def _receipt(name):
+    return LAB / name / "receipt"
+
+
+async def _install_packages(packages, target):
+    # Imported late: most callers only look a tool up.
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, target_prefix=target, cache_dir=LAB / "cache", show_progress=False)
+
+
+def main(names):
+    unknown = sorted(set(names) - set(TOOLS))
+    if unknown:
+        sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(TOOLS)}.")
+    for name in names or TOOLS:
+        install(name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
