@@ -133,7 +133,7 @@ class Host:
         self.run("nft", "-f", "-", stdin=rules)
 
     def block(self, port, how="drop", outsiders_only=True):
-        """Turn a TCP port's callers away: "drop" as a security group, "reject" as a closed port, "prohibit" as firewalld."""
+        """Turn callers away: "drop" as a security group does, "reject" as a closed port, "prohibit" as firewalld."""
         inside = f"ip saddr {addresses.MACHINE_NETWORK} accept; ip6 saddr {addresses.MACHINE_NETWORK6} accept;"
         rules = f"{inside if outsiders_only else ''} tcp dport {port} {_REFUSALS[how]};"
         self.nft(f"table inet firewall {{ chain port{port} {{ type filter hook input priority 0; {rules} }}; }}")

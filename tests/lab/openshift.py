@@ -154,7 +154,7 @@ def heketi(
 
 
 def openshift4(cluster, version="4.18.3", masters=MASTERS, workers=WORKERS, fips=False, ca=None):
-    """OpenShift 4.4 or later, installed by UPI: it has no Machines. `ca` is the config server's; root_ca() by default."""
+    """OpenShift 4.4 or later, installed by UPI, so without Machines. `ca` is the config server's."""
     ca = ca or root_ca()
     server_labels = {"k8s-app": "machine-config-server"}
     cluster.define(*KINDS_4)
