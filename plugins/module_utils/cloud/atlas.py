@@ -14,7 +14,7 @@ from .model import Cloud, Flow, Group, Site, Subnet
 from .paths import Hop, Path
 from .ranges import Cidr, outside
 from .routing import are_joined
-from .trace import trace
+from .trace import follow
 
 
 class _NotFound(Exception):
@@ -56,7 +56,7 @@ class Atlas:
             for site in sources
             for sender in site.holders or [site]
             for receiver in targets
-            for path in trace(
+            for path in follow(
                 sender, receiver, target if target.is_address else receiver.address, flow.protocol, flow.port
             )
         ]

@@ -110,6 +110,6 @@ def _diagnose(error: Exception) -> tuple[Code, dict[str, Any]]:
         return codes.TIMEOUT, {}
     for kind, problem in _UNUSABLE.items():
         if kind in names:
-            return codes.NO_CREDENTIALS, {"problem": problem, "fix": _SETTINGS}
+            return codes.UNUSABLE_SETTINGS, {"problem": problem, "fix": _SETTINGS}
     problem = next((text for kind, text in _PROBLEMS.items() if kind in names), type(error).__name__)
     return codes.API_ERROR, {"problem": problem}

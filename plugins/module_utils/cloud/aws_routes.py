@@ -79,7 +79,7 @@ def _entry(entry: Document) -> AclEntry:
 def _route(
     route: Document, destination: Cidr, vpc: str, gateways: Mapping[str, Document], subnets: Sequence[Subnet]
 ) -> Direct | Outward | Appliance:
-    via = next((value for key, value in route.items() if key.endswith("Id") and not key.startswith("Destination")), "")
+    via = next((value for key, value in route.items() if key.endswith(("Id", "Arn")) and "Destination" not in key), "")
     if route.get("State") == "blackhole":
         return Appliance(destination, f"{via}, which no longer exists")
     if via == "local":

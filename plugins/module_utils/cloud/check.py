@@ -11,7 +11,7 @@ from ..text import suggestion
 from ..waiting import Overdue, within
 from . import aws_api, openstack_api
 from .codes import UNRESOLVED_NAME
-from .judge import CONFIG_SERVER_PORT, judge
+from .judge import CONFIG_SERVER_PORT, judge_flows
 from .model import PROTOCOLS, Flow
 from .ranges import Cidr
 
@@ -47,7 +47,7 @@ def check_flows(
         model = aws_api.read(targets, profile, region, timeout)
     else:
         model = openstack_api.read(targets, _checked_cloud(cloud), region, timeout)
-    yield from judge(model, flows, network, machine_groups)
+    yield from judge_flows(model, flows, network, machine_groups)
 
 
 def check_task(params: Mapping[str, Any]) -> Iterator[Finding]:

@@ -94,7 +94,7 @@ UNRESOLVED_NAME = Code(
     "The controller could not resolve {name} within {timeout:g} s.",
     "Give as target the address that the workers resolve it to.",
 )
-NO_CREDENTIALS = Code("no_credentials", ERROR, "The {provider} settings cannot be used: {problem}.", "{fix}")
+UNUSABLE_SETTINGS = Code("unusable_settings", ERROR, "The {provider} settings cannot be used: {problem}.", "{fix}")
 LOGIN_FAILED = Code(
     "login_failed",
     ERROR,

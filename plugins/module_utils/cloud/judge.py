@@ -40,7 +40,7 @@ class _Case:
         return self.code, _traffic(self.flow), filters
 
 
-def judge(
+def judge_flows(
     cloud: Cloud, flows: Sequence[Flow], network: str | None = None, machine_groups: Sequence[str] = ()
 ) -> Iterator[Finding]:
     atlas = Atlas(cloud, flows, network, machine_groups)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any, Callable, Collection, Mapping
 
 from ..findings import Code, Stop
@@ -24,7 +25,7 @@ _PROBLEMS = {
     "ConnectionError": "no connection could be made",
     "DiscoveryFailure": "the endpoint cannot be reached, or is not this API",
     "CatalogException": "the catalog has no such service in this region",
-    "ServiceDisabledException": "the service is disabled in the settings",
+    "ServiceDisabledException": "the catalog has no such service in this region, or it is disabled",
     "InvalidResponse": _NOT_THE_API,
     "LookupError": _NOT_THE_API,
     "TypeError": _NOT_THE_API,
@@ -40,6 +41,7 @@ class _BadStatus(Exception):
 
 def read(targets: Collection[Cidr], cloud: str | Mapping[str, Any] | None, region: str | None, timeout: float) -> Cloud:
     sdk = require("openstack", "openstacksdk")
+    _silence("openstack", "keystoneauth")
     api = Api("OpenStack", timeout, _diagnose)
     connection = api.ask("to load the settings", lambda: _connect(sdk, api, cloud, region))
     api.ask("to log in", connection.session.get_auth_headers)
@@ -83,6 +85,13 @@ def read(targets: Collection[Cidr], cloud: str | Mapping[str, Any] | None, regio
     return build(documents, {name: value for name, value in options.items() if value})
 
 
+def _silence(*loggers: str) -> None:
+    """The SDK logs why it cannot parse clouds.yaml, which may quote the password, and Ansible's log would take it."""
+    for logger in map(logging.getLogger, loggers):
+        logger.addHandler(logging.NullHandler())
+        logger.propagate = False
+
+
 def _optional(listing: Callable[[], list[Any]], *statuses: int) -> list[Any]:
     """An extension that this cloud lacks has no objects."""
     try:
@@ -105,7 +114,7 @@ def _connect(sdk: Any, api: Api, cloud: str | Mapping[str, Any] | None, region: 
         # keystoneauth would send the password or the token on to wherever a redirect points.
         connection.session.redirect = False
     except Exception as error:
-        raise api.stop(codes.NO_CREDENTIALS, "", problem=_unusable(error, cloud), fix=_SETTINGS) from None
+        raise api.stop(codes.UNUSABLE_SETTINGS, "", problem=_unusable(error, cloud), fix=_SETTINGS) from None
     return connection
 
 
@@ -115,7 +124,7 @@ def _unusable(error: Exception, cloud: object) -> str:
     if "MissingRequiredOptions" in kinds(error):
         return f"they lack {few(option.dest for option in getattr(error, 'options', ()))}"
     if "ConfigException" in kinds(error) and isinstance(cloud, str):
-        return f"no clouds.yaml has a usable cloud named {cloud} for this region"
+        return f"no clouds.yaml that is valid YAML has a cloud named {cloud} for this region"
     return f"openstacksdk refuses them with a {type(error).__name__}"
 
 

@@ -85,17 +85,17 @@ class Path:
         return [hop.refusal for hop in self.hops if hop.refusal]
 
     def evidence(self) -> list[dict[str, str]]:
-        shown = []
-        dropped = False
+        shown: list[dict[str, str]] = []
         for hop in self.hops:
+            verdict = _in_light_of({earlier["verdict"] for earlier in shown}, hop)
+            address = str(hop.address or "")
             shown.append(
-                {
-                    "kind": hop.kind,
-                    "name": hop.name,
-                    "address": str(hop.address or ""),
-                    "verdict": "unreached" if dropped else hop.verdict,
-                    "detail": hop.detail,
-                }
+                {"kind": hop.kind, "name": hop.name, "address": address, "verdict": verdict, "detail": hop.detail}
             )
-            dropped = dropped or hop.refusal is not None
         return shown
+
+
+def _in_light_of(earlier: set[str], hop: Hop) -> str:
+    if "blocked" in earlier:
+        return "unreached"
+    return "unknown" if "unknown" in earlier and hop.kind == "target" else hop.verdict

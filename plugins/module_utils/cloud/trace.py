@@ -42,7 +42,7 @@ class _Call:
         ]
 
 
-def trace(source: Site, target: Site, dialled: Cidr, protocol: str, port: int) -> list[Path]:
+def follow(source: Site, target: Site, dialled: Cidr, protocol: str, port: int) -> list[Path]:
     """Every path of a flow. A range is halved until all addresses of each part fare alike."""
     try:
         return [
@@ -56,7 +56,7 @@ def trace(source: Site, target: Site, dialled: Cidr, protocol: str, port: int) -
             parts = [(replace(source, address=half), target, dialled) for half in halves]
         else:
             parts = [(source, replace(target, address=half), half) for half in halves]
-        return [path for part in parts for path in trace(*part, protocol, port)]
+        return [path for part in parts for path in follow(*part, protocol, port)]
 
 
 def _paths(source: Site, receiver: Site, dialled: Cidr, protocol: str, port: int) -> Iterator[Path]:
