@@ -1,6 +1,7 @@
 """The check against moto."""
 
 import botocore.client
+import botocore.exceptions
 import pytest
 
 from tests.integration.cloud.asking import PATIENT, check, names
@@ -49,6 +50,19 @@ def test_prefix_list_is_expanded(aws, vpc):
     aws.ec2.authorize_security_group_ingress(GroupId=vpc.groups["master"], IpPermissions=[rule])
     finding = ask("10.0.2.0/24", MASTER, port=6443)
     assert (finding.name, finding.evidence["sources"]) == ("partly_blocked", ["10.0.2.128/25"])
+
+
+def test_prefix_list_that_is_refused_matters_only_for_its_own_port(vpc, monkeypatch):
+    vpc.admit("master", 6443, "pl-0123456789abcdef0")
+    call = botocore.client.BaseClient._make_api_call
+
+    def refusing(client, operation, arguments):
+        if operation == "GetManagedPrefixListEntries":
+            raise botocore.exceptions.ClientError({"Error": {"Code": "UnauthorizedOperation"}}, operation)
+        return call(client, operation, arguments)
+
+    monkeypatch.setattr(botocore.client.BaseClient, "_make_api_call", refusing)
+    assert [ask(WORKER, MASTER, port=port).name for port in (22623, 6443)] == ["admitted", "unreadable_rules"]
 
 
 @pytest.mark.parametrize(

@@ -160,6 +160,11 @@ def test_bad_input_is_refused_before_the_cloud_is_asked(sources, target, options
     assert told in finding.summary
 
 
+def test_misspelt_provider_gets_the_nearest():
+    (finding,) = check("openstak", ["10.0.0.21"], "10.0.0.5")
+    assert (finding.name, finding.remedy) == ("bad_input", "Did you mean openstack?")
+
+
 def test_name_is_resolved_and_each_source_calls_its_own_family(incident, monkeypatch):
     resolve = socket.getaddrinfo
 

@@ -46,6 +46,12 @@ def test_membership_through_an_address_pair_depends_on_the_driver(cloud):
     assert cloud.finding(target=VIP).name == "unknown_path"
 
 
+def test_reference_to_a_group_admits_only_its_own_address_family(cloud):
+    for ethertype, name in (("IPv4", "admitted"), ("IPv6", "blocked")):
+        cloud.master_group["security_group_rules"] = [rule(remote_group_id="worker", ethertype=ethertype)]
+        assert cloud.finding().name == name
+
+
 def test_port_with_port_security_and_no_group_drops_everything(cloud):
     cloud.masters[0]["security_groups"] = []
     finding = cloud.finding(target=MASTERS[0])
