@@ -174,6 +174,11 @@ def or_else(findings: Iterable[Finding], healthy: Callable[[], Finding]) -> Iter
         yield healthy()
 
 
+def combined(problems: Sequence[Finding], verdict: Iterable[Finding]) -> list[Finding]:
+    """Problems that were found on the side, and a judge's findings without the pass that they contradict."""
+    return [*problems, *(finding for finding in verdict if not (problems and finding.status is PASS))]
+
+
 def plain(value: Any) -> Any:
     """Evidence as bounded JSON data."""
     if value is None or isinstance(value, (bool, int, float)):

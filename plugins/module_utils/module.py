@@ -6,10 +6,8 @@ from typing import Any, Callable, Iterable, Mapping
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .findings import Finding, Result, bad_input
-from .waiting import DEFAULT_TIMEOUT
-
-TIMEOUT_OPTION = {"timeout": {"type": "float", "default": DEFAULT_TIMEOUT}}
+from .findings import Finding, Result
+from .waiting import checked_timeout
 
 # A kubeconfig or a cloud may be given as a dict with credentials inside. `no_log` on such an option would also
 # blank its harmless values, such as a cluster's name, wherever a finding mentions them.
@@ -29,12 +27,6 @@ class _Discreet(AnsibleModule):
 def _is_secret(name: str, value: object) -> bool:
     is_one_name = value is None or (isinstance(value, str) and not set(value) & set("{\n"))
     return name in _MAY_HOLD_SECRETS and not is_one_name
-
-
-def checked_timeout(seconds: float, name: str = "timeout") -> float:
-    if not 0 < seconds <= 3600:
-        raise bad_input(f"{name} is {seconds:g}.", "Give a number of seconds above 0 and up to 3600.")
-    return seconds
 
 
 def run_check(name: str, options: Mapping[str, Any], check: Callable[[dict[str, Any]], Iterable[Finding]]) -> None:

@@ -5,13 +5,23 @@ from __future__ import annotations
 import threading
 from typing import Callable, TypeVar
 
+from .findings import bad_input
+
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 5.0
+LONGEST_TIMEOUT = 3600
+TIMEOUT_OPTION = {"timeout": {"type": "float", "default": DEFAULT_TIMEOUT}}
 
 
 class Overdue(Exception):
     """The work did not end in time."""
+
+
+def checked_timeout(seconds: float, name: str = "timeout") -> float:
+    if not 0 < seconds <= LONGEST_TIMEOUT:
+        raise bad_input(f"{name} is {seconds:g}.", f"Give a number of seconds above 0 and up to {LONGEST_TIMEOUT}.")
+    return seconds
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:

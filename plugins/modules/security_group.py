@@ -145,7 +145,8 @@ duration_s:
 """
 
 from ..module_utils.cloud.check import check_task
-from ..module_utils.module import TIMEOUT_OPTION, run_check
+from ..module_utils.module import run_check
+from ..module_utils.waiting import TIMEOUT_OPTION
 
 OPTIONS = {
     "provider": {"type": "str", "required": True, "choices": ["openstack", "aws"]},

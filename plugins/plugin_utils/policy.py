@@ -14,7 +14,7 @@ import yaml
 
 from ..module_utils.findings import bad_input
 from ..module_utils.text import inert, suggestion
-from ..module_utils.waiting import DEFAULT_TIMEOUT
+from ..module_utils.waiting import DEFAULT_TIMEOUT, LONGEST_TIMEOUT
 
 # The pseudo-check that reports bad settings. They cannot be waived: the settings include the waivers.
 GATE = "gate"
@@ -23,7 +23,6 @@ Codes = Mapping[str, Collection[str]]
 
 _WAIVER_KEYS = ("check", "code", "reason", "host", "expires")
 _WAIVER_FORM = 'Write a list such as [{"code": "CHECK.CODE", "reason": "WHY"}].'
-_LONGEST_TIMEOUT = 3600
 _TRUE = ("true", "yes", "on", "y", "t", "1")
 _FALSE = ("false", "no", "off", "n", "f", "0")
 _TIME_TYPES: Mapping[str, Callable[..., object]] = {
@@ -247,11 +246,9 @@ def _timeout(value: object) -> float:
     text = _text(value).strip()
     with suppress(ValueError):
         seconds = float(text or DEFAULT_TIMEOUT)
-        if 0 < seconds <= _LONGEST_TIMEOUT:
+        if 0 < seconds <= LONGEST_TIMEOUT:
             return seconds
-    raise bad_input(
-        f"preflight_timeout is {text!r}.", f"Give a number of seconds above 0 and up to {_LONGEST_TIMEOUT}."
-    )
+    raise bad_input(f"preflight_timeout is {text!r}.", f"Give a number of seconds above 0 and up to {LONGEST_TIMEOUT}.")
 
 
 def _text(value: object) -> str:

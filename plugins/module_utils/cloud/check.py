@@ -15,7 +15,7 @@ from .judge import CONFIG_SERVER_PORT, judge_flows
 from .model import PROTOCOLS, Flow
 from .ranges import Cidr
 
-__all__ = ["Flow", "check_flows", "check_task"]
+__all__ = ["Flow", "check_flows", "check_task", "resolve"]
 
 PROVIDERS = ("openstack", "aws")
 
@@ -52,7 +52,7 @@ def check_flows(
 
 def check_task(params: Mapping[str, Any]) -> Iterator[Finding]:
     """The findings for the module's options."""
-    targets = _resolve(params["target"].strip(), params["timeout"])
+    targets = resolve(params["target"].strip(), params["timeout"])
     protocol, port = params["protocol"], params["port"]
     purpose = "config server" if (protocol, port) == ("tcp", CONFIG_SERVER_PORT) else ""
     flows = []
@@ -63,7 +63,7 @@ def check_task(params: Mapping[str, Any]) -> Iterator[Finding]:
     return check_flows(params["provider"], flows, **settings)
 
 
-def _resolve(target: str, timeout: float) -> list[str]:
+def resolve(target: str, timeout: float) -> list[str]:
     if len(target) > 254 or not _HOST_NAME.fullmatch(target):
         return [target]
     try:

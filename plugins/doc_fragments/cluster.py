@@ -1,0 +1,51 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The options that say which cluster to read."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  kubeconfig:
+    description:
+      - The path of a kubeconfig on the controller, several paths joined as in C(KUBECONFIG), or a kubeconfig as a
+        dictionary.
+      - Without it C(K8S_AUTH_KUBECONFIG) is used, then C(KUBECONFIG), then C(~/.kube/config).
+    type: raw
+  context:
+    description: The context to use instead of the current one. Also C(K8S_AUTH_CONTEXT).
+    type: str
+  host:
+    description: The API server's URL, instead of the kubeconfig's. Also C(K8S_AUTH_HOST).
+    type: str
+  api_key:
+    description: A bearer token, instead of the kubeconfig's user. Also C(K8S_AUTH_API_KEY).
+    type: str
+  ca_cert:
+    description: The path of the CA that signed the API server's certificate. Also C(K8S_AUTH_SSL_CA_CERT).
+    type: path
+    aliases: [ssl_ca_cert]
+  client_cert:
+    description: The path of a client certificate. Also C(K8S_AUTH_CERT_FILE).
+    type: path
+    aliases: [cert_file]
+  client_key:
+    description: The path of that certificate's key. Also C(K8S_AUTH_KEY_FILE).
+    type: path
+    aliases: [key_file]
+  validate_certs:
+    description: Whether the controller verifies the API server's certificate. Also C(K8S_AUTH_VERIFY_SSL).
+    type: bool
+    aliases: [verify_ssl]
+  proxy:
+    description:
+      - The URL of a proxy between the controller and the API server. Also C(K8S_AUTH_PROXY).
+      - Without it the kubeconfig's C(proxy-url) is used, then C(HTTPS_PROXY) and C(NO_PROXY).
+    type: str
+  no_proxy:
+    description: Comma-separated names, domains and CIDRs that are reached without it. Also C(K8S_AUTH_NO_PROXY).
+    type: str
+requirements:
+  - kubernetes >= 24.2, on the controller
+"""

@@ -1,0 +1,43 @@
+"""Comparing host names with each other, with addresses and with NO_PROXY."""
+
+from __future__ import annotations
+
+import ipaddress
+
+
+def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def same_host(one: str, other: str) -> bool:
+    """Whether two names are equal, or one is the other without its domain."""
+    short, long = sorted((one.lower(), other.lower()), key=len)
+    return short == long or (long.startswith(f"{short}.") and "." not in short and as_address(long) is None)
+
+
+def bypasses_proxy(host: str, port: int, no_proxy: str) -> bool:
+    """Whether a Go program, such as oc or the API server, goes straight to this host."""
+    host = host.lower()
+    address = as_address(host)
+    if host == "localhost" or (address and address.is_loopback):
+        return True
+    for entry in (part.strip().lower() for part in no_proxy.split(",")):
+        name = entry[: -len(f":{port}")] if entry.endswith(f":{port}") else entry
+        if entry == "*" or name.strip("[]") == host:
+            return True
+        if address:
+            if _in_network(address, entry):
+                return True
+        elif name.strip("*.") and host.endswith("." + name.lstrip("*.")):
+            return True
+    return False
+
+
+def _in_network(address: ipaddress.IPv4Address | ipaddress.IPv6Address, network: str) -> bool:
+    try:
+        return address in ipaddress.ip_network(network, strict=False)
+    except ValueError:
+        return False

@@ -1,0 +1,109 @@
+"""An inventory as the checks see it, and the scale-up that it describes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Mapping, Sequence
+
+from .findings import bad_input
+from .text import suggestion
+
+GROUPS = (
+    *("masters", "nodes", "etcd", "workers"),
+    *("new_masters", "new_nodes", "new_etcd", "new_workers"),
+    *("glusterfs", "glusterfs_registry"),
+)
+
+
+class Scaleup(Enum):
+    MASTER = "master"
+    NODE = "node"
+    ETCD = "etcd"
+    ETCD_MIGRATE = "etcd_migrate"
+    WORKER = "worker"
+    MACHINE = "machine"
+
+
+MASTER, NODE, ETCD, ETCD_MIGRATE, WORKER, MACHINE = Scaleup
+
+ADDS = {MASTER: "new_masters", NODE: "new_nodes", ETCD: "new_etcd", WORKER: "new_workers"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which scale-up this is. An inventory with new nodes and new etcd members describes two, and both are checked."""
+
+    groups: Mapping[str, Sequence[str]]
+    kinds: tuple[Scaleup, ...]
+    chosen: bool = False
+    left_out: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, groups: Mapping[str, Sequence[str]], scaleup: object = None) -> Plan:
+        """Groups keep Ansible's order, since the playbooks give the first master and the first member a role."""
+        ours = {name: [str(host) for host in groups.get(name, ())] for name in GROUPS}
+        word = str(scaleup or "auto").strip().lower()
+        known = ["auto", *(kind.value for kind in Scaleup)]
+        if word not in known:
+            raise bad_input(f"There is no kind of scale-up called {scaleup}.", suggestion(word, known))
+        if word != "auto":
+            return cls(ours, (Scaleup(word),), chosen=True)
+        kinds = [kind for kind, group in ADDS.items() if ours[group]]
+        if MASTER in kinds and NODE in kinds:
+            kinds.remove(NODE)
+        return cls(ours, (WORKER,) if WORKER in kinds else tuple(kinds))
+
+    def __getitem__(self, group: str) -> Sequence[str]:
+        return self.groups[group]
+
+    def does(self, *kinds: Scaleup) -> bool:
+        return any(kind in self.kinds for kind in kinds)
+
+    def within_limit(self, hosts: Sequence[str]) -> list[str]:
+        return [host for host in dict.fromkeys(hosts) if host not in self.left_out]
+
+    @property
+    def name(self) -> str:
+        return " and ".join(kind.value for kind in self.kinds) or "none"
+
+    @property
+    def is_3x(self) -> bool:
+        return self.does(MASTER, NODE, ETCD, ETCD_MIGRATE)
+
+    @property
+    def first_master(self) -> str | None:
+        return self["masters"][0] if self.is_3x and self["masters"] else None
+
+    @property
+    def all_new_nodes(self) -> list[str]:
+        """The hosts that will register as nodes, whatever --limit says."""
+        if self.does(WORKER):
+            return list(self["new_workers"])
+        masters = self["new_masters"] if self.does(MASTER) else []
+        return list(dict.fromkeys([*masters, *self["new_nodes"]])) if self.does(MASTER, NODE) else []
+
+    @property
+    def new_nodes(self) -> list[str]:
+        return self.within_limit(self.all_new_nodes)
+
+    @property
+    def new_hosts(self) -> list[str]:
+        return self.within_limit([*self.all_new_nodes, *(self["new_etcd"] if self.does(ETCD) else ())])
+
+    @property
+    def witnesses(self) -> list[str]:
+        """The hosts among whose variables a setting for the whole run is looked for."""
+        groups = ("new_workers", "new_masters", "new_nodes", "new_etcd", "masters", "workers")
+        return [self[group][0] for group in groups if self[group]]
+
+
+def to_bool(value: Any) -> bool:
+    """As Ansible's `bool` filter has it."""
+    return str(value).lower() in ("true", "yes", "on", "1", "1.0")
+
+
+def to_list(value: Any) -> list[str]:
+    """From a list, or from a comma-separated string."""
+    items = value if isinstance(value, (list, tuple)) else str(value or "").split(",")
+    return [str(item).strip() for item in items if str(item).strip()]

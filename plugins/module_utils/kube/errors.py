@@ -1,0 +1,77 @@
+"""Why the cluster could not be read. Every check that asks the API server can give these."""
+
+from __future__ import annotations
+
+from ..findings import ERROR, Code
+
+_CHECK_PATH = "Give the path of a working kubeconfig: preflight_kubeconfig in the role, kubeconfig ad hoc."
+
+KUBECONFIG_MISSING = Code("kubeconfig_missing", ERROR, "There is no kubeconfig at {path}.", _CHECK_PATH)
+KUBECONFIG_INVALID = Code("kubeconfig_invalid", ERROR, "The kubeconfig {path} cannot be used: {problem}", _CHECK_PATH)
+EXEC_PLUGIN_FAILED = Code(
+    "exec_plugin_failed",
+    ERROR,
+    "The kubeconfig's credential plugin {command} {problem}.",
+    "Run the plugin by hand to see why, or use a kubeconfig with a token or a client certificate.",
+)
+CERTIFICATE_EXPIRED = Code(
+    "client_certificate_expired",
+    ERROR,
+    "The kubeconfig's client certificate ({name}) expired on {expired}.",
+    "Get a new kubeconfig, or log in again with oc login.",
+)
+UNAUTHORIZED = Code(
+    "api_unauthorized",
+    ERROR,
+    "{server} rejected {credential}.",
+    "Log in again with oc login, or use another kubeconfig.",
+)
+FORBIDDEN = Code(
+    "api_forbidden",
+    ERROR,
+    "The kubeconfig's user may not {verb} {resource}.",
+    "Bind the ClusterRole in the collection's docs/clusterrole.yml to that user, or use an administrator's kubeconfig.",
+)
+UNTRUSTED = Code(
+    "api_untrusted",
+    ERROR,
+    "The kubeconfig's CA does not vouch for {server}: {problem}.",
+    "Use this cluster's own kubeconfig, or correct its certificate-authority.",
+)
+UNREACHABLE = Code(
+    "api_unreachable",
+    ERROR,
+    "The controller cannot reach {server}: {problem}.",
+    "Start the API server, or set preflight_kubeconfig to a kubeconfig whose address works from the controller.",
+)
+TIMEOUT = Code(
+    "api_timeout",
+    ERROR,
+    "{server} did not answer in {timeout:g} s, so nothing is known about the cluster. "
+    "The scale-up needs the API to approve the new nodes.",
+    "Check the API servers and etcd on the masters. If the cluster is only slow, raise preflight_timeout.",
+)
+THROTTLED = Code(
+    "api_throttled",
+    ERROR,
+    "{server} is overloaded: it answered 429 Too Many Requests for {timeout:g} s.",
+    "Find the client that floods the API, or try again when the load has fallen.",
+)
+SERVER_ERROR = Code(
+    "api_error",
+    ERROR,
+    "{server} answered HTTP {http_status} for {resource}: {message}",
+    "Check the API servers and etcd on the masters.",
+)
+BAD_REPLY = Code(
+    "api_bad_reply",
+    ERROR,
+    "{server} gave no usable answer: {problem}.",
+    "Check the API servers, and any proxy or load balancer between the controller and them.",
+)
+MALFORMED = Code(
+    "malformed_object",
+    ERROR,
+    "Could not read {count} of the cluster's {resource}: {names}. All others were judged.",
+    "Look at them with oc get, and correct or delete them.",
+)

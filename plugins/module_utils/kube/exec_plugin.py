@@ -1,0 +1,56 @@
+"""Run a kubeconfig's credential plugin. The client library waits for ever on one, and hides its failure."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from typing import Any, Mapping
+
+from ..findings import Stop
+from .errors import EXEC_PLUGIN_FAILED
+
+
+def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], timeout: float) -> dict[str, str]:
+    """The plugin's answer, as the fields of a kubeconfig's user. Nothing that it prints is ever shown."""
+    command = str(plugin.get("command"))
+
+    def failure(problem: str) -> Stop:
+        return Stop(EXEC_PLUGIN_FAILED.about("controller", command=command, problem=problem))
+
+    spec = {"interactive": False, **({"cluster": cluster} if plugin.get("provideClusterInfo") else {})}
+    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+    environment = {str(item["name"]): str(item["value"]) for item in plugin.get("env") or []}
+    try:
+        process = subprocess.Popen(
+            [command, *map(str, plugin.get("args") or [])],
+            env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise failure(f"cannot be started: {error.strerror}") from None
+    with process:
+        try:
+            output, _ = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise failure(f"did not finish in {timeout:g} s") from None
+    if process.returncode:
+        raise failure(f"exited with status {process.returncode}")
+    try:
+        status = json.loads(output)["status"]
+        if status.get("token"):
+            return {"token": status["token"]}
+        return {
+            "client-certificate-data": base64.b64encode(status["clientCertificateData"].encode()).decode(),
+            "client-key-data": base64.b64encode(status["clientKeyData"].encode()).decode(),
+        }
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise failure("printed no token or client certificate") from None

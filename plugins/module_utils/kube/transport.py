@@ -1,0 +1,152 @@
+"""GET JSON from the API server, and say in an operator's words why that failed."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Mapping, Sequence
+from urllib.parse import quote, urlencode
+
+from ..clock import from_http_date, utc_now
+from ..findings import Finding, Stop
+from ..web import Reply, RequestFailed, Session, Trouble
+from . import errors
+from .credentials import Credentials
+
+_ABSENT, _EXPIRED, _THROTTLED = 404, 410, 429
+
+
+class Down(Stop):
+    """The server itself failed, so every later request would too."""
+
+
+class Forbidden(Stop):
+    """This user may not read this resource."""
+
+
+class ListExpired(Exception):
+    """The server no longer holds the snapshot that earlier pages came from."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    api: str
+    plural: str
+
+    @property
+    def root(self) -> str:
+        return f"/apis/{self.api}" if "/" in self.api else f"/api/{self.api}"
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        parts = [*(("namespaces", namespace) if namespace else ()), self.plural, *((name,) if name else ())]
+        return "/".join([self.root, *(quote(part, safe="") for part in parts)])
+
+    def describe(self, namespace: str | None = None, name: str | None = None) -> str:
+        group = self.api.rpartition("/")[0]
+        words = [f"{self.plural}.{group}" if group else self.plural, name, namespace and f"in namespace {namespace}"]
+        return " ".join(word for word in words if word)
+
+
+class Transport:
+    def __init__(self, credentials: Credentials, timeout: float, fallbacks: Sequence[str] = ()) -> None:
+        self.server = credentials.server
+        self.slowest_s = 0.0
+        self._credentials, self._timeout, self._fallbacks = credentials, timeout, list(fallbacks)
+        self._clock_ahead = timedelta()
+        self._session = self._open(self.server)
+
+    @property
+    def now(self) -> datetime:
+        """The time by the server's clock."""
+        return utc_now() + self._clock_ahead
+
+    def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
+        """The decoded object, or None if the server has no such thing."""
+        reply = self._patiently(f"{path}?{urlencode(query)}" if query else path)
+        if 300 <= reply.status < 400:
+            raise self.bad_reply(f"HTTP {reply.status}, a redirect, which credentials never follow")
+        if reply.status == 401:
+            raise Down(
+                errors.UNAUTHORIZED.about("cluster", server=self.server, credential=self._credentials.describe())
+            )
+        if "html" in reply.headers.get("Content-Type", ""):
+            raise self.bad_reply(f"HTTP {reply.status} with a web page instead of JSON")
+        if reply.status == _ABSENT:
+            return None
+        if reply.status == _EXPIRED:
+            raise ListExpired
+        if reply.status == 403:
+            raise Forbidden(errors.FORBIDDEN.about("cluster", verb=verb, resource=resource))
+        body = _decoded(reply.body)
+        if reply.status != 200:
+            message = str((body or {}).get("message") or "no reason given")[:300]
+            evidence = {"server": self.server, "http_status": reply.status, "resource": resource, "message": message}
+            # A 503 can come from one aggregated API while the rest of the server works.
+            raise (Down if reply.status in (500, 502, 504) else Stop)(errors.SERVER_ERROR.about("cluster", **evidence))
+        if body is None:
+            raise self.bad_reply("the reply is cut short or is not JSON")
+        return body
+
+    def bad_reply(self, problem: str) -> Down:
+        return Down(errors.BAD_REPLY.about("cluster", server=self.server, problem=problem))
+
+    def _patiently(self, path: str) -> Reply:
+        deadline = time.monotonic() + self._timeout
+        reply = self._request(path, self._timeout)
+        while reply.status == _THROTTLED:
+            asked = reply.headers.get("Retry-After", "")
+            pause = max(int(asked) if asked.isdecimal() else 1, 0.1)
+            if time.monotonic() + pause + 0.1 >= deadline:
+                raise Down(errors.THROTTLED.about("cluster", server=self.server, timeout=self._timeout))
+            time.sleep(pause)
+            reply = self._request(path, max(deadline - time.monotonic(), 0.1))
+        return reply
+
+    def _request(self, path: str, timeout: float) -> Reply:
+        headers = {"Accept": "application/json", "User-Agent": "scaleup.preflight"}
+        if self._credentials.authorization:
+            headers["Authorization"] = self._credentials.authorization
+        began = time.monotonic()
+        try:
+            reply = self._session.get(self.server + path, headers, timeout)
+        except RequestFailed as failure:
+            if self._fallbacks and failure.trouble in (Trouble.NO_DNS, Trouble.NO_CONNECTION):
+                self.server = self._fallbacks.pop(0).rstrip("/")
+                self._session = self._open(self.server)
+                return self._request(path, timeout)
+            raise Down(self._explain(failure)) from None
+        self._fallbacks = []
+        self.slowest_s = max(self.slowest_s, time.monotonic() - began)
+        date = from_http_date(reply.headers.get("Date"))
+        if date:
+            self._clock_ahead = date - utc_now()
+        return reply
+
+    def _open(self, server: str) -> Session:
+        credentials = self._credentials
+        name = {"server_hostname": credentials.server_name} if credentials.server_name else {}
+        return Session(self._timeout, credentials.tls, credentials.proxy_for(server), **name)
+
+    def _explain(self, failure: RequestFailed) -> Finding:
+        server = self.server
+        if server != self._credentials.server:
+            server = f"{server} (tried because {self._credentials.server} cannot be reached)"
+        if failure.trouble is Trouble.NO_ANSWER:
+            return errors.TIMEOUT.about("cluster", server=server, timeout=self._timeout)
+        code = {
+            Trouble.UNTRUSTED: errors.UNTRUSTED,
+            Trouble.BROKEN: errors.BAD_REPLY,
+            Trouble.TOO_LARGE: errors.BAD_REPLY,
+        }.get(failure.trouble, errors.UNREACHABLE)
+        through = " through the proxy" if self._credentials.proxy_for(self.server) else ""
+        return code.about("cluster", server=server + through, problem=str(failure))
+
+
+def _decoded(body: bytes) -> dict[str, Any] | None:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
