@@ -1,0 +1,99 @@
+"""Will a new host's kubelet reach the API server, and accept its certificate?"""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta, timezone
+from typing import Iterable, Iterator
+
+from ..certificates import parse_bundle
+from ..clock import from_http_date
+from ..findings import ERROR, FAIL, PASS, WARN, Code, Finding, or_else
+from .reachability import Attempt, Tried, failures
+
+# The Date header has whole seconds, and a reply may take a few.
+MOST_SKEW = timedelta(seconds=30)
+
+OK = Code("ok", PASS, "{url} answers on {addresses} with a certificate that is valid by this host's clock{unless}.")
+OUT_OF_DATE = Code(
+    "certificate_out_of_date",
+    FAIL,
+    "By this host's clock it is {host_time}, and the certificate of {endpoint} is valid only from {starts} to "
+    "{expires}. The kubelet would reject it.",
+    "If the host's clock is wrong, set it and enable chronyd. Otherwise renew the API server's certificate.",
+)
+WRONG_NAME = Code(
+    "certificate_wrong_name",
+    FAIL,
+    "The certificate of {endpoint} is for {names}, not for {name}.",
+    "Check where the name points on this host, and that the load balancer passes TLS through.",
+)
+UNTRUSTED = Code(
+    "certificate_untrusted",
+    FAIL,
+    "The certificate of {endpoint} is not signed by the cluster's CA: the name leads to another cluster, or something "
+    "on the way ends TLS.",
+    "Check where the name points on this host, and that the load balancer passes TLS through.",
+    note="Warns on 4.x, where the kubeconfig's CA stands in for the kubelet's and may lack the internal signer.",
+)
+UNVERIFIED = Code(
+    "certificate_unverified",
+    ERROR,
+    "{endpoint} answered, but a second connection to verify its certificate did not get through.",
+    "Look for a failing server behind the load balancer, and try again.",
+)
+SERVER_ERROR = Code(
+    "server_error",
+    WARN,
+    "{endpoint} answered HTTP {http_status} to a health check.",
+    "Check the API servers behind the load balancer.",
+)
+CLOCK_SKEW = Code(
+    "clock_skew",
+    WARN,
+    "This host's clock is {skew_s} {direction} the API server's.",
+    "Set the clock and enable chronyd: new certificates are dated only 5 minutes back.",
+)
+
+
+def judge(host: str, tried: Tried, has_ca: bool, ca_is_the_kubelets: bool) -> Iterable[Finding]:
+    answered = [attempt for attempt in tried.attempts if attempt.answered]
+    skew = next((skew for skew in map(_skew, answered) if skew is not None), None)
+
+    def problems() -> Iterator[Finding]:
+        cost = 'The scale-up would end in "Could not find csr for nodes".'
+        yield from failures(host, tried, None, cost, f"Admit these hosts' addresses on TCP {tried.port}.")
+        for attempt in answered:
+            for finding in _certificate(host, tried, attempt, has_ca):
+                yield finding.only_warning(finding.name == UNTRUSTED.name and not ca_is_the_kubelets)
+            if (attempt.status or 0) >= 500:
+                yield SERVER_ERROR.about(host, http_status=attempt.status, **tried.evidence(attempt))
+        if skew and abs(skew) > MOST_SKEW:
+            yield CLOCK_SKEW.about(host, skew_s=skew, direction="ahead of" if skew > timedelta() else "behind")
+
+    def healthy() -> Finding:
+        addresses = [attempt.address for attempt in answered]
+        unless = "" if has_ca else "; no CA was at hand to verify its signature"
+        return OK.about(host, addresses=addresses, skew_s=skew, unless=unless, **tried.evidence(answered[0]))
+
+    return or_else(problems(), healthy)
+
+
+def _host_time(attempt: Attempt) -> datetime:
+    return datetime.fromtimestamp(attempt.clock or 0, timezone.utc)
+
+
+def _skew(attempt: Attempt) -> timedelta | None:
+    server_time = from_http_date(attempt.date)
+    return _host_time(attempt) - server_time if server_time else None
+
+
+def _certificate(host: str, tried: Tried, attempt: Attempt, has_ca: bool) -> Iterator[Finding]:
+    evidence = tried.evidence(attempt)
+    served = parse_bundle(attempt.certificate)
+    if not served or not served[0].covers(tried.name):
+        yield WRONG_NAME.about(host, name=tried.name, names=(served and served[0].names) or "no name", **evidence)
+    elif not served[0].not_before <= _host_time(attempt) <= served[0].not_after:
+        dates = {"host_time": _host_time(attempt), "starts": served[0].not_before, "expires": served[0].not_after}
+        yield OUT_OF_DATE.about(host, **dates, **evidence)
+    elif has_ca and not attempt.trusted:
+        yield (UNVERIFIED if attempt.trusted is None else UNTRUSTED).about(host, **evidence)

@@ -1,0 +1,168 @@
+"""Does every master run every control-plane component?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ..findings import ERROR, FAIL, PASS, SKIPPED, Code, Finding, or_else
+from ..objects import Node, Pod
+from ..versions import Version, dotted
+
+# A kubelet renews its Lease every 10 s, and the controller manager marks its node after 50 s at the most.
+SILENT = timedelta(minutes=5)
+
+OK = Code("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
+POD_MISSING = Code(
+    "pod_missing",
+    FAIL,
+    "This master has no {component} pod in {namespace}.",
+    "Check the kubelet on it, and its static pod manifests in {manifests}.",
+)
+POD_NOT_READY = Code(
+    "pod_not_ready",
+    FAIL,
+    "The {component} pod {pod} is not ready: {reason}. Restarts: {restarts}.",
+    "If a roll-out is under way, wait for it. Otherwise run: oc -n {namespace} describe pod {pod!q}",
+)
+NODE_NOT_READY = Code(
+    "node_not_ready",
+    FAIL,
+    "This master's node is not Ready, so its pods are down whatever their status says.",
+    "Bring the machine and its kubelet back. Run: oc describe node {node!q}",
+)
+NODE_SILENT = Code(
+    "node_silent",
+    FAIL,
+    "This master's kubelet last renewed its Lease {silent_s} ago, yet its node is still marked Ready: the status is "
+    "stale, and no controller manager is correcting it.",
+    "Bring the machine and its kubelet back, and check the controller managers.",
+)
+UNKNOWN_LAYOUT = Code(
+    "unknown_layout",
+    ERROR,
+    "This is no control plane that the check knows: {problem}.",
+    "Check that the kubeconfig leads to the right cluster. If it does, add control_plane to preflight_skip.",
+)
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    namespace: str
+    labels: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    manifests: str
+    components: Sequence[Component]
+    etcd_is_optional: bool = True
+
+
+# Installer, pruner and guard pods share names with these, but not labels.
+OPENSHIFT_4 = Layout(
+    "OpenShift 4",
+    "/etc/kubernetes/manifests",
+    [
+        Component("API server", "openshift-kube-apiserver", "app=openshift-kube-apiserver"),
+        Component("controller manager", "openshift-kube-controller-manager", "app=kube-controller-manager"),
+        Component("scheduler", "openshift-kube-scheduler", "app=openshift-kube-scheduler"),
+        # etcd-member-NODE up to 4.3 and etcd-NODE since have this label in common.
+        Component("etcd", "openshift-etcd", "k8s-app=etcd"),
+        Component("config server", "openshift-machine-config-operator", "k8s-app=machine-config-server"),
+    ],
+    etcd_is_optional=False,
+)
+OPENSHIFT_3 = Layout(
+    "OpenShift 3",
+    "/etc/origin/node/pods",
+    [
+        Component(name, "kube-system", f"openshift.io/control-plane=true,openshift.io/component={label}")
+        for name, label in (("API server", "api"), ("controllers", "controllers"), ("etcd", "etcd"))
+    ],
+)
+KUBEADM = Layout(
+    "kubeadm",
+    "/etc/kubernetes/manifests",
+    [
+        Component(name, "kube-system", f"tier=control-plane,component={name}")
+        for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
+    ],
+)
+
+
+@dataclass(frozen=True)
+class Observed:
+    nodes: Sequence[Node] = ()
+    layout: Layout | None = None
+    pods: Mapping[str, Sequence[Pod]] = field(default_factory=dict)
+    lease_ages: Mapping[str, timedelta] = field(default_factory=dict)
+    release: Version | None = None
+    hosted: bool = False
+    complaints: Sequence[Finding] = ()
+
+
+def judge(seen: Observed, etcd_hosts: Sequence[str] | None = None, joining: Sequence[str] = ()) -> Iterable[Finding]:
+    """`etcd_hosts` are the masters that should run etcd, where an inventory says. `joining` are yet to be set up."""
+    layout = seen.layout
+    masters = [node for node in seen.nodes if node.is_master and not any(map(node.goes_by, joining))]
+    if seen.hosted:
+        return [SKIPPED.about("cluster", reason="The control plane is hosted outside this cluster.")]
+    if not layout and seen.release and seen.release < (3, 10):
+        reason = f"OpenShift {dotted(seen.release)} runs its control plane as systemd services, not as pods."
+        return [SKIPPED.about("cluster", reason=reason)]
+    if not layout or not masters:
+        problem = "no node has the master role" if layout else "it has no OpenShift or kubeadm control-plane pods"
+        return [*seen.complaints, UNKNOWN_LAYOUT.about("cluster", problem=problem)]
+    pods = sum(map(len, seen.pods.values()))
+    return or_else(
+        _problems(seen, layout, masters, etcd_hosts),
+        lambda: OK.about("cluster", pods=pods, masters=[node.name for node in masters], layout=layout.name),
+    )
+
+
+def _problems(
+    seen: Observed, layout: Layout, masters: list[Node], etcd_hosts: Sequence[str] | None
+) -> Iterator[Finding]:
+    yield from seen.complaints
+    arbiters = [node for node in seen.nodes if "arbiter" in node.roles and not node.is_master]
+    alive = set()
+    for node in masters + arbiters:
+        if not node.ready:
+            yield NODE_NOT_READY.about(node.name, node=node.name)
+        elif seen.lease_ages.get(node.name, timedelta()) > SILENT:
+            yield NODE_SILENT.about(node.name, silent_s=seen.lease_ages[node.name])
+        else:
+            alive.add(node.name)
+    for component in layout.components:
+        pods = seen.pods.get(component.name, ())
+        expected = masters
+        if component.name == "etcd":
+            expected = _etcd_nodes(masters, pods, etcd_hosts) if layout.etcd_is_optional else masters + arbiters
+        for node in expected:
+            if node.name in alive:
+                yield from _component_on(node, component, layout, [pod for pod in pods if pod.node == node.name])
+
+
+def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[str] | None) -> list[Node]:
+    """etcd may stand alone, without pods, and a master that was added later has none until an etcd scale-up."""
+    running = [node for node in masters if any(pod.node == node.name for pod in pods)]
+    if etcd_hosts is None:
+        return masters if running else []
+    if len(running) >= len(etcd_hosts):
+        return running
+    named = [node for node in masters if node in running or any(map(node.goes_by, etcd_hosts))]
+    # An inventory of aliases names no node.
+    return named if len(named) > len(running) else masters
+
+
+def _component_on(node: Node, component: Component, layout: Layout, pods: list[Pod]) -> Iterator[Finding]:
+    where = {"component": component.name, "namespace": component.namespace}
+    if not pods:
+        yield POD_MISSING.about(node.name, manifests=layout.manifests, **where)
+    elif not any(pod.ready for pod in pods):
+        pod = pods[0]
+        yield POD_NOT_READY.about(node.name, pod=pod.name, reason=pod.trouble, restarts=pod.restarts, **where)

@@ -1,0 +1,282 @@
+"""Can the host on which the playbook signs issue certificates that the etcd members will trust?"""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Iterable, Iterator, Sequence
+
+from .. import openssl
+from ..certificates import NEAR_EXPIRY, Certificate
+from ..findings import ERROR, FAIL, PASS, WARN, Code, Finding, or_else
+from ..hostfiles import File, require_access
+
+_RESTORE = (
+    "Restore it from a backup, or from the archive of this folder in generated_certs/etcd_ca.tgz, whose serial and "
+    "index.txt are out of date."
+)
+_REDEPLOY = "Replace the CA with openshift-etcd/redeploy-ca.yml, then run redeploy-certificates.yml."
+_REPAIRED = "Warns where the etcd scale-up repairs it safely by itself (3.7 and later)."
+
+OK = Code("ok", PASS, "The etcd CA in {folder} can sign until {expires}{verified}.")
+WRONG_HOST = Code(
+    "wrong_host",
+    FAIL,
+    "{folder} on {host} {state}; {holder} holds the CA that signed the members.{danger}",
+    "Set etcd_ca_host={holder} for all hosts (with -e on 3.6 and 3.7), or put {holder} first in [etcd].",
+)
+MISSING = Code(
+    "missing",
+    FAIL,
+    "{folder} on {host} {state}, and no other host that was checked holds the members' CA.{danger}",
+    "Restore the folder from a backup or from generated_certs/etcd_ca.tgz. Failing that, replace the CA with "
+    "openshift-etcd/redeploy-ca.yml.",
+)
+FOREIGN = Code(
+    "foreign_ca",
+    FAIL,
+    "The CA in {folder} on {host} did not sign the certificates of {members}. An earlier scale-up may have minted it, "
+    "and no member would trust what it signs.",
+    f"Find the host or backup that holds the original CA. Failing that: {_REDEPLOY}",
+)
+NOT_TRUSTED = Code(
+    "not_trusted",
+    FAIL,
+    "{path} on {members} lacks the CA that now signs, so they would reject its new certificates.",
+    "Finish the change of CA: run openshift-etcd/redeploy-ca.yml again.",
+)
+NOT_A_MEMBER = Code(
+    "ca_host_not_a_member",
+    FAIL,
+    "etcd_ca_host is {host}, which is not in {where}. The playbook cannot use it.",
+    "Set etcd_ca_host to the inventory name of the member that holds the CA.",
+)
+FILE_MISSING = Code("file_missing", FAIL, "{path} is missing, so the CA cannot sign.", "{fix}", _REPAIRED)
+FILE_UNUSABLE = Code("file_unusable", FAIL, "{path} {problem}, so the CA cannot sign.", "{fix}", _REPAIRED)
+KEY_MISMATCH = Code(
+    "key_mismatch",
+    FAIL,
+    "{path} is not the key of the first certificate in ca.crt, which is the one that signs.",
+    f"If ca.crt is a bundle, move the key's certificate to its top. Otherwise: {_RESTORE}",
+)
+SERIAL_USED = Code(
+    "serial_in_use",
+    FAIL,
+    "The CA would issue serial number {serial}, which index.txt already lists.",
+    "On {host}, run: echo {free} > {path!q}",
+)
+PATHS_ELSEWHERE = Code(
+    "paths_elsewhere",
+    ERROR,
+    "{path} makes OpenSSL use {elsewhere}, which is not in the folder that was checked.",
+    "Correct the section etcd_ca in it, or point etcd_ca_dir (ca_dir ad hoc) at the folder that it names.",
+    _REPAIRED,
+)
+EXPIRED = Code("expired", FAIL, "The etcd CA expired on {expires}.", _REDEPLOY)
+NOT_YET_VALID = Code("not_yet_valid", FAIL, "The etcd CA is not valid before {starts}.", "Check the clocks.")
+EXPIRING = Code("expiring", WARN, "The etcd CA expires on {expires}, in {left_s}.", _REDEPLOY)
+UNVERIFIED = Code(
+    "unverified",
+    ERROR,
+    "No member certificate could be read on {members}, so it is not known whether this CA signed theirs.",
+    "Check that these hosts are etcd members, and that etcd_conf_dir is right.",
+    note="Warns when at least one other member's certificates were verified.",
+)
+
+_SECTIONS = ("etcd_v3_req", "etcd_ca", "etcd_v3_ca_server", "etcd_v3_ca_peer", "etcd_v3_ca_client")
+_PATHS = {
+    "certificate": "ca.crt",
+    "private_key": "ca.key",
+    "serial": "serial",
+    "database": "index.txt",
+    "new_certs_dir": "certs",
+}
+
+
+@dataclass(frozen=True)
+class CaFolder:
+    host: str
+    folder: File
+    certificate: File
+    key: File
+    config: File
+    serial: File
+    index: File
+    index_attributes: File
+    certs: File
+
+
+@dataclass(frozen=True)
+class Member:
+    host: str
+    trusted: File
+    own: Sequence[File]
+
+    @property
+    def leaves(self) -> list[Certificate]:
+        return [certificate for file in self.own for certificate in file.certificates[:1]]
+
+
+@dataclass(frozen=True)
+class Need:
+    """What the run does with the CA. One that `sets_up` rebuilds the folder, and mints a CA if it finds none."""
+
+    signatures: int = 1
+    signs_a_name_twice: bool = False
+    sets_up: bool = False
+    members_expected: bool = True
+
+
+def judge(
+    ca: CaFolder, others: Sequence[CaFolder], members: Sequence[Member], need: Need, now: datetime
+) -> Iterable[Finding]:
+    require_access(ca.host, ca.folder, ca.certificate, ca.key, ca.config, ca.serial, ca.index, ca.certs)
+    bundle = ca.certificate.certificates
+    issued = [member for member in members if member.leaves]
+    strangers = [member.host for member in issued if not _signed(bundle, member)]
+    where = {"host": ca.host, "folder": ca.folder.path}
+
+    if ca.certificate.absent or (bundle and strangers):
+        holder = next((other.host for other in others if _holds_the_ca(other, issued)), None)
+        state = "holds another CA" if bundle else "does not exist" if ca.folder.absent else "holds no CA"
+        mints = need.sets_up and not bundle
+        danger = " The playbook would silently mint a new CA there, which no member trusts." if mints else ""
+        if holder:
+            return [WRONG_HOST.about(ca.host, holder=holder, state=state, danger=danger, **where)]
+        if bundle:
+            return [FOREIGN.about(ca.host, members=strangers, **where)]
+        return [MISSING.about(ca.host, state=state, danger=danger, **where)]
+
+    def problems() -> Iterator[Finding]:
+        yield from _signer(ca, bundle, now)
+        yield from _config(ca, need)
+        yield from _database(ca, need)
+        yield from _members(ca, bundle, members, need)
+
+    def healthy() -> Finding:
+        verified = ", and it signed the members' certificates" if issued else "; this host has no member certificates"
+        hosts = [member.host for member in issued]
+        return OK.about(ca.host, expires=bundle[0].not_after, verified=verified, members=hosts, **where)
+
+    return or_else(problems(), healthy)
+
+
+def _signed(bundle: Sequence[Certificate], member: Member) -> bool:
+    # After redeploy-ca the members still run on certificates from an older CA, further down the bundle.
+    return all(any(ca.signed(leaf) for ca in bundle) for leaf in member.leaves)
+
+
+def _holds_the_ca(ca: CaFolder, issued: Sequence[Member]) -> bool:
+    bundle = ca.certificate.certificates
+    return bool(ca.key.matches and issued) and all(_signed(bundle, member) for member in issued)
+
+
+def _damaged(ca: CaFolder, file: File, problem: str | None = None, fix: str = _RESTORE) -> Finding:
+    if file.absent:
+        return FILE_MISSING.about(ca.host, path=file.path, fix=fix)
+    return FILE_UNUSABLE.about(ca.host, path=file.path, problem=problem or f"is {file.problem()}", fix=fix)
+
+
+def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Iterator[Finding]:
+    if not bundle:
+        yield _damaged(ca, ca.certificate, None if ca.certificate.problem() else "holds no certificate")
+        return
+    if ca.key.problem():
+        yield _damaged(ca, ca.key)
+    elif not ca.key.matches:
+        yield KEY_MISMATCH.about(ca.host, path=ca.key.path)
+    signer = bundle[0]
+    if now > signer.not_after:
+        yield EXPIRED.about(ca.host, expires=signer.not_after)
+    elif now < signer.not_before:
+        yield NOT_YET_VALID.about(ca.host, starts=signer.not_before)
+    elif signer.not_after - now < NEAR_EXPIRY:
+        yield EXPIRING.about(ca.host, expires=signer.not_after, left_s=signer.not_after - now)
+
+
+def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
+    fix = "Join fragments/openssl.cnf and fragments/openssl_append.cnf into it, or restore it from a backup."
+    if ca.config.problem():
+        yield _damaged(ca, ca.config, fix=fix).only_warning(need.sets_up and ca.config.absent)
+        return
+    try:
+        config = openssl.parse_config(ca.config.text)
+        _require_settings(config)
+    except openssl.Unusable as error:
+        yield _damaged(ca, ca.config, str(error), fix).only_warning(need.sets_up)
+        return
+    for setting, name in _PATHS.items():
+        path = posixpath.normpath(openssl.lookup(config, "etcd_ca", setting) or "")
+        if path not in (posixpath.join(ca.folder.path, name), posixpath.join(ca.folder.real_path, name)):
+            yield PATHS_ELSEWHERE.about(ca.host, path=ca.config.path, elsewhere=path).only_warning(need.sets_up)
+            return
+
+
+def _require_settings(config: openssl.Config) -> None:
+    lacking = [section for section in _SECTIONS if section not in config]
+    if lacking:
+        raise openssl.Unusable(f"lacks the sections {', '.join(lacking)}")
+    for setting in (*_PATHS, "default_md", "default_days", "policy"):
+        if not openssl.lookup(config, "etcd_ca", setting):
+            raise openssl.Unusable(f"lacks {setting} in its section etcd_ca")
+    policy = openssl.lookup(config, "etcd_ca", "policy")
+    if policy not in config:
+        raise openssl.Unusable(f"lacks the section {policy}, which comes from the system's own openssl.cnf")
+
+
+def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
+    if ca.certs.problem("folder"):
+        finding = _damaged(ca, ca.certs, f"is {ca.certs.problem('folder')}", "Create it as a folder, with mode 0700.")
+        yield finding.only_warning(need.sets_up and ca.certs.absent)
+    entries: list[openssl.Entry] = []
+    fix = "Restore it from index.txt.old beside it, or start an empty one."
+    try:
+        entries = openssl.parse_index(ca.index.text)
+    except openssl.Unusable as error:
+        yield _damaged(ca, ca.index, str(error), fix)
+    if ca.index.problem():
+        yield _damaged(ca, ca.index, fix=fix).only_warning(need.sets_up and ca.index.absent)
+    yield from _serial(ca, need, {entry.serial for entry in entries})
+    subjects = [entry.subject for entry in entries if entry.valid]
+    repeats = need.signs_a_name_twice or len(set(subjects)) < len(subjects)
+    if repeats and "unique_subject=yes" in ca.index_attributes.text.replace(" ", ""):
+        problem = "demands unique subjects, but a member's server and peer certificates share theirs"
+        yield _damaged(ca, ca.index_attributes, problem, "Set unique_subject = no in it.")
+
+
+def _serial(ca: CaFolder, need: Need, used: set[int]) -> Iterator[Finding]:
+    def clash(first: int) -> int | None:
+        return next((serial for serial in range(first, first + need.signatures) if serial in used), None)
+
+    free = _hex(max(used, default=0) + 1)
+    fix = f"Write the next free serial number, {free}, into it."
+    if ca.serial.problem():
+        # The playbook would start again at 01.
+        yield _damaged(ca, ca.serial, fix=fix).only_warning(need.sets_up and ca.serial.absent and clash(1) is None)
+        return
+    try:
+        taken = clash(openssl.parse_serial(ca.serial.text))
+    except openssl.Unusable as error:
+        yield _damaged(ca, ca.serial, str(error), fix)
+        return
+    if taken is not None:
+        yield SERIAL_USED.about(ca.host, host=ca.host, serial=_hex(taken), free=free, path=ca.serial.path)
+
+
+def _members(ca: CaFolder, bundle: Sequence[Certificate], members: Sequence[Member], need: Need) -> Iterator[Finding]:
+    blank = [member.host for member in members if not member.leaves]
+    if blank and need.members_expected:
+        yield UNVERIFIED.about(ca.host, members=blank).only_warning(len(blank) < len(members))
+    wary = [
+        member
+        for member in members
+        if bundle and member.leaves and bundle[0].public_key not in [c.public_key for c in member.trusted.certificates]
+    ]
+    if wary:
+        yield NOT_TRUSTED.about(ca.host, path=wary[0].trusted.path, members=[member.host for member in wary])
+
+
+def _hex(serial: int) -> str:
+    digits = f"{serial:X}"
+    return digits.zfill(len(digits) + len(digits) % 2)

@@ -1,0 +1,127 @@
+"""Is etcd well, and will it stay so when a member is added?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterable, Iterator, Sequence
+from urllib.parse import urlsplit
+
+from ..findings import ERROR, FAIL, PASS, WARN, Code, Finding, or_else
+from ..hostnames import same_host
+
+_MASTER_RUN = "Warns for a master scale-up, which needs only a quorum."
+
+OK = Code("ok", PASS, "etcd has a leader, and its {count} members are healthy: {members}.")
+NO_ANSWER = Code(
+    "no_answer",
+    ERROR,
+    "etcd at {url} did not give its member list: {problem}.",
+    "Check that etcd runs on this host. A Ready pod does not show that it does.",
+)
+NO_LEADER = Code(
+    "no_leader",
+    FAIL,
+    "etcd has no leader: {healthy} of its {count} members are healthy, and it needs {quorum}.",
+    "Bring the failed members back before anything else.",
+)
+UNHEALTHY = Code(
+    "member_unhealthy",
+    FAIL,
+    "The member at {url} is not healthy: {problem}.",
+    "Bring it back. If it is gone for good, run: etcdctl member remove {id!q}",
+    _MASTER_RUN,
+)
+UNSTARTED = Code(
+    "member_unstarted",
+    FAIL,
+    "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
+    "On a healthy member, run: etcdctl member remove {id!q}",
+    _MASTER_RUN,
+)
+QUORUM_AT_RISK = Code(
+    "quorum_at_risk",
+    FAIL,
+    "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy: etcd would stop, "
+    "or refuse the member.",
+    "Repair or remove the failed members first.",
+)
+SINGLE_MEMBER = Code(
+    "single_member",
+    WARN,
+    "etcd has one member. From `member add` until the second one starts, it has no quorum and the API is down.",
+    "Take a backup, and plan for the outage.",
+)
+NOT_A_MEMBER = Code(
+    "not_a_member",
+    FAIL,
+    "This host is in [etcd], but not in etcd's own member list: {members}.",
+    "Move it to new_etcd if it is to be added, or else take it out of etcd.",
+    _MASTER_RUN,
+)
+NOT_IN_INVENTORY = Code(
+    "not_in_inventory",
+    FAIL,
+    "This etcd member is not in [etcd], so the playbook leaves it out of the configuration that it writes.",
+    "Add it to [etcd], or remove it from the cluster.",
+    note="Warns except for a migration, which stops and rebuilds only the members that it knows.",
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    name: str
+    peer_urls: Sequence[str]
+    client_urls: Sequence[str]
+    problem: str | None = None
+    has_leader: bool = False
+
+    def is_one_of(self, names: Sequence[str]) -> bool:
+        own = [self.name, *(urlsplit(url).hostname or "" for url in (*self.peer_urls, *self.client_urls))]
+        return any(same_host(mine, name) for mine in own for name in names if mine)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A host in [etcd], and all the names and addresses that it may go by."""
+
+    host: str
+    names: Sequence[str]
+
+
+def judge(
+    members: Sequence[Member], listed: Sequence[Listed], adding: bool = False, migrating: bool = False
+) -> Iterable[Finding]:
+    names = [member.name for member in members]
+    every_member_counts = adding or migrating
+
+    def problems() -> Iterator[Finding]:
+        yield from _quorum(members, adding)
+        for member in members:
+            for finding in _member(member):
+                yield finding.only_warning(not every_member_counts)
+        for host in listed:
+            if not any(member.is_one_of(host.names) for member in members):
+                yield NOT_A_MEMBER.about(host.host, members=names).only_warning(not every_member_counts)
+        for member in members:
+            if listed and member.name and not any(member.is_one_of(host.names) for host in listed):
+                yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
+
+    return or_else(problems(), lambda: OK.about("etcd", count=len(members), members=names))
+
+
+def _quorum(members: Sequence[Member], adding: bool) -> Iterator[Finding]:
+    count, healthy = len(members), sum(member.problem is None for member in members)
+    if not any(member.has_leader for member in members):
+        yield NO_LEADER.about("etcd", healthy=healthy, count=count, quorum=count // 2 + 1)
+    elif adding and count == 1:
+        yield SINGLE_MEMBER.about("etcd")
+    elif adding and healthy < (count + 1) // 2 + 1:
+        yield QUORUM_AT_RISK.about("etcd", healthy=healthy, count=count + 1, quorum=(count + 1) // 2 + 1)
+
+
+def _member(member: Member) -> Iterator[Finding]:
+    if not member.client_urls:
+        yield UNSTARTED.about(member.id, url=list(member.peer_urls), id=member.id)
+    elif member.problem:
+        yield UNHEALTHY.about(member.name, url=member.client_urls[0], problem=member.problem, id=member.id)

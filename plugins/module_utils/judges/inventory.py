@@ -1,0 +1,133 @@
+"""Do the groups allow this scale-up?"""
+
+from __future__ import annotations
+
+from typing import Iterable, Iterator
+
+from ..findings import FAIL, PASS, WARN, Code, Finding, or_else
+from ..inventory import ADDS, ETCD, MASTER, NODE, WORKER, Plan
+
+_IN_ORDER = (
+    "Add it as a master first (new_masters and new_nodes only), move it to masters and nodes, and then add it to etcd "
+    "in a second run, from new_etcd."
+)
+
+OK = Code("ok", PASS, "The groups allow this run: {scaleup}, with {count} new in the inventory.")
+NOTHING_TO_ADD = Code(
+    "nothing_to_add",
+    FAIL,
+    "There is nothing to add: no host is in {groups}.",
+    "Put the new hosts there and pass the inventory with -i. For RHCOS machines set preflight_scaleup=machine, and for "
+    "an etcd migration preflight_scaleup=etcd_migrate.",
+)
+NO_MASTERS = Code(
+    "no_masters",
+    FAIL,
+    "The group masters is empty, and a 3.x playbook runs most of its steps on the first master.",
+    "Use the cluster's whole inventory, with its masters in [masters].",
+)
+NO_ETCD = Code(
+    "no_etcd",
+    FAIL,
+    "The group etcd is empty, so there is no cluster for new_etcd to join.",
+    "List the existing members in [etcd].",
+)
+OLD_AND_NEW = Code(
+    "old_and_new",
+    FAIL,
+    "This host is in both {old} and {new}, so the playbook takes it for one that is already set up.",
+    "Keep it in {new} alone until the scale-up is done. Child groups count too. Run: ansible-inventory --graph {old}",
+)
+MASTER_IN_ETCD = Code(
+    "new_master_in_etcd",
+    FAIL,
+    "This new master is also in etcd, directly or through a child group. The playbook would wait for its master-etcd "
+    "pod, which the master scale-up never installs.",
+    f"Take it out of etcd. {_IN_ORDER}",
+)
+MASTER_IN_NEW_ETCD = Code(
+    "new_master_in_new_etcd",
+    FAIL,
+    "This host is in both new_masters and new_etcd, and one inventory cannot serve both runs.",
+    f"Take it out of new_etcd for now. {_IN_ORDER}",
+)
+NODE_IN_NEW_ETCD = Code(
+    "new_node_in_new_etcd",
+    FAIL,
+    "This host is in both new_nodes and new_etcd. The etcd playbook would neither prepare it nor gather its facts.",
+    "Finish the node scale-up and move the host to nodes first, or take it out of new_nodes.",
+)
+MASTER_NOT_NODE = Code(
+    "new_master_not_in_new_nodes",
+    FAIL,
+    "This new master is not in new_nodes, which the master scale-up requires.",
+    "List it in new_nodes too.",
+)
+MASTERS_IN_NODE_RUN = Code(
+    "new_masters_in_node_run",
+    FAIL,
+    "The node scale-up refuses to run while new_masters has hosts: {hosts}.",
+    "Run openshift-master/scaleup.yml instead, or empty new_masters.",
+)
+MIXED = Code(
+    "mixed_versions",
+    FAIL,
+    "The inventory mixes new_workers, which only 4.x reads, with the 3.x groups {groups}.",
+    "For 3.x use new_nodes, and for 4.x new_workers alone.",
+    note="Warns when preflight_scaleup names the run, or no 3.x group has a new host.",
+)
+TWO_RUNS = Code(
+    "two_runs",
+    WARN,
+    "The groups describe two scale-ups, {scaleup}, which are separate playbooks. Both were checked.",
+    "Set preflight_scaleup to check only the one that you will run next.",
+)
+
+
+def judge(plan: Plan) -> Iterable[Finding]:
+    def healthy() -> Finding:
+        hosts = [host for kind in plan.kinds if kind in ADDS for host in plan[ADDS[kind]]]
+        return OK.about("inventory", scaleup=plan.name, count=len(hosts), hosts=hosts)
+
+    return or_else(_problems(plan), healthy)
+
+
+def _problems(plan: Plan) -> Iterator[Finding]:
+    empty = [ADDS[kind] for kind in plan.kinds or ADDS if kind in ADDS and not plan[ADDS[kind]]]
+    if empty:
+        yield NOTHING_TO_ADD.about("inventory", groups=empty)
+    if plan.is_3x and not plan["masters"]:
+        yield NO_MASTERS.about("inventory")
+    if plan.does(ETCD) and not plan["etcd"]:
+        yield NO_ETCD.about("inventory")
+    if plan.does(NODE) and plan["new_masters"]:
+        yield MASTERS_IN_NODE_RUN.about("inventory", hosts=plan["new_masters"])
+    yield from _mixed(plan)
+    yield from _overlaps(plan)
+    if len(plan.kinds) > 1:
+        yield TWO_RUNS.about("inventory", scaleup=plan.name)
+
+
+def _mixed(plan: Plan) -> Iterator[Finding]:
+    # People keep `masters` and `etcd` in 4.x inventories for playbooks of their own.
+    groups = [group for group in ("new_masters", "new_nodes", "new_etcd", "nodes") if plan[group]]
+    if groups and plan["new_workers"]:
+        yield MIXED.about("inventory", groups=groups).only_warning(plan.chosen or groups == ["nodes"])
+
+
+def _overlaps(plan: Plan) -> Iterator[Finding]:
+    def in_both(one: str, other: str) -> list[str]:
+        others = set(plan[other])
+        return [host for host in plan[one] if host in others]
+
+    for old, kinds in (("masters", [MASTER]), ("nodes", [MASTER, NODE]), ("etcd", [ETCD]), ("workers", [WORKER])):
+        if plan.does(*kinds):
+            yield from (OLD_AND_NEW.about(host, old=old, new=f"new_{old}") for host in in_both(f"new_{old}", old))
+    if plan.does(MASTER):
+        yield from map(MASTER_IN_ETCD.about, in_both("new_masters", "etcd"))
+        yield from (MASTER_NOT_NODE.about(host) for host in plan["new_masters"] if host not in plan["new_nodes"])
+    if plan.does(MASTER, ETCD):
+        yield from map(MASTER_IN_NEW_ETCD.about, in_both("new_masters", "new_etcd"))
+    if plan.does(ETCD):
+        nodes = in_both("new_nodes", "new_etcd")
+        yield from (NODE_IN_NEW_ETCD.about(host) for host in nodes if host not in plan["new_masters"])

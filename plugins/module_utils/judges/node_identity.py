@@ -1,0 +1,135 @@
+"""Will a new host register under a name that the playbook and the masters can work with?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Iterator, Mapping, Sequence
+
+from ..findings import FAIL, PASS, WARN, Code, Finding
+from ..hostnames import bypasses_proxy
+from ..objects import Node
+from ..versions import Version
+
+KUBELET_PORT = 10250
+# The name is also the value of the label kubernetes.io/hostname.
+LONGEST_NAME = 63
+LEFTOVERS_3 = (
+    "/etc/origin/node/bootstrap.kubeconfig",
+    "/etc/origin/node/node.kubeconfig",
+    "/etc/origin/node/certificates",
+)
+LEFTOVERS_4 = ("/etc/kubernetes/kubeconfig", "/var/lib/kubelet/kubeconfig", "/etc/machine-config-daemon/currentconfig")
+
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_RENAME = "On the host, run: hostnamectl set-hostname NAME"
+_NO_CSR = 'The scale-up would end in "Could not find csr for nodes".'
+_BEFORE_CSRS = "Warns up to 3.9, where the scale-up finishes but logs and exec fail on the node."
+
+OK = Code("ok", PASS, "This host will register as {name}.")
+INVALID = Code(
+    "invalid_name",
+    FAIL,
+    "{name} is no valid node name: it must be up to 63 letters, digits, dots and inner hyphens.",
+    _RENAME,
+)
+LOCALHOST = Code("localhost", FAIL, "This host calls itself {name}.", f"Give it a name of its own. {_RENAME}")
+DUPLICATE = Code("duplicate_name", FAIL, "The new hosts {hosts} would all register as {name}.", _RENAME)
+TAKEN = Code(
+    "already_a_node",
+    FAIL,
+    "There is already a node called {name}: {whose}.",
+    "If that node is in use, rename this host or take it out of the new hosts. If it is a leftover, run: "
+    "oc delete node {name!q}",
+    note="Warns on 3.x for this host's own node or a dead one, over which the playbook can run again.",
+)
+SUBSTRING = Code(
+    "substring_of_node",
+    FAIL,
+    "scaleup.yml looks for the inventory name within the text of the node list, finds it in {nodes}, and refuses the "
+    'host: "Detected active nodes in [new_workers] group".',
+    "List the host under a name that is part of no node's, such as its full name or an alias with ansible_host.",
+)
+UNRESOLVED = Code(
+    "master_cannot_resolve",
+    FAIL,
+    "{masters} cannot resolve {name}, and so cannot reach its kubelet. " + _NO_CSR,
+    "Add {name} to the DNS that the masters use.",
+    _BEFORE_CSRS,
+)
+WRONG_ADDRESS = Code(
+    "master_resolves_elsewhere",
+    FAIL,
+    "On {masters}, {name} resolves to {resolved}, which is not this host. " + _NO_CSR,
+    "Correct the DNS record, or /etc/hosts on the masters.",
+    _BEFORE_CSRS,
+)
+PROXIED = Code(
+    "not_in_no_proxy",
+    FAIL,
+    "The API server on {masters} would reach {name} through its proxy. " + _NO_CSR,
+    "Add the name or its domain to NO_PROXY in /etc/origin/master/master.env, and to openshift_no_proxy. Then run: "
+    "master-restart api",
+    _BEFORE_CSRS,
+)
+LEFTOVERS = Code(
+    "leftovers",
+    WARN,
+    "This host has begun to join a cluster before: it has {paths}. The playbook keeps such files, so the kubelet may "
+    "use stale credentials.",
+    "Unless they are from an earlier try on this cluster, reinstall the host or remove them.",
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    host: str
+    name: str
+    addresses: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class MasterView:
+    """`no_proxy` is None for an API server that uses no proxy."""
+
+    master: str
+    resolved: Sequence[str]
+    no_proxy: str | None = None
+
+
+def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[str]) -> Iterator[Finding]:
+    name = identity.name
+    if re.match(r"localhost[46]?(\.|$)", name):
+        yield LOCALHOST.about(identity.host, name=name)
+    elif len(name) > LONGEST_NAME or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+        yield INVALID.about(identity.host, name=name)
+    elif len(namesakes) > 1:
+        yield DUPLICATE.about(identity.host, name=name, hosts=namesakes)
+    if leftovers:
+        yield LEFTOVERS.about(identity.host, paths=leftovers)
+
+
+def among_nodes(identity: Identity, nodes: Mapping[str, Node], release: Version) -> Iterator[Finding]:
+    node = nodes.get(identity.name)
+    if node:
+        same = bool(set(node.addresses) & set(identity.addresses))
+        whose = "this host itself" if same else "another machine" if node.ready else "one that is not Ready"
+        harmless = release < (4,) and (same or not node.ready)
+        yield TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)
+    elif release >= (4,):
+        # The playbook searches the output of `oc get nodes --output=name`.
+        containing = [name for name in nodes if identity.host in f"node/{name}"]
+        if containing:
+            yield SUBSTRING.about(identity.host, nodes=containing)
+
+
+def from_masters(identity: Identity, views: Sequence[MasterView], release: Version) -> Iterator[Finding]:
+    name = identity.name
+    astray = [view for view in views if view.resolved and not set(view.resolved) & set(identity.addresses)]
+    proxied = [v for v in views if v.no_proxy is not None and not bypasses_proxy(name, KUBELET_PORT, v.no_proxy)]
+    blind = [view for view in views if not view.resolved]
+    for code, affected in ((UNRESOLVED, blind), (WRONG_ADDRESS, astray), (PROXIED, proxied)):
+        if affected:
+            masters = [view.master for view in affected]
+            finding = code.about(identity.host, name=name, masters=masters, resolved=list(affected[0].resolved))
+            yield finding.only_warning(release < (3, 10))

@@ -1,0 +1,151 @@
+"""What a host saw when it tried an HTTPS endpoint, and the ways in which it can fail to get there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Iterator, Mapping, Sequence
+from urllib.parse import urlsplit
+
+from ..findings import FAIL, Code, Finding, bad_input
+
+NO_DNS = Code(
+    "no_dns",
+    FAIL,
+    "This host cannot resolve {name}: {problem}.",
+    "Add the name to the DNS that new hosts use. On OpenStack, vSphere and bare metal, joined nodes serve api-int to "
+    "themselves, so it may be in no DNS yet.",
+)
+TIMEOUT = Code(
+    "timeout",
+    FAIL,
+    "{endpoint} did not answer in {timeout:g} s{diagnosis}",
+    "{fix}",
+)
+REFUSED = Code(
+    "refused",
+    FAIL,
+    "{endpoint} refused the connection.",
+    "Check that the server runs and that the load balancer has a listener on port {port}. A firewall can refuse too, "
+    "and a host that has joined a cluster before refuses its own connections to 22623.",
+)
+NO_ROUTE = Code(
+    "no_route",
+    FAIL,
+    "{endpoint} cannot be reached: {detail}.",
+    "Check this host's routes, and any firewall that rejects port {port} as prohibited.",
+    note="Warns when the host has no route for one address family, and another address answers.",
+)
+TLS_FAILED = Code(
+    "tls_failed",
+    FAIL,
+    "{endpoint} accepted the connection, but the TLS handshake failed: {detail}.",
+    "Have the load balancer pass port {port} through as plain TCP, to a healthy server.",
+)
+STALLED = Code(
+    "no_reply",
+    FAIL,
+    "{endpoint} accepted the connection, but gave no HTTP answer: {detail}.",
+    "Check the servers behind the load balancer, and the MTU along the path.",
+)
+PROXY_FAILED = Code(
+    "proxy_failed",
+    FAIL,
+    "This host sends requests for {name} to the proxy {proxy}, which did not get through: {detail}.",
+    "Add {name} to no_proxy in this host's environment, such as /etc/environment.",
+)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    address: str
+    outcome: str
+    source: str | None = None
+    detail: str | None = None
+    status: int | None = None
+    certificate: str = ""
+    trusted: bool | None = None
+    date: str | None = None
+    clock: float | None = None
+    side_port_answers: bool = False
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome == "answered"
+
+
+@dataclass(frozen=True)
+class Tried:
+    url: str
+    timeout: float
+    attempts: Sequence[Attempt] = ()
+    problem: str | None = None
+    proxy: str | None = None
+
+    @classmethod
+    def of(cls, url: str, timeout: float, answer: Mapping[str, Any]) -> Tried:
+        attempts = [Attempt(**attempt) for attempt in answer["attempts"]]
+        return cls(url, timeout, attempts, answer.get("problem"), answer.get("proxy"))
+
+    @property
+    def name(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def port(self) -> int:
+        return port_of(self.url)
+
+    def evidence(self, attempt: Attempt) -> dict[str, Any]:
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        direct = not self.proxy and attempt.address != self.name
+        return {
+            "endpoint": f"{name}:{self.port}" + (f" ({attempt.address})" if direct else ""),
+            "url": self.url,
+            "address": attempt.address,
+            "port": self.port,
+            "source": attempt.source,
+        }
+
+
+def port_of(url: str) -> int:
+    parts = urlsplit(url)
+    return parts.port or (80 if parts.scheme == "http" else 443)
+
+
+def checked_url(url: str, name: str) -> str:
+    """A URL that can go to a host: on a command line, so without a login, and into a request line."""
+    try:
+        parts = urlsplit(url)
+        plain = url.isascii() and url.isprintable() and " " not in url and "@" not in parts.netloc
+        if plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise bad_input(f"{name} is not a usable URL.", "Write it as https://HOST:PORT/PATH, without a user or password.")
+
+
+def failures(host: str, tried: Tried, side_port: int | None, cost: str, fix: str) -> Iterator[Finding]:
+    """A finding for each address that gave no HTTP answer. `cost` and `fix` concern dropped packets."""
+    failed = [attempt for attempt in tried.attempts if not attempt.answered]
+    if tried.proxy and (failed or not tried.attempts):
+        detail = (failed[0].detail or failed[0].outcome) if failed else tried.problem
+        yield PROXY_FAILED.about(host, name=tried.name, proxy=tried.proxy, detail=detail)
+        return
+    if not tried.attempts:
+        yield NO_DNS.about(host, name=tried.name, problem=tried.problem)
+    for attempt in failed:
+        evidence = tried.evidence(attempt)
+        if attempt.outcome == "timeout":
+            evidence.update(diagnosis=f"{_diagnosis(attempt, side_port)} {cost}", fix=fix, timeout=tried.timeout)
+            yield TIMEOUT.about(host, **evidence, **({"api_answers": attempt.side_port_answers} if side_port else {}))
+            continue
+        code = {"refused": REFUSED, "no_route": NO_ROUTE, "tls": TLS_FAILED}.get(attempt.outcome, STALLED)
+        finding = code.about(host, detail=attempt.detail or f"nothing came in {tried.timeout:g} s", **evidence)
+        # An IPv4-only host passes over an IPv6 address at once, and so does the playbook.
+        yield finding.only_warning(code is NO_ROUTE and not attempt.source and len(failed) < len(tried.attempts))
+
+
+def _diagnosis(attempt: Attempt, side_port: int | None) -> str:
+    if attempt.side_port_answers:
+        return f", but port {side_port} did: a security group or firewall is dropping the packets."
+    also = f", and neither did port {side_port}" if side_port else ""
+    return f"{also}: the address is wrong or down, or a security group or firewall drops the packets."
