@@ -1,0 +1,111 @@
+"""Look at files without hanging on one, and without bringing a private key along."""
+
+import errno
+import os
+import re
+import ssl
+import stat
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, List
+
+# An index.txt this large lists 50,000 certificates.
+MOST_BYTES = 4 * 1024 * 1024
+
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+_PASSWORD = re.compile(r"(?im)^([^=\n]*password[^=\n]*=).*$")
+
+
+def inspect(path):
+    # type: (str) -> Dict[str, Any]
+    """`state` is file, folder, absent or denied, or else says what is wrong with it."""
+    try:
+        found = os.stat(path)
+    except OSError as error:
+        return _failure(error)
+    if stat.S_ISDIR(found.st_mode):
+        return {"state": "folder", "real_path": os.path.realpath(path)}
+    if not stat.S_ISREG(found.st_mode):
+        return {"state": "not a regular file"}
+    if found.st_size > MOST_BYTES:
+        return {"state": "larger than %d MiB" % (MOST_BYTES >> 20)}
+    return {"state": "file"}
+
+
+def read_secret(path):
+    # type: (str) -> Dict[str, Any]
+    """A file as it is. The caller must keep the answer out of every log."""
+    found = inspect(path)
+    if found["state"] == "file":
+        try:
+            with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+                found["text"] = file.read(MOST_BYTES).decode("utf-8", "replace")
+        except EnvironmentError as error:
+            return _failure(error)
+    return found
+
+
+def read_text(path):
+    # type: (str) -> Dict[str, Any]
+    found = read_secret(path)
+    if "PRIVATE KEY-----" in found.get("text", ""):
+        return {"state": "a private key"}
+    if "text" in found:
+        found["text"] = _PASSWORD.sub(r"\1 hidden", found["text"])
+    return found
+
+
+def read_certificates(path):
+    # type: (str) -> Dict[str, Any]
+    found = read_secret(path)
+    if "text" in found:
+        found["text"] = "\n".join(_CERTIFICATE.findall(found["text"]))
+    return found
+
+
+def read_settings(path, names):
+    # type: (str, List[str]) -> Dict[str, str]
+    """Some variables of a shell-style file, with any login removed from a URL."""
+    settings = {}
+    for line in read_secret(path).get("text", "").splitlines():
+        name, _, value = line.strip().partition("=")
+        if name in names:
+            settings[name] = re.sub(r"[^/]*@", "", value.strip().strip("\"'"))
+    return settings
+
+
+def check_key(key, certificate):
+    # type: (str, str) -> Dict[str, Any]
+    """Whether a key belongs to the first certificate of a bundle. OpenSSL compares them here, so the key stays here."""
+    found = read_secret(key)
+    text = found.pop("text", None)
+    if text is None:
+        return found
+    if "PRIVATE KEY-----" not in text:
+        return {"state": "not a private key"}
+    if "ENCRYPTED" in text:
+        return {"state": "encrypted"}
+    if inspect(certificate)["state"] != "file":
+        return found
+    context = ssl.SSLContext(ssl.PROTOCOL_SSLv23)
+    try:
+        # `openssl ca` signs with keys that TLS would call too weak. OpenSSL 1.0 has no such levels.
+        context.set_ciphers("ALL:@SECLEVEL=0")
+    except ssl.SSLError:
+        pass
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except EnvironmentError as error:
+        mismatch = re.search("MISMATCH|NO_CERTIFICATE_ASSIGNED", str(error))
+        return {"state": "file", "matches": False} if mismatch else {"state": "damaged"}
+    return {"state": "file", "matches": True}
+
+
+def _failure(error):
+    # type: (EnvironmentError) -> Dict[str, Any]
+    if error.errno in (errno.ENOENT, errno.ENOTDIR):
+        return {"state": "absent"}
+    if error.errno in (errno.EACCES, errno.EPERM):
+        return {"state": "denied"}
+    return {"state": "a loop of links" if error.errno == errno.ELOOP else "unreadable (%s)" % error.strerror}
