@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import isolation, openshift
+from tests.lab import isolation, openshift, processes
 from tests.lab.ansible import RELEASES, Controller
 from tests.lab.hosts import Hosts
 from tests.lab.kube import Cluster
@@ -69,3 +69,15 @@ def ansible(tmp_path_factory):
 def any_ansible(request, tmp_path_factory):
     """Each supported generation of Ansible in turn."""
     return Controller(tmp_path_factory.mktemp("controller"), request.param)
+
+
+@pytest.fixture
+def blank_disk(tmp_path):
+    """A real block device, which every lab host sees."""
+    image = tmp_path / "disk.img"
+    image.write_bytes(bytes(4 << 20))
+    device = processes.run("losetup", "--find", "--show", image).stdout.strip()
+    with open(device, "rb"):
+        # Detaching a device that is open takes effect when it is closed, also if this process is killed.
+        processes.run("losetup", "--detach", device)
+        yield device

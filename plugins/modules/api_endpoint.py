@@ -1,0 +1,65 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of the api_endpoint check, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: api_endpoint
+short_description: Check that a new host reaches the API server and accepts its certificate
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - Resolves the API's name on the host and tries every address. The certificate must fit the name, come from the
+    cluster's CA, and be valid by the host's own clock. No credentials go to the host.
+  - Runs on the task's host, which needs only Python 2.7 or 3.6 and later.
+extends_documentation_fragment:
+  - scaleup.preflight.common
+  - scaleup.preflight.common.timeout
+  - scaleup.preflight.cluster
+options:
+  url:
+    description:
+      - The API's URL as the kubelet will use it. By default, the cluster's internal URL, or else the kubeconfig's.
+      - With it no cluster is read, and the CA is that of I(kubeconfig) or I(ca_cert) if one is given.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Try the cluster's internal API name from each new worker
+  scaleup.preflight.api_endpoint:
+    kubeconfig: ~/clusters/prod/auth/kubeconfig
+
+- name: Try a 3.x load balancer
+  scaleup.preflight.api_endpoint:
+    url: https://internal.example.com:8443
+    ca_cert: ca.crt
+"""
+
+RETURN = r"""
+check:
+  description: The name of this check.
+  returned: always
+  type: str
+  sample: api_endpoint
+status:
+  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
+  returned: always
+  type: str
+msg:
+  description: The summary of the worst finding.
+  returned: always
+  type: str
+findings:
+  description:
+    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
+      and C(evidence).
+    - The evidence has the C(address) that was tried, the host's C(source) address, and the clock's C(skew_s).
+  returned: always
+  type: list
+  elements: dict
+  sample: [{code: api_endpoint.no_dns, status: fail, subject: worker-4}]
+duration_s:
+  description: How long the check took, in seconds.
+  returned: always
+  type: float
+"""

@@ -1,0 +1,73 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of the etcd_health check, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: etcd_health
+short_description: Ask etcd whether it is healthy and can take another member
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - Asks the host's own etcd for the member list, and each member for its health and its leader, with the host's peer
+    certificate.
+  - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become).
+extends_documentation_fragment:
+  - scaleup.preflight.common
+  - scaleup.preflight.common.timeout
+options:
+  conf_dir:
+    description: The folder with C(etcd.conf), C(ca.crt), C(peer.crt) and C(peer.key).
+    type: str
+    default: /etc/etcd
+  url:
+    description: The client URL to ask first. By default, the one that C(etcd.conf) advertises.
+    type: str
+  members:
+    description: The names or addresses of the hosts that should be members. By default nothing is compared.
+    type: list
+    elements: str
+    default: []
+  adding:
+    description: Whether a member is about to be added. If not, a failed member only warns while the quorum holds.
+    type: bool
+    default: true
+"""
+
+EXAMPLES = r"""
+- name: Check etcd before adding a member
+  scaleup.preflight.etcd_health:
+    members: "{{ groups['etcd'] }}"
+  delegate_to: "{{ groups['etcd'][0] }}"
+  become: true
+  run_once: true
+"""
+
+RETURN = r"""
+check:
+  description: The name of this check.
+  returned: always
+  type: str
+  sample: etcd_health
+status:
+  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
+  returned: always
+  type: str
+msg:
+  description: The summary of the worst finding.
+  returned: always
+  type: str
+findings:
+  description:
+    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
+      and C(evidence).
+    - The evidence has a failed member's C(id) and C(url).
+  returned: always
+  type: list
+  elements: dict
+  sample: [{code: etcd_health.member_unhealthy, status: fail, subject: master-2}]
+duration_s:
+  description: How long the check took, in seconds.
+  returned: always
+  type: float
+"""

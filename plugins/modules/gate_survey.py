@@ -1,0 +1,24 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of a step of the role, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: gate_survey
+short_description: Internal to the role preflight
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - Reads the cluster for all checks. It is no public interface, and may change in any release.
+options:
+  run:
+    description: The run's id.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Use the role instead
+  ansible.builtin.import_role:
+    name: scaleup.preflight.preflight
+"""

@@ -1,0 +1,58 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of the inventory check, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: inventory
+short_description: Tell which scale-up an inventory describes, and whether its groups allow it
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - Reads the groups as Ansible resolved them, child groups included, and applies the rules of the playbook that will
+    run.
+  - Contacts no host.
+extends_documentation_fragment:
+  - scaleup.preflight.common
+options:
+  scaleup:
+    description: The kind of scale-up. Without it, C(preflight_scaleup) is used, or else C(auto) goes by the groups.
+    type: str
+    choices: [auto, master, node, etcd, etcd_migrate, worker, machine]
+"""
+
+EXAMPLES = r"""
+- name: Check the groups before a master scale-up
+  scaleup.preflight.inventory:
+    scaleup: master
+  run_once: true
+"""
+
+RETURN = r"""
+check:
+  description: The name of this check.
+  returned: always
+  type: str
+  sample: inventory
+status:
+  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
+  returned: always
+  type: str
+msg:
+  description: The summary of the worst finding.
+  returned: always
+  type: str
+findings:
+  description:
+    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
+      and C(evidence).
+    - On a pass the evidence has the C(scaleup) and its new C(hosts).
+  returned: always
+  type: list
+  elements: dict
+  sample: [{code: inventory.new_master_in_etcd, status: fail, subject: master-3}]
+duration_s:
+  description: How long the check took, in seconds.
+  returned: always
+  type: float
+"""

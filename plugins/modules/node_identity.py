@@ -1,0 +1,55 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of the node_identity check, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_identity
+short_description: Check the name under which a new host will register
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - The name must be valid, not localhost, and not a node's already. On 4.x the inventory name must not be part of a
+    node's name. Files from an earlier join draw a warning.
+  - The role also compares the new hosts with each other, and on 3.x has the masters resolve each name.
+  - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. The cluster is read from the controller.
+extends_documentation_fragment:
+  - scaleup.preflight.common
+  - scaleup.preflight.common.timeout
+  - scaleup.preflight.cluster
+"""
+
+EXAMPLES = r"""
+- name: Check each new worker's name
+  scaleup.preflight.node_identity:
+    kubeconfig: ~/clusters/prod/auth/kubeconfig
+"""
+
+RETURN = r"""
+check:
+  description: The name of this check.
+  returned: always
+  type: str
+  sample: node_identity
+status:
+  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
+  returned: always
+  type: str
+msg:
+  description: The summary of the worst finding.
+  returned: always
+  type: str
+findings:
+  description:
+    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
+      and C(evidence).
+    - The evidence has the C(name).
+  returned: always
+  type: list
+  elements: dict
+  sample: [{code: node_identity.already_a_node, status: fail, subject: worker-4}]
+duration_s:
+  description: How long the check took, in seconds.
+  returned: always
+  type: float
+"""

@@ -1,0 +1,70 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The documentation of the node_requirements check, which is an action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_requirements
+short_description: Check that a new host is a machine that the cluster can take
+version_added: 1.0.0
+author: The scaleup.preflight maintainers
+description:
+  - Compares the operating system, architecture, FIPS mode and MTU with the cluster's, and checks memory, disk,
+    NetworkManager and SELinux. What is only recommended warns.
+  - Honours C(memory_availability), C(disk_availability) and C(*) in the variable C(openshift_disable_check).
+  - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. The cluster is read from the controller.
+extends_documentation_fragment:
+  - scaleup.preflight.common
+  - scaleup.preflight.common.timeout
+  - scaleup.preflight.cluster
+options:
+  release:
+    description:
+      - Judge the host for this OpenShift release, such as C(4.18), without reading a cluster. Put it in quotes.
+      - Architecture, FIPS mode and MTU are then not compared.
+    type: str
+  role:
+    description: The role whose recommended memory and disk apply.
+    type: str
+    choices: [node, master, etcd]
+    default: node
+"""
+
+EXAMPLES = r"""
+- name: Compare each new worker with the cluster
+  scaleup.preflight.node_requirements:
+    kubeconfig: ~/clusters/prod/auth/kubeconfig
+
+- name: Check a machine image before there is a cluster
+  scaleup.preflight.node_requirements:
+    release: "4.18"
+"""
+
+RETURN = r"""
+check:
+  description: The name of this check.
+  returned: always
+  type: str
+  sample: node_requirements
+status:
+  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
+  returned: always
+  type: str
+msg:
+  description: The summary of the worst finding.
+  returned: always
+  type: str
+findings:
+  description:
+    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
+      and C(evidence).
+    - The evidence has what the host has and what is needed.
+  returned: always
+  type: list
+  elements: dict
+  sample: [{code: node_requirements.os_unsupported, status: fail, subject: worker-4}]
+duration_s:
+  description: How long the check took, in seconds.
+  returned: always
+  type: float
+"""

@@ -1,0 +1,74 @@
+"""The etcd_health check's part in a run."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Iterable, Mapping, Sequence
+
+from ...module_utils import hostfiles
+from ...module_utils.findings import Code, Finding, Stop, combined
+from ...module_utils.inventory import ETCD, ETCD_MIGRATE, MASTER, Plan
+from ...module_utils.judges import etcd_health
+from ...module_utils.judges.etcd_health import Listed, Member
+from ...module_utils.judges.reachability import checked_url
+from ..questions import Question, ask
+from .base import IDENTITY, HostCheck, Options
+
+
+class EtcdHealth(HostCheck):
+    name = "etcd_health"
+    runs_for = (MASTER, ETCD, ETCD_MIGRATE)
+    judges = (etcd_health,)
+    options: ClassVar[Options] = {
+        "conf_dir": {"type": "str", "default": "/etc/etcd"},
+        "url": {"type": "str"},
+        "members": {"type": "list", "elements": "str", "default": []},
+        "adding": {"type": "bool", "default": True},
+    }
+
+    @classmethod
+    def own_codes(cls) -> list[Code]:
+        return [*super().own_codes(), hostfiles.DENIED]
+
+    @classmethod
+    def plan_for(cls, host: str, options: Mapping[str, Any]) -> Plan:
+        return Plan.of({"etcd": [host]}, "etcd" if options["adding"] else "master")
+
+    def skip_reason(self) -> str | None:
+        return super().skip_reason() or (None if self.hosts() else "The group etcd has no existing member.")
+
+    def hosts(self) -> Sequence[str]:
+        new = {*self.plan["new_masters"], *self.plan["new_etcd"]}
+        return [host for host in self.plan["etcd"] if host not in new]
+
+    def questions(self, host: str) -> list[Question]:
+        folder = self.option("conf_dir") or self.variables.of(host, "etcd_conf_dir")
+        url = self.option("url") and checked_url(self.option("url"), "url")
+        return [ask("etcd.survey", folder, url, self.run.timeout), IDENTITY]
+
+    def reports_on(self) -> Sequence[str]:
+        return self.hosts()[:1]
+
+    def judge(self, host: str) -> Iterable[Finding]:
+        unknown, silent, lists, listed = [], [], [], []
+        for member in self.hosts():
+            names = self.variables.aliases(member)
+            try:
+                etcd, identity = (self.answer(member, question) for question in self.questions(member))
+                names += [etcd["name"] or "", identity["hostname"], *identity["addresses"]]
+                if etcd.get("denied"):
+                    unknown.append(hostfiles.DENIED.about(member, path=self.questions(member)[0].first_argument))
+                elif "members" in etcd:
+                    lists.append([Member(**entry) for entry in etcd["members"]])
+                else:
+                    silent.append(etcd_health.NO_ANSWER.about(member, url=etcd["url"], problem=etcd["problem"]))
+            except Stop as stop:
+                unknown.append(stop.finding)
+            listed.append(Listed(member, [name for name in names if name not in ("", "127.0.0.1", "::1")]))
+        if not lists:
+            return [*unknown, *silent]
+        if self.run.options is not None:
+            listed = [Listed(name, [name]) for name in self.option("members")]
+        # A member that is cut off sees the others as down, so the first that sees a leader is believed.
+        members = next((found for found in lists if any(member.has_leader for member in found)), lists[0])
+        found = etcd_health.judge(members, listed, self.plan.does(ETCD), self.plan.does(ETCD_MIGRATE))
+        return combined(unknown, found)

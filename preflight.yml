@@ -1,0 +1,3 @@
+---
+- name: Run the gate from this folder
+  ansible.builtin.import_playbook: playbooks/preflight.yml

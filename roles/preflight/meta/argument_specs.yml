@@ -1,0 +1,76 @@
+---
+# The role has no defaults file: a default would hide what the inventory sets for the hosts of another play.
+# Types are loose where the role's own parser gives a better message.
+argument_specs:
+  main:
+    short_description: Run the checks that a scale-up needs, and stop the playbook if one of them blocks
+    version_added: 1.0.0
+    author: The scaleup.preflight maintainers
+    description:
+      - An unchanged openshift-ansible inventory needs none of these variables.
+    options:
+      preflight_scaleup:
+        description: >-
+          C(auto), the default, goes by the groups. Otherwise C(node), C(master), C(etcd), C(etcd_migrate),
+          C(worker) for 4.x RHEL hosts, or C(machine) for 4.x machines that Ansible does not log in to.
+        type: str
+      preflight_kubeconfig:
+        description: >-
+          A path or a dictionary. By default C(openshift_kubeconfig_path); on 3.x the first master's
+          C(admin.kubeconfig); else C(K8S_AUTH_*), C(KUBECONFIG) or C(~/.kube/config).
+        type: raw
+      preflight_only:
+        description: Run only these checks, given as a list or a comma-separated string.
+        type: raw
+      preflight_skip:
+        description: Leave these checks out, given as a list or a comma-separated string.
+        type: raw
+      preflight_waive:
+        description: >-
+          A list of waivers, each with a C(check) or a C(code), a C(reason), and optionally C(host) and C(expires).
+          A waived finding is shown but does not block.
+        type: raw
+      preflight_strict:
+        description: Whether warnings block too. By default they do not.
+        type: raw
+      preflight_timeout:
+        description: Seconds for one wait. By default 5.
+        type: raw
+      preflight_report_dir:
+        description: A folder on the controller for C(preflight.json), C(preflight.xml) and C(preflight.html).
+        type: str
+      preflight_openshift_ansible_version:
+        description: >-
+          The version of the playbooks that will run, in quotes. By default that of the installed RPM, else the newest
+          of the cluster's release.
+        type: raw
+      preflight_max_pending:
+        description: The most pending certificate requests. By default 100 more than the cluster's nodes or machines.
+        type: raw
+      preflight_cloud_provider:
+        description: C(openstack) or C(aws) turns C(security_group) on. Unset, no cloud API is contacted.
+        type: str
+      preflight_cloud:
+        description: For OpenStack, an entry of C(clouds.yaml) by name or as a dictionary. By default C(OS_*) is used.
+        type: raw
+      preflight_cloud_profile:
+        description: For AWS, the profile. By default boto3 looks in its usual places.
+        type: str
+      preflight_cloud_region:
+        description: The cloud's region, if its own settings do not give it.
+        type: str
+      preflight_cloud_network:
+        description: The Neutron network or the VPC, if the same addresses exist in several.
+        type: str
+      preflight_cloud_target:
+        description: For C(machine), the address of api-int as the machines will see it. By default the controller resolves it.
+        type: str
+      preflight_machine_addresses:
+        description: For C(machine), the new machines' addresses or their subnet, which C(security_group) needs.
+        type: raw
+      preflight_machine_groups:
+        description: For C(machine), the security groups that machines which do not exist yet will get.
+        type: raw
+      preflight_machine_count:
+        description: For C(machine), how many will join. By default one for each of C(preflight_machine_addresses), or 1.
+        type: raw
