@@ -7,11 +7,12 @@ from typing import Any, Callable, Iterable, Mapping
 from ansible.module_utils.basic import AnsibleModule
 
 from .findings import Finding, Result
+from .paths import looks_like_content
 from .waiting import checked_timeout
 
 # A kubeconfig or a cloud may be given as a dict with credentials inside. `no_log` on such an option would also
 # blank its harmless values, such as a cluster's name, wherever a finding mentions them.
-_MAY_HOLD_SECRETS = ("kubeconfig", "cloud")
+_MAY_HOLD_SECRETS = ("kubeconfig", "cloud", "client_key", "key_file")
 _CENSORED = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 
 
@@ -25,7 +26,7 @@ class _Discreet(AnsibleModule):
 
 
 def _is_secret(name: str, value: object) -> bool:
-    is_one_name = value is None or (isinstance(value, str) and not set(value) & set("{\n"))
+    is_one_name = value is None or (isinstance(value, str) and "{" not in value and not looks_like_content(value))
     return name in _MAY_HOLD_SECRETS and not is_one_name
 
 

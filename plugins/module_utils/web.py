@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any, Mapping
 from urllib.parse import unquote, urlsplit
 
+from .findings import bad_input
 from .libraries import require
 from .waiting import Overdue, within
 
@@ -18,6 +19,7 @@ MOST_BYTES = 64 * 1024 * 1024
 
 class Trouble(Enum):
     NO_DNS = "the name does not resolve"
+    SLOW_DNS = "the look-up of its name did not finish in time"
     NO_CONNECTION = "no connection could be made"
     NO_ANSWER = "no complete answer came in time"
     UNTRUSTED = "its certificate is not trusted"
@@ -45,31 +47,55 @@ class Session:
     def __init__(
         self, timeout: float, tls: ssl.SSLContext | None = None, proxy: str | None = None, **tls_options: Any
     ) -> None:
-        self._timeout = timeout
+        self._timeout, self._proxy = timeout, proxy
+        self._resolved: set[str | None] = set()
         self._urllib3 = urllib3 = require("urllib3", "urllib3")
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         # Connecting gives up first, so that an address that drops packets differs from a server that stalls.
         options = {"retries": False, "timeout": urllib3.Timeout(connect=0.9 * timeout, read=timeout), **tls_options}
         if tls:
             options.update(ssl_context=tls, cert_reqs=tls.verify_mode)
-        if not proxy:
-            self._pool = urllib3.PoolManager(**options)
-        elif proxy.startswith("socks"):
-            require("socks", "PySocks")
-            self._pool = require("urllib3.contrib.socks", "PySocks").SOCKSProxyManager(proxy, **options)
-        else:
-            login = urlsplit(proxy)
-            basic = f"{unquote(login.username)}:{unquote(login.password or '')}" if login.username else None
-            headers = urllib3.make_headers(proxy_basic_auth=basic)
-            self._pool = urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+        try:
+            self._pool = self._through(proxy, options) if proxy else urllib3.PoolManager(**options)
+        except ValueError:
+            # The address is not shown: it may hold a password.
+            raise bad_input(
+                "The proxy's address is not an http, https or socks5 URL.",
+                "Write it like http://proxy.example.com:3128, with any special character of a password %-encoded.",
+            ) from None
 
     def get(self, url: str, headers: Mapping[str, str], timeout: float | None = None) -> Reply:
+        timeout = timeout or self._timeout
+        self._look_up(self._proxy or url, timeout)
         try:
-            return within(timeout or self._timeout, lambda: self._get(url, headers))
+            return within(timeout, lambda: self._get(url, headers))
         except Overdue:
             raise RequestFailed(Trouble.NO_ANSWER) from None
         except (self._urllib3.exceptions.HTTPError, OSError) as error:
             raise self._classify(error) from None
+
+    def _through(self, proxy: str, options: Mapping[str, Any]) -> Any:
+        address = urlsplit(proxy)
+        if not address.hostname or address.port == 0:
+            raise ValueError
+        if address.scheme.startswith("socks"):
+            require("socks", "PySocks")
+            return require("urllib3.contrib.socks", "PySocks").SOCKSProxyManager(proxy, **options)
+        login = f"{unquote(address.username)}:{unquote(address.password or '')}" if address.username else None
+        headers = self._urllib3.make_headers(proxy_basic_auth=login)
+        return self._urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+
+    def _look_up(self, url: str, timeout: float) -> None:
+        """Apart from the request, or a name server that hangs would pass for a server that does."""
+        try:
+            name = urlsplit(url).hostname
+            if name not in self._resolved:
+                within(timeout, lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
+        except Overdue:
+            raise RequestFailed(Trouble.SLOW_DNS) from None
+        except (OSError, ValueError):
+            raise RequestFailed(Trouble.NO_DNS) from None
+        self._resolved.add(name)
 
     def _get(self, url: str, headers: Mapping[str, str]) -> Reply:
         response = self._pool.urlopen(

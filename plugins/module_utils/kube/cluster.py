@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
 
 from ..findings import Finding, Stop
+from ..objects import dig
 from .credentials import Credentials, kubeconfig_for, load_credentials
 from .errors import MALFORMED
 from .kubeconfig import Kubeconfig
@@ -20,8 +21,6 @@ Object = Mapping[str, Any]
 PAGE_SIZE = 500
 MOST_PAGES = 2000
 RESTARTS = 2
-
-_MALFORMED = (AttributeError, KeyError, IndexError, TypeError, ValueError)
 
 
 @dataclass
@@ -118,7 +117,9 @@ class Cluster:
                     for item in page:
                         try:
                             add(listing.value, item)
-                        except _MALFORMED:
+                        except Stop:
+                            raise
+                        except Exception:  # A parser's own errors share no base class.
                             listing.malformed.append(_name(item))
                 return listing
             except ListExpired:
@@ -134,7 +135,7 @@ class Cluster:
             if page is None or not isinstance(page.get("items", ""), (list, type(None))):
                 raise self.transport.bad_reply(f"what it sent for {kind.plural} is not a list")
             yield page["items"] or []
-            token = (page.get("metadata") or {}).get("continue")
+            token = dig(page, "metadata", "continue")
             if not token:
                 return
             if token == query.get("continue"):
@@ -149,7 +150,8 @@ class Cluster:
             return self._request(path, verb, resource, query)
         except Forbidden:
             # The server checks rights before it looks the kind up, so a kind that it lacks is forbidden too.
-            if self._request(kind.root, verb, resource) is None:
+            served = self._request(kind.root, verb, resource) or {"resources": []}
+            if "resources" in served and all(entry["name"] != kind.plural for entry in served["resources"] or []):
                 return None
             raise
 
@@ -178,5 +180,5 @@ def shared(read: Callable[[Cluster], U]) -> Callable[[Cluster], U]:
 def _name(item: Any) -> str:
     try:
         return str(item["metadata"]["name"])
-    except _MALFORMED:
+    except (KeyError, TypeError):
         return "(no name)"

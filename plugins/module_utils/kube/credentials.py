@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import ssl
 import tempfile
@@ -16,10 +17,11 @@ from ..clock import utc_now
 from ..findings import Stop
 from ..hostnames import bypasses_proxy
 from ..libraries import require
+from ..paths import looks_like_content
 from ..waiting import Overdue, within
 from .errors import CERTIFICATE_EXPIRED
 from .exec_plugin import credentials_from
-from .kubeconfig import Kubeconfig
+from .kubeconfig import FILE_KEYS, Kubeconfig
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Credentials:
         return proxy if "://" in proxy else f"http://{proxy}"
 
     def describe(self) -> str:
+        if self.authorization and self.authorization.startswith("Basic "):
+            return "the user name and password"
         if self.authorization:
             return "the token: it has expired or was revoked"
         if self.has_certificate:
@@ -59,11 +63,11 @@ def kubeconfig_for(options: Mapping[str, Any]) -> Kubeconfig:
 
 def load_credentials(config: Kubeconfig, options: Mapping[str, Any], timeout: float) -> Credentials:
     cluster, user = _overridden(*config.select(options.get("context")), options)
+    if not user:
+        config.require_user(options.get("context"))
     server = _server_url(cluster["server"], config)
-    if "exec" in user:
-        plugin = user.pop("exec")
-        if not {"token", "client-certificate", "client-certificate-data"} & set(user):
-            user = credentials_from(plugin, cluster, timeout)
+    _check_fields({**cluster, **user}, config)
+    user = _without_helpers(user, cluster, config, timeout)
     library = require("kubernetes.config.kube_config", "kubernetes")
     # Python's ssl reads keys only from files. They exist until the context has loaded them.
     with tempfile.TemporaryDirectory(prefix="preflight-") as folder:
@@ -75,7 +79,7 @@ def load_credentials(config: Kubeconfig, options: Mapping[str, Any], timeout: fl
             raise config.invalid(f"its credentials could not be loaded in {timeout:g} s.") from None
         except library.ConfigException as error:
             raise config.invalid(f"{error}.") from None
-        except (OSError, TypeError, ValueError) as error:
+        except (AttributeError, OSError, TypeError, ValueError) as error:
             raise config.invalid(_damage(error)) from None
     authorization = next(iter(loaded.api_key.values()), "").strip()
     if not (authorization.isascii() and authorization.isprintable()):
@@ -92,15 +96,63 @@ def load_credentials(config: Kubeconfig, options: Mapping[str, Any], timeout: fl
     )
 
 
+def _check_fields(fields: Mapping[str, Any], config: Kubeconfig) -> None:
+    # The word "false" in quotes would count as true.
+    if not isinstance(fields.get("insecure-skip-tls-verify", False), bool):
+        raise config.invalid("its insecure-skip-tls-verify must be true or false, without quotes.")
+    for key in ("proxy-url", "tls-server-name"):
+        if not isinstance(fields.get(key, ""), str):
+            raise config.invalid(f"its {key} is not text.")
+    for key in FILE_KEYS:
+        # The library drops what is not base64, and a CA that is left empty would mean the system's.
+        if f"{key}-data" in fields and not _is_encoded_pem(fields[f"{key}-data"]):
+            raise config.invalid(f"its {key}-data is not PEM in base64. oc config view hides it unless given --raw.")
+        if key not in fields or f"{key}-data" in fields or (key == "tokenFile" and "token" in fields):
+            continue
+        if looks_like_content(fields[key]):
+            inline = "token" if key == "tokenFile" else f"{key}-data"
+            raise config.invalid(f"its {key} takes a path; content belongs in {inline}.")
+        if not os.path.isfile(fields[key]):
+            raise config.invalid(f"its {key} is {fields[key]}, and there is no such file.")
+
+
+def _is_encoded_pem(value: Any) -> bool:
+    try:
+        return b"-----BEGIN" in base64.b64decode(value)
+    except (TypeError, ValueError):
+        return False
+
+
+def _without_helpers(
+    user: dict[str, Any], cluster: Mapping[str, Any], config: Kubeconfig, timeout: float
+) -> dict[str, Any]:
+    """The user with plain credentials, so that the library runs no program and calls no service."""
+    plugin, provider = user.pop("exec", None), user.pop("auth-provider", None)
+    if {"token", "tokenFile", "client-certificate", "client-certificate-data"} & set(user):
+        return user
+    if plugin:
+        return credentials_from(plugin, cluster, timeout)
+    if provider:
+        # Refreshing would use up the refresh token that the file holds.
+        settings = provider.get("config") if isinstance(provider, Mapping) else None
+        if not isinstance(settings, Mapping) or not (settings.get("id-token") or settings.get("access-token")):
+            raise config.invalid("its auth-provider holds no token. Run any oc command with it first.")
+        return {"token": settings.get("id-token") or settings["access-token"]}
+    return user
+
+
 def _overridden(
     cluster: dict[str, Any], user: dict[str, Any], options: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     if options.get("host"):
         cluster["server"] = options["host"]
-    if options.get("validate_certs") is not None:
+    if options.get("validate_certs") not in (None, ""):
         cluster["insecure-skip-tls-verify"] = not options["validate_certs"]
     if options.get("api_key"):
         user = {"token": options["api_key"]}
+    elif options.get("client_cert"):
+        # Otherwise the server would fall back on the kubeconfig's token, and act as another user.
+        user = {key: value for key, value in user.items() if key.startswith("client-key")}
     for option, entry, key in (
         ("ca_cert", cluster, "certificate-authority"),
         ("client_cert", user, "client-certificate"),

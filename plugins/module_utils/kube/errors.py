@@ -54,7 +54,7 @@ TIMEOUT = Code(
 THROTTLED = Code(
     "api_throttled",
     ERROR,
-    "{server} is overloaded: it answered 429 Too Many Requests for {timeout:g} s.",
+    "{server} is overloaded: it answers 429 Too Many Requests, and would not serve one within {timeout:g} s.",
     "Find the client that floods the API, or try again when the load has fallen.",
 )
 SERVER_ERROR = Code(
@@ -72,6 +72,6 @@ BAD_REPLY = Code(
 MALFORMED = Code(
     "malformed_object",
     ERROR,
-    "Could not read {count} of the cluster's {resource}: {names}. All others were judged.",
+    "Could not read {count} of the cluster's {resource}: {names}.",
     "Look at them with oc get, and correct or delete them.",
 )

@@ -6,12 +6,16 @@ import base64
 import contextlib
 import json
 import os
+import selectors
 import signal
 import subprocess
+import time
 from typing import Any, Mapping
 
 from ..findings import Stop
 from .errors import EXEC_PLUGIN_FAILED
+
+MOST_BYTES = 1024 * 1024
 
 
 def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], timeout: float) -> dict[str, str]:
@@ -23,8 +27,8 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
 
     spec = {"interactive": False, **({"cluster": cluster} if plugin.get("provideClusterInfo") else {})}
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
-    environment = {str(item["name"]): str(item["value"]) for item in plugin.get("env") or []}
     try:
+        environment = {str(item["name"]): str(item.get("value", "")) for item in plugin.get("env") or []}
         process = subprocess.Popen(
             [command, *map(str, plugin.get("args") or [])],
             env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request)},
@@ -35,13 +39,19 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         )
     except OSError as error:
         raise failure(f"cannot be started: {error.strerror}") from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise failure("has args or env that are not lists of words and of name and value") from None
     with process:
         try:
-            output, _ = process.communicate(timeout=timeout)
+            output = _output(process, timeout)
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
             raise failure(f"did not finish in {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    if len(output) > MOST_BYTES:
+        raise failure(f"printed more than {MOST_BYTES >> 20} MiB")
     if process.returncode:
         raise failure(f"exited with status {process.returncode}")
     try:
@@ -54,3 +64,20 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         }
     except (AttributeError, KeyError, TypeError, ValueError):
         raise failure("printed no token or client certificate") from None
+
+
+def _output(process: subprocess.Popen[bytes], timeout: float) -> bytes:
+    """What it printed before it ended, or before it had printed too much."""
+    assert process.stdout
+    deadline, output = time.monotonic() + timeout, b""
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while len(output) <= MOST_BYTES:
+            if time.monotonic() > deadline or not selector.select(deadline - time.monotonic()):
+                raise subprocess.TimeoutExpired("", timeout)
+            chunk = os.read(process.stdout.fileno(), 65536)
+            if not chunk:
+                process.wait(deadline - time.monotonic())
+                break
+            output += chunk
+    return output

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any, Mapping
 
 from ..findings import Stop
 from ..libraries import require
+from ..paths import looks_like_content
 from ..text import suggestion
 from .errors import KUBECONFIG_INVALID, KUBECONFIG_MISSING
 
@@ -16,7 +19,7 @@ DEFAULT_PATH = "~/.kube/config"
 MOST_BYTES = 16 * 1024 * 1024
 
 _SECTIONS = {"clusters": "cluster", "contexts": "context", "users": "user"}
-_FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
 @dataclass
@@ -34,13 +37,15 @@ class Kubeconfig:
         """From a dict, a path, or a list of paths as in KUBECONFIG. With nothing, from where oc looks."""
         if isinstance(source, Mapping):
             return cls("given as a dict")._add(source)
-        if source and not isinstance(source, (str, list, tuple)):
-            raise cls("that was given").invalid("it is neither a path nor a dict.")
-        if isinstance(source, str) and (source.lstrip().startswith("{") or "\n" in source.strip()):
-            return cls.parse(source.encode(), "given as text")
         listed = source or os.environ.get("KUBECONFIG") or DEFAULT_PATH
-        names = listed if isinstance(listed, (list, tuple)) else str(listed).split(os.pathsep)
-        paths = [os.path.expanduser(str(name).strip()) for name in names if name]
+        if isinstance(listed, str) and (listed.lstrip("\ufeff \t").startswith("{") or "\n" in listed.strip()):
+            return cls.parse(listed.encode(errors="replace"), "given as text")
+        names = listed.split(os.pathsep) if isinstance(listed, str) else listed
+        if not isinstance(names, (list, tuple)) or not all(isinstance(name, str) for name in names):
+            raise cls("that was given").invalid("it is neither a path, a list of paths nor a dict.")
+        if any(map(looks_like_content, names)):
+            raise cls("that was given").invalid("it looks like a file's content, perhaps in base64, not like a path.")
+        paths = [os.path.expanduser(name.strip()) for name in names if name.strip()]
         config = cls(os.pathsep.join(paths))
         present = [Path(path) for path in paths if os.path.exists(path)]
         if not present:
@@ -56,7 +61,7 @@ class Kubeconfig:
         config = cls(origin)
         config._add(config._document(content))
         entries = [*config.users.values(), *config.clusters.values()]
-        if remote and any(key in entry for entry in entries for key in ("exec", "auth-provider", *_FILE_KEYS)):
+        if remote and any(key in entry for entry in entries for key in ("exec", "auth-provider", *FILE_KEYS)):
             raise config.invalid("it refers to files or programs of that host instead of holding its credentials.")
         return config
 
@@ -71,8 +76,15 @@ class Kubeconfig:
         chosen = self.contexts[name]
         cluster = self.clusters.get(str(chosen.get("cluster")), {})
         if not isinstance(cluster.get("server"), str):
-            raise self.invalid(f"context {name} leads to no cluster with a server.")
+            raise self.invalid(f"context {name} leads to no cluster with a server: it names {chosen.get('cluster')}.")
         return dict(cluster), dict(self.users.get(str(chosen.get("user")), {}))
+
+    def require_user(self, context: str | None = None) -> None:
+        """A context may name no user, but one that names a missing user would be anonymous by mistake."""
+        name = context or self.current
+        user = self.contexts[name].get("user")
+        if user is not None and str(user) not in self.users:
+            raise self.invalid(f"context {name} names the user {user}, who is not in it.")
 
     def other_servers(self, context: str | None = None) -> list[str]:
         """Further addresses of the same cluster: the same user, and the same CA."""
@@ -84,7 +96,8 @@ class Kubeconfig:
             same_ca = any(cluster.get(key) and cluster[key] == entry.get(key) for key in trust)
             if same_ca and self.users.get(str(other.get("user"))) == user:
                 servers.append(str(entry.get("server", cluster["server"])))
-        return [server for server in dict.fromkeys(servers) if server != cluster["server"]]
+        others = (server for server in dict.fromkeys(servers) if server != cluster["server"])
+        return [server for server in others if server.startswith("https://")]
 
     def invalid(self, problem: str) -> Stop:
         return Stop(KUBECONFIG_INVALID.about("controller", path=self.origin, problem=problem))
@@ -100,9 +113,13 @@ class Kubeconfig:
             raise self.invalid(f"{error.strerror}.") from None
 
     def _document(self, content: bytes) -> object:
+        # YAML refuses some JSON, such as tabs before the first brace.
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(content)
         yaml = require("yaml", "PyYAML")
         try:
-            return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+            # Like oc, read only the first document.
+            return next(yaml.load_all(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), None) or {}
         except (yaml.YAMLError, ValueError) as error:
             # The parser's own message quotes the line, which may be a key.
             mark = getattr(error, "problem_mark", None)
@@ -127,8 +144,8 @@ class Kubeconfig:
 def _anchored(body: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a kubeconfig count from the file that holds them."""
     body = {key: value for key, value in body.items() if value not in (None, "")}
-    for key in _FILE_KEYS:
-        if key in body:
+    for key in FILE_KEYS:
+        if key in body and not looks_like_content(body[key]):
             body[key] = str(folder / os.path.expanduser(body[key]))
     if os.sep in body.get("exec", {}).get("command", ""):
         body["exec"] = {**body["exec"], "command": str(folder / body["exec"]["command"])}

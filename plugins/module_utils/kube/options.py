@@ -30,7 +30,7 @@ def with_environment(params: Mapping[str, Any]) -> dict[str, Any]:
         variables = [f"K8S_AUTH_{spelling.upper()}" for spelling in (name, *spec.get("aliases", ()))]
         variable = next((variable for variable in variables if os.environ.get(variable)), None)
         options[name] = params.get(name)
-        if options[name] is None and variable:
+        if options[name] in (None, "") and variable:
             options[name] = _typed(variable, spec["type"])
     return options
 

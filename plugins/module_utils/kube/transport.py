@@ -16,6 +16,8 @@ from . import errors
 from .credentials import Credentials
 
 _ABSENT, _EXPIRED, _THROTTLED = 404, 410, 429
+_NO_BACKEND = (502, 504)
+_NOT_REACHED = (Trouble.NO_DNS, Trouble.SLOW_DNS, Trouble.NO_CONNECTION)
 
 
 class Down(Stop):
@@ -64,27 +66,19 @@ class Transport:
 
     def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
         """The decoded object, or None if the server has no such thing."""
+        began = time.monotonic()
         reply = self._patiently(f"{path}?{urlencode(query)}" if query else path)
         if 300 <= reply.status < 400:
             raise self.bad_reply(f"HTTP {reply.status}, a redirect, which credentials never follow")
-        if reply.status == 401:
-            raise Down(
-                errors.UNAUTHORIZED.about("cluster", server=self.server, credential=self._credentials.describe())
-            )
         if "html" in reply.headers.get("Content-Type", ""):
             raise self.bad_reply(f"HTTP {reply.status} with a web page instead of JSON")
         if reply.status == _ABSENT:
             return None
-        if reply.status == _EXPIRED:
+        if reply.status == _EXPIRED and query and "continue" in query:
             raise ListExpired
-        if reply.status == 403:
-            raise Forbidden(errors.FORBIDDEN.about("cluster", verb=verb, resource=resource))
         body = _decoded(reply.body)
         if reply.status != 200:
-            message = str((body or {}).get("message") or "no reason given")[:300]
-            evidence = {"server": self.server, "http_status": reply.status, "resource": resource, "message": message}
-            # A 503 can come from one aggregated API while the rest of the server works.
-            raise (Down if reply.status in (500, 502, 504) else Stop)(errors.SERVER_ERROR.about("cluster", **evidence))
+            raise self._refusal(reply.status, body, verb, resource, time.monotonic() - began)
         if body is None:
             raise self.bad_reply("the reply is cut short or is not JSON")
         return body
@@ -92,30 +86,45 @@ class Transport:
     def bad_reply(self, problem: str) -> Down:
         return Down(errors.BAD_REPLY.about("cluster", server=self.server, problem=problem))
 
+    def _refusal(self, status: int, body: Mapping[str, Any] | None, verb: str, resource: str, took_s: float) -> Stop:
+        message = str((body or {}).get("message") or "no reason given")[:300]
+        # A server that admits anonymous requests forbids those that it cannot attribute.
+        if status == 401 or (status == 403 and 'User "system:anonymous"' in message):
+            credential = self._credentials.describe()
+            return Down(errors.UNAUTHORIZED.about("cluster", server=self.server, credential=credential))
+        if status == 403 and body is None:
+            return self.bad_reply("HTTP 403 from something other than an API server")
+        if status == 403:
+            return Forbidden(errors.FORBIDDEN.about("cluster", verb=verb, resource=resource))
+        # One aggregated API or one corrupt object can fail while the rest works, and asking on is cheap if it is quick.
+        everything = status in _NO_BACKEND or took_s > self._timeout / 2
+        evidence = {"server": self.server, "http_status": status, "resource": resource, "message": message}
+        return (Down if everything else Stop)(errors.SERVER_ERROR.about("cluster", **evidence))
+
     def _patiently(self, path: str) -> Reply:
         deadline = time.monotonic() + self._timeout
-        reply = self._request(path, self._timeout)
+        reply = self._request(path)
         while reply.status == _THROTTLED:
             asked = reply.headers.get("Retry-After", "")
             pause = max(int(asked) if asked.isdecimal() else 1, 0.1)
-            if time.monotonic() + pause + 0.1 >= deadline:
+            if time.monotonic() + pause >= deadline:
                 raise Down(errors.THROTTLED.about("cluster", server=self.server, timeout=self._timeout))
             time.sleep(pause)
-            reply = self._request(path, max(deadline - time.monotonic(), 0.1))
+            reply = self._request(path)
         return reply
 
-    def _request(self, path: str, timeout: float) -> Reply:
+    def _request(self, path: str) -> Reply:
         headers = {"Accept": "application/json", "User-Agent": "scaleup.preflight"}
         if self._credentials.authorization:
             headers["Authorization"] = self._credentials.authorization
         began = time.monotonic()
         try:
-            reply = self._session.get(self.server + path, headers, timeout)
+            reply = self._session.get(self.server + path, headers)
         except RequestFailed as failure:
-            if self._fallbacks and failure.trouble in (Trouble.NO_DNS, Trouble.NO_CONNECTION):
+            if self._fallbacks and failure.trouble in _NOT_REACHED:
                 self.server = self._fallbacks.pop(0).rstrip("/")
                 self._session = self._open(self.server)
-                return self._request(path, timeout)
+                return self._request(path)
             raise Down(self._explain(failure)) from None
         self._fallbacks = []
         self.slowest_s = max(self.slowest_s, time.monotonic() - began)
