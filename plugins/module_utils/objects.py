@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Mapping
 
-from .hostnames import same_host
+from .hostnames import as_address, same_host
 from .versions import Version, parse_version
 
 Object = Mapping[str, Any]
@@ -65,7 +65,9 @@ class Node:
         return bool(self.roles & {"master", "control-plane"})
 
     def goes_by(self, name: str) -> bool:
-        return same_host(self.name, name) or name in self.addresses
+        address = as_address(name)
+        # An inventory's loopback address is a tunnel's end, and names no machine.
+        return same_host(self.name, name) or bool(address and not address.is_loopback and name in self.addresses)
 
 
 @dataclass(frozen=True)

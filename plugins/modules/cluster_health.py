@@ -21,7 +21,9 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   scaleup:
-    description: What is to be added. C(node) and C(worker) are the same, and on 4.x mean RHEL hosts.
+    description:
+      - What is to be added. C(node) and C(worker) are the same, and on 4.x mean RHEL hosts.
+      - C(machine) is for 4.x only, and C(master) for 3.x only.
     type: str
     choices: [worker, machine, node, master]
     default: worker
@@ -75,7 +77,7 @@ duration_s:
 
 from typing import Any, Iterable
 
-from ..module_utils.findings import Finding
+from ..module_utils.findings import Finding, bad_input
 from ..module_utils.kube.cluster import Cluster
 from ..module_utils.kube.options import CLUSTER_OPTIONS
 from ..module_utils.module import run_check
@@ -92,11 +94,14 @@ OPTIONS = {
 
 
 def check(params: dict[str, Any]) -> Iterable[Finding]:
+    if params["new_nodes"] < 0 or not params["pool"]:
+        raise bad_input("new_nodes is negative, or pool is empty.", "Give 0 or more nodes, and a pool's name.")
     join = cluster_health.Join(
         count=params["new_nodes"],
         pools=[params["pool"]],
         machines=params["scaleup"] == "machine",
         masters=params["scaleup"] == "master",
+        release={"machine": (4,), "master": (3, 11)}.get(params["scaleup"]),
     )
     return cluster_health.check(Cluster.from_params(params), join)
 

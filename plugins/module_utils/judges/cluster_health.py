@@ -32,6 +32,12 @@ UPGRADING = Code(
     "configuration.",
     "Wait until the upgrade has finished. Run: oc adm upgrade",
 )
+INSTALLING = Code(
+    "install_unfinished",
+    WARN,
+    "The installation of {version} has not finished. That is normal if it is waiting for its first workers.",
+    "If it has workers already, find out what it waits for. Run: oc get clusterversion",
+)
 NO_RHEL = Code(
     "rhel_workers_removed",
     FAIL,
@@ -101,7 +107,7 @@ USER_DATA_STALE = Code(
 USER_DATA_UNKNOWN = Code(
     "user_data_unchecked",
     WARN,
-    "The cluster has no {what}, so it is not known whether a new machine will trust the config server.",
+    "The cluster has no readable {what}, so it is not known whether a new machine will trust the config server.",
     "Compare the CA in the machine's pointer config with the one that port 22623 presents.",
 )
 
@@ -135,8 +141,12 @@ def version(item: Object, release: Version, rhel: bool) -> Iterator[Finding]:
     if rhel and release >= (4, 19):
         yield NO_RHEL.about("cluster", release=dotted(release))
     history = dig(item, "status", "history") or [{}]
-    if holds(item, "Progressing") or history[0].get("state") == "Partial":
-        yield UPGRADING.about("cluster", version=dig(item, "status", "desired", "version"))
+    unfinished = history[0].get("state") == "Partial"
+    target = dig(item, "status", "desired", "version") or "another release"
+    if unfinished and len(history) == 1:
+        yield INSTALLING.about("cluster", version=target)
+    elif unfinished or holds(item, "Progressing"):
+        yield UPGRADING.about("cluster", version=target)
 
 
 def operators(found: Sequence[Operator], machines: bool) -> Iterator[Finding]:
@@ -194,7 +204,7 @@ def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
     if present.not_after - now < NEAR_EXPIRY:
         yield CA_EXPIRING.about("cluster", expires=present.not_after)
     if not seen.user_data:
-        yield USER_DATA_UNKNOWN.about("cluster", what="user-data secret for the pool")
+        yield USER_DATA_UNKNOWN.about("cluster", what="CA in a user-data secret of the pool")
     for secret, trusted in seen.user_data.items():
         keys = {ca.public_key for ca in trusted if now <= ca.not_after}
         if present.public_key not in keys:

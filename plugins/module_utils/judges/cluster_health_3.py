@@ -8,8 +8,9 @@ from typing import Iterator, Sequence
 from ..findings import FAIL, Code, Finding
 from ..objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
 
-# The master scale-up waits for these two, and for OpenShift's own groups.
-AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io")
+# What the master scale-up waits for. Add-ons also serve groups that end in openshift.io.
+_CORE = "apps authorization build image network oauth project quota route security template user"
+AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io", *(f"{name}.openshift.io" for name in _CORE.split()))
 
 NOT_SYNCED = Code(
     "node_not_synced",
@@ -97,8 +98,7 @@ def sync(nodes: Sequence[Node], daemon_set: Object | None, joining: Sequence[str
 def api_services(services: Sequence[ApiService], masters: bool) -> Iterator[Finding]:
     for service in services:
         if service.unavailable:
-            group = service.name.partition(".")[2]
-            awaited = group in AWAITED_APIS or group.endswith(".openshift.io")
+            awaited = service.name.partition(".")[2] in AWAITED_APIS
             finding = API_DOWN.about(service.name, name=service.name, reason=service.unavailable)
             yield finding.only_warning(not (masters and awaited))
 

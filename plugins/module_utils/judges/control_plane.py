@@ -10,7 +10,7 @@ from ..findings import ERROR, FAIL, PASS, SKIPPED, Code, Finding, or_else
 from ..objects import Node, Pod
 from ..versions import Version, dotted
 
-# A kubelet renews its Lease every 10 s, and the controller manager marks its node after 50 s at the most.
+# A kubelet renews its Lease every 10 s. The slowest latency profile marks a silent node after 5 minutes.
 SILENT = timedelta(minutes=5)
 
 OK = Code("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
@@ -117,7 +117,7 @@ def judge(seen: Observed, etcd_hosts: Sequence[str] | None = None, joining: Sequ
     if not layout or not masters:
         problem = "no node has the master role" if layout else "it has no OpenShift or kubeadm control-plane pods"
         return [*seen.complaints, UNKNOWN_LAYOUT.about("cluster", problem=problem)]
-    pods = sum(map(len, seen.pods.values()))
+    pods = sum(pod.ready for found in seen.pods.values() for pod in found)
     return or_else(
         _problems(seen, layout, masters, etcd_hosts),
         lambda: OK.about("cluster", pods=pods, masters=[node.name for node in masters], layout=layout.name),
@@ -152,11 +152,11 @@ def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[s
     running = [node for node in masters if any(pod.node == node.name for pod in pods)]
     if etcd_hosts is None:
         return masters if running else []
-    if len(running) >= len(etcd_hosts):
-        return running
-    named = [node for node in masters if node in running or any(map(node.goes_by, etcd_hosts))]
-    # An inventory of aliases names no node.
-    return named if len(named) > len(running) else masters
+    named = [node for node in masters if any(map(node.goes_by, etcd_hosts))]
+    unnamed = [node for node in running if node not in named]
+    # An alias names no node, so all that can be asked is that enough of the other masters run etcd.
+    aliases = [host for host in etcd_hosts if not any(node.goes_by(host) for node in masters)]
+    return named + unnamed if len(unnamed) >= len(aliases) else masters
 
 
 def _component_on(node: Node, component: Component, layout: Layout, pods: list[Pod]) -> Iterator[Finding]:

@@ -81,7 +81,7 @@ class State(Enum):
 class Csr:
     name: str
     state: State
-    kind: str  # client, serving, or other for one that is not a kubelet's
+    kind: str  # a kubelet's client or serving; else multus or other
     node: str
     requestor: str
     created: datetime
@@ -89,7 +89,11 @@ class Csr:
 
     @property
     def from_a_node(self) -> bool:
-        return self.requestor.startswith("system:node:") or self.from_bootstrapper
+        return self.from_kubelet or self.from_bootstrapper
+
+    @property
+    def from_kubelet(self) -> bool:
+        return self.requestor.startswith("system:node:")
 
     @property
     def from_bootstrapper(self) -> bool:
@@ -113,7 +117,7 @@ class Backlog:
     def add(self, csr: Csr, now: datetime) -> None:
         if not csr.approved and now - csr.created < APPROVER_WINDOW:
             self.recent.update(_approvers_that_count(csr))
-        if csr.kind == "other":
+        if csr.kind not in ("client", "serving"):
             return
         self.by_state[csr.state.value] += 1
         if csr.state is State.PENDING:
@@ -162,7 +166,7 @@ def judge(
         if backlog.unsigned:
             yield NOT_ISSUED.about("cluster", count=backlog.unsigned, waited_s=backlog.oldest_unsigned, **counts)
         yield from _names_taken(backlog, new_hosts)
-        if new_machines and seen.release:
+        if new_machines and seen.release and seen.release >= (4,):
             yield from _approver_cut_off(seen, seen.release, new_machines)
         if seen.slowest_s > SLOW_REPLY_S:
             yield SLOW.about("cluster", seconds=round(seen.slowest_s, 2), **counts)
@@ -189,9 +193,9 @@ def _approvers_that_count(csr: Csr) -> Iterator[Version]:
     yield (4, 1)
     if csr.from_a_node:
         yield (4, 11)
-    if csr.from_a_node and csr.kind != "other":
+    if csr.from_a_node and csr.kind != "multus":
         yield (4, 14)
-    if (csr.kind == "client" and csr.from_bootstrapper) or (csr.kind == "serving" and csr.from_a_node):
+    if (csr.kind == "client" and csr.from_bootstrapper) or (csr.kind == "serving" and csr.from_kubelet):
         yield (4, 16)
 
 

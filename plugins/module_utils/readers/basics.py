@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ..findings import Stop
 from ..kube.cluster import Cluster, Listing, shared
+from ..kube.errors import MALFORMED
 from ..kube.transport import Kind
 from ..objects import Node, Object, Pod, dig
 from ..versions import Version, parse_version
@@ -26,7 +28,10 @@ def nodes(cluster: Cluster) -> Listing[list[Node]]:
 
 
 def pods(cluster: Cluster, namespace: str, labels: str) -> Listing[list[Pod]]:
-    return cluster.list(PODS, Pod.of, namespace, labels)
+    listing = cluster.list(PODS, Pod.of, namespace, labels)
+    if not listing.exists:
+        raise cluster.transport.bad_reply("HTTP 404 for a list of pods, which every API server has")
+    return listing
 
 
 def cluster_version(cluster: Cluster) -> Object | None:
@@ -48,10 +53,22 @@ def is_hosted(cluster: Cluster) -> bool:
 @shared
 def release(cluster: Cluster) -> Version | None:
     """The OpenShift release, such as (3, 11), or None for a cluster that shows none."""
-    version = parse_version(dig(cluster_version(cluster), "status", "desired", "version"))
-    if version:
-        return version[:2]
+    item = cluster_version(cluster)
+    if item:
+        return _release_4(item)
     # OpenShift 3.N is Kubernetes 1.N, up to 3.11.
-    kubelets = [node.kubelet for node in nodes(cluster).value if node.kubelet]
+    found = nodes(cluster).value
+    kubelets = [node.kubelet for node in found if node.kubelet]
     version = max(kubelets) if kubelets else parse_version(dig(cluster.get_path("/version"), "gitVersion"))
-    return (3, version[1]) if version and version[:2] <= (1, 11) else None
+    if version and version[:2] <= (1, 11):
+        return (3, version[1])
+    return (3, 11) if any(node.synced for node in found) else None
+
+
+def _release_4(item: Object) -> Version:
+    # An upgrade by image has no version until the image has been fetched.
+    for entry in (dig(item, "status", "desired"), *(dig(item, "status", "history") or [])):
+        version = parse_version(dig(entry, "version"))
+        if version:
+            return version[:2]
+    raise Stop(MALFORMED.about("cluster", count=1, resource=CLUSTER_VERSIONS.describe(), names=["version"]))

@@ -57,6 +57,8 @@ def check(cluster: Cluster, join: Join) -> Iterator[Finding]:
 def _four(cluster: Cluster, join: Join, release: Version) -> Iterator[Finding]:
     yield from four.version(basics.cluster_version(cluster) or {}, release, rhel=not join.machines)
     operators = cluster.list(OPERATORS, four.Operator.of)
+    if not operators.value and not operators.malformed:
+        raise cluster.transport.bad_reply("it has a ClusterVersion but no ClusterOperators")
     yield from operators.complaints()
     yield from four.operators(operators.value, join.machines)
     nodes = basics.nodes(cluster).value
@@ -92,23 +94,33 @@ def _trust(cluster: Cluster, pools: Sequence[str]) -> four.Trust:
     bundle = bundle or dig(cluster.get(basics.CONFIG_MAPS, "root-ca", "kube-system"), "data", "ca.crt")
     user_data = {}
     for pool in pools:
-        # Machine sets name the first; the operator keeps the second up to date.
-        for name in (f"{pool}-user-data", f"{pool}-user-data-managed"):
-            encoded = dig(cluster.get(basics.SECRETS, name, "openshift-machine-api"), "data", "userData")
-            if encoded:
-                user_data[name] = _authorities(encoded)
-                break
+        name, encoded = _user_data(cluster, pool)
+        authorities = _authorities(encoded) if encoded else None
+        if authorities is not None:
+            user_data[name] = authorities
     return four.Trust(parse_bundle(bundle or ""), user_data)
 
 
-def _authorities(encoded: str) -> list[Certificate]:
-    """The CAs in a pointer config. Nothing else of it is kept."""
+def _user_data(cluster: Cluster, pool: str) -> tuple[str, str | None]:
+    # Machine sets name the plain secret, and the operator keeps the managed one. A custom pool may boot as a worker.
+    for name in (f"{owner}-user-data{suffix}" for owner in (pool, "worker") for suffix in ("", "-managed")):
+        encoded = dig(cluster.get(basics.SECRETS, name, "openshift-machine-api"), "data", "userData")
+        if encoded:
+            return name, encoded
+    return "", None
+
+
+def _authorities(encoded: str) -> list[Certificate] | None:
+    """The CAs in a pointer config, or None if it gets them from elsewhere. Nothing else of it is kept."""
     found = []
     try:
-        pointer = json.loads(base64.b64decode(encoded))
-        for authority in dig(pointer, "ignition", "security", "tls", "certificateAuthorities") or []:
+        ignition = json.loads(base64.b64decode(encoded))["ignition"]
+        for authority in dig(ignition, "security", "tls", "certificateAuthorities") or []:
             kind, _, data = authority["source"].partition(",")
-            found += parse_bundle(base64.b64decode(data).decode() if kind.endswith(";base64") else unquote(data))
+            if not kind.startswith("data:") or authority.get("compression"):
+                return None
+            text = unquote(data)
+            found += parse_bundle(base64.b64decode(text).decode() if kind.endswith(";base64") else text)
     except (AttributeError, KeyError, TypeError, ValueError):
-        return []
-    return found
+        return None
+    return found if found or ":22623/" in str(ignition.get("config")) else None

@@ -15,9 +15,9 @@ from . import basics
 CSR_KINDS = [Kind(f"certificates.k8s.io/{version}", "certificatesigningrequests") for version in ("v1", "v1beta1")]
 MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
 
-_NODE_PREFIX = "system:node:"
+_NODE = "system:node:"
 _KUBELET_SIGNERS = ("kubernetes.io/kube-apiserver-client-kubelet", "kubernetes.io/kubelet-serving")
-_NO_SIGNER = (None, "kubernetes.io/legacy-unknown")
+_NO_SIGNER = (None, "", "kubernetes.io/legacy-unknown")
 
 
 def observe(cluster: Cluster, count_nodes: bool = True, for_machines: bool = False) -> Observed:
@@ -41,16 +41,22 @@ def parse_csr(item: Object) -> Csr:
     conditions = {c["type"]: c for c in dig(item, "status", "conditions") or [] if c.get("status", "True") == "True"}
     created = item["metadata"]["creationTimestamp"]
     approved = "Approved" in conditions and from_timestamp(conditions["Approved"].get("lastUpdateTime") or created)
+    state = _state(conditions, issued=bool(dig(item, "status", "certificate")))
+    signer, requestor = spec.get("signerName"), spec.get("username") or ""
     # A first request comes from the bootstrapper, or on 3.x masters from system:admin: only the PEM names the node.
-    signer = spec.get("signerName")
-    name = requested_name(base64.b64decode(spec["request"])) if signer in (*_KUBELET_SIGNERS, *_NO_SIGNER) else ""
-    kind = "serving" if "server auth" in (spec.get("usages") or ()) else "client"
+    # Parsing it is most of the work, and another signer's odd request is none of this check's business.
+    matters = signer in _NO_SIGNER or (not approved and (signer in _KUBELET_SIGNERS or requestor.startswith(_NODE)))
+    name = requested_name(base64.b64decode(spec["request"])) if matters else ""
+    if signer in _KUBELET_SIGNERS or (signer in _NO_SIGNER and name.startswith(_NODE)):
+        kind = "serving" if "server auth" in (spec.get("usages") or ()) else "client"
+    else:
+        kind = "multus" if name.startswith("system:multus:") else "other"
     return Csr(
         name=item["metadata"]["name"],
-        state=_state(conditions, issued=bool(dig(item, "status", "certificate"))),
-        kind=kind if name.startswith(_NODE_PREFIX) else "other",
-        node=name[len(_NODE_PREFIX) :],
-        requestor=spec.get("username") or "",
+        state=state,
+        kind=kind,
+        node=name[len(_NODE) :] if name.startswith(_NODE) else name,
+        requestor=requestor,
         created=from_timestamp(created),
         approved=approved or None,
     )

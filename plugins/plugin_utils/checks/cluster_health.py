@@ -30,17 +30,18 @@ class ClusterHealth(Check):
         pools = [self.variables.of(host, POOL) for host in plan.new_nodes] or [self.run.setting(POOL) or "worker"]
         join = Join(
             count=self.run.machine_count if plan.does(MACHINE) else len(plan.new_nodes),
-            hosts=plan.all_new_nodes,
+            hosts=self._names(plan.all_new_nodes) if plan.is_3x else (),
             pools=list(dict.fromkeys(map(str, pools))),
             machines=plan.does(MACHINE),
             masters=plan.does(MASTER),
             release=self.run.release,
-            gluster=[_pods_of(gluster) for gluster in growing(self.run) if gluster.native],
+            gluster=[self._pods_of(gluster) for gluster in growing(self.run) if gluster.native],
         )
         return Result.of(self.name, lambda: check(sources.cluster, join)).findings
 
     def hosts(self) -> Sequence[str]:
-        return self.plan.within_limit([host for gluster in growing(self.run) for host in gluster.new_hosts])
+        new = (host for gluster in growing(self.run) for host in gluster.new_hosts)
+        return self.plan.within_limit(list(dict.fromkeys(new)))
 
     def questions(self, host: str) -> list[Question]:
         return [ask("system.block_device", device, self.run.timeout) for device in self._devices(host)]
@@ -49,8 +50,16 @@ class ClusterHealth(Check):
         return [CONTROLLER]
 
     def judge(self, host: str) -> Iterable[Finding]:
-        about_devices = list(self._judge_devices())
-        return combined(about_devices, self.seen)
+        return combined(list(self._judge_devices()), self.seen)
+
+    def _names(self, hosts: Sequence[str]) -> list[str]:
+        return [name for host in hosts for name in self.variables.aliases(host)]
+
+    def _pods_of(self, gluster: Gluster) -> cluster_health_3.Gluster:
+        new = gluster.new_hosts
+        old = [host for host in gluster.hosts if host not in new]
+        labels = f"glusterfs={gluster.name}-pod"
+        return cluster_health_3.Gluster(gluster.group, gluster.namespace, labels, old, self._names(new))
 
     def _judge_devices(self) -> Iterator[Finding]:
         for gluster in growing(self.run):
@@ -70,9 +79,3 @@ class ClusterHealth(Check):
             except ValueError:
                 return []
         return [str(device) for device in devices] if isinstance(devices, list) else []
-
-
-def _pods_of(gluster: Gluster) -> cluster_health_3.Gluster:
-    new = gluster.new_hosts
-    old = [host for host in gluster.hosts if host not in new]
-    return cluster_health_3.Gluster(gluster.group, gluster.namespace, f"glusterfs={gluster.name}-pod", old, new)

@@ -24,7 +24,8 @@ class ControlPlane(Check):
     def judge(self, host: str) -> Iterable[Finding]:
         plan = self.plan
         new = [master for master in plan["new_masters"] if master not in plan["masters"]]
+        joining = [name for master in new for name in self.variables.aliases(master)]
         etcd_hosts = [
             master for master in plan["masters"] if master in plan["etcd"] and master not in plan["new_masters"]
         ]
-        return control_plane.judge(self.seen, etcd_hosts if plan.first_master else None, joining=new)
+        return control_plane.judge(self.seen, etcd_hosts if plan.first_master else None, joining)

@@ -1,0 +1,61 @@
+"""The three modules as single tasks, on each controller and so with each version of the client libraries."""
+
+import json
+
+from tests.lab import wire
+
+
+def secrets_of(config):
+    user = config["users"][0]["user"]
+    return [user["token"]] if "token" in user else [user["client-key-data"][40:100]]
+
+
+def test_a_kubeconfig_as_a_dict_shows_no_key_at_any_verbosity(steady4, any_ansible):
+    config = steady4.config()
+
+    result = any_ansible.module("control_plane", {"kubeconfig": config}, options=["-vvvv"])
+
+    assert (result.failed, result.changed, result.status) == (False, False, "pass")
+    assert "master-0, master-1, master-2" in result.msg
+    assert [secret for secret in secrets_of(config) if secret in result.run.output] == []
+    assert list(any_ansible.tmp.iterdir()) == []
+
+
+def test_the_environment_of_kubernetes_core_is_enough(steady4, any_ansible):
+    (token,) = secrets_of(steady4.config("robot", token=True))
+    any_ansible.env.update(
+        K8S_AUTH_HOST=steady4.url, K8S_AUTH_API_KEY=token, K8S_AUTH_SSL_CA_CERT=str(steady4.dir / "ca.crt")
+    )
+
+    result = any_ansible.module("csr_backlog", {"max_pending": 7}, options=["-vvvv"])
+
+    assert (result.failed, result.msg) == (False, "0 of 0 kubelet certificate requests are pending (limit 7).")
+    assert token not in result.run.output
+
+
+def test_a_failure_fails_the_task_in_check_mode_too(steady4, any_ansible):
+    any_ansible.env["KUBECONFIG"] = str(steady4.kubeconfig())
+
+    result = any_ansible.module("cluster_health", {"scaleup": "machine", "pool": "gpu"}, options=["--check"])
+
+    assert (result.failed, result.changed) == (True, False)
+    assert [finding.code for finding in result.findings] == ["cluster_health.pool_missing"]
+
+
+def test_a_kubeconfig_in_base64_is_refused_without_being_shown(steady4, ansible):
+    encoded = wire.b64(json.dumps(steady4.config()))
+
+    result = ansible.module("csr_backlog", {"kubeconfig": encoded}, options=["-vvvv"])
+
+    assert "perhaps in base64" in result.msg
+    assert encoded[100:160] not in result.run.output
+
+
+def test_a_plugin_that_hangs_leaves_no_process(steady4, any_ansible):
+    config = steady4.config()
+    config["users"][0]["user"] = {"exec": {"command": "sh", "args": ["-c", "sleep 600 & sleep 600"]}}
+
+    result = any_ansible.module("csr_backlog", {"kubeconfig": config, "timeout": 0.5})
+
+    assert (result.failed, result.msg) == (True, "The kubeconfig's credential plugin sh did not finish in 0.5 s.")
+    assert result.run.leftover_processes == []

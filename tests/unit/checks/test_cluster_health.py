@@ -1,0 +1,143 @@
+import pytest
+
+from ansible_collections.scaleup.preflight.plugins.module_utils.certificates import parse_bundle
+from ansible_collections.scaleup.preflight.plugins.module_utils.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.judges import cluster_health as four
+from ansible_collections.scaleup.preflight.plugins.module_utils.judges import cluster_health_3 as three
+from ansible_collections.scaleup.preflight.plugins.module_utils.objects import Node, Pod
+from tests.lab import manifests, openshift, pki, wire
+from tests.lab.manifests import conditions
+
+DAYS = {"old": (-900, 400), "new": (-1, 3650), "expired": pki.EXPIRED, "expiring": (-900, 10)}
+CA = {name: parse_bundle(pki.Authority(name, days).cert)[0] for name, days in DAYS.items()}
+
+
+def said(findings):
+    return " ".join(f"{finding.status.value}:{finding.name}" for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("progressing", "history", "verdict"),
+    [
+        (False, ["Completed"], ""),
+        (False, ["Completed", "Partial", "Completed"], ""),
+        (True, ["Partial", "Completed"], "fail:upgrade_in_progress"),
+        (False, ["Partial", "Completed"], "fail:upgrade_in_progress"),
+        (True, ["Partial"], "warn:install_unfinished"),
+    ],
+)
+def test_an_upgrade_blocks_but_an_installation_that_waits_for_workers_does_not(progressing, history, verdict):
+    status = {"conditions": conditions(Progressing=progressing), "history": [{"state": state} for state in history]}
+
+    assert said(four.version({"status": status}, (4, 18), rhel=True)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "machines", "verdict"),
+    [
+        ("etcd", {"Available": "Unknown"}, False, "fail:operator_unavailable"),
+        ("etcd", {"Degraded": True}, False, "fail:operator_degraded"),
+        ("etcd", {"Progressing": True}, False, "warn:operator_progressing"),
+        ("console", {"Available": False}, False, "warn:operator_unavailable"),
+        ("console", {"Progressing": True}, False, ""),
+        ("machine-api", {"Degraded": True}, False, "warn:operator_degraded"),
+        ("machine-api", {"Degraded": True}, True, "fail:operator_degraded"),
+    ],
+)
+def test_only_the_operators_that_a_join_needs_block(name, state, machines, verdict):
+    item = {"metadata": {"name": name}, "status": {"conditions": conditions(**{"Available": True, **state})}}
+
+    assert said(four.operators([four.Operator.of(item)], machines)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        ({}, ""),
+        ({"spec": {"paused": True}}, "warn:pool_unsettled"),
+        ({"status": {"conditions": conditions(Updating=True)}}, "warn:pool_unsettled"),
+        ({"status": {"conditions": conditions(Degraded=True, NodeDegraded=True)}}, "warn:pool_unsettled"),
+        ({"status": {"conditions": conditions(Degraded=True, RenderDegraded=True)}}, "fail:pool_not_rendered"),
+        ({"status": {"configuration": {"name": None}}}, "fail:pool_not_rendered"),
+    ],
+)
+def test_a_pool_blocks_only_when_it_has_no_config_to_serve(changes, verdict):
+    assert said(four.pool("worker", wire.merged(openshift.pool("worker", machines=0)[0], changes))) == verdict
+
+
+@pytest.mark.parametrize(
+    ("networks", "room"),
+    [
+        ({"10.128.0.0/20": 23}, 8),
+        ({"10.128.0.0/20": 23, "10.132.0.0/22": 24}, 12),
+        ({"10.128.0.0/14": 23, "fd01::/61": 64}, 8),
+    ],
+)
+def test_the_last_host_subnet_may_be_taken(networks, room):
+    entries = [{"cidr": cidr, "hostPrefix": prefix} for cidr, prefix in networks.items()]
+
+    assert said(four.host_subnets(entries, room - 2, 2)) == ""
+    assert said(four.host_subnets(entries, room - 2, 3)) == "fail:no_host_subnets"
+
+
+def test_a_network_plugin_without_host_subnets_has_no_limit():
+    assert said(four.host_subnets([{"cidr": "10.128.0.0/24"}], 500, 1)) == ""
+
+
+@pytest.mark.parametrize(
+    ("bundle", "trusted", "verdict"),
+    [
+        (["new", "expired"], ["new"], ""),
+        (["old", "new"], ["old", "new"], ""),
+        (["old", "new"], ["old"], "warn:user_data_untrusting"),
+        (["new"], ["old"], "fail:user_data_untrusting"),
+        (["expired", "new"], ["expired"], "fail:user_data_untrusting"),
+        (["expired"], ["expired"], "fail:config_server_ca_expired"),
+        (["expiring"], ["expiring"], "warn:config_server_ca_expiring"),
+        ([], ["new"], "warn:user_data_unchecked"),
+    ],
+)
+def test_whether_a_new_machine_will_trust_the_config_server(bundle, trusted, verdict):
+    seen = four.Trust([CA[name] for name in bundle], {"worker-user-data": [CA[name] for name in trusted]})
+
+    assert said(four.trust(seen, utc_now())) == verdict
+
+
+def test_a_node_left_by_an_earlier_try_need_not_be_synced_yet():
+    nodes, sync = [Node("node-2.example.com", synced=False)], manifests.daemon_set("sync", "openshift-node", 1)
+
+    assert said(three.sync(nodes, sync, ["node-2"], masters=False)) == ""
+    assert said(three.sync(nodes, sync, ["node-3"], masters=False)) == "fail:node_not_synced"
+
+
+@pytest.mark.parametrize(("masters", "verdict"), [(False, "fail:sync_unavailable"), (True, "warn:sync_unavailable")])
+def test_only_a_master_scaleup_creates_a_missing_sync_daemon_set(masters, verdict):
+    assert said(three.sync([], None, [], masters)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("v1.route.openshift.io", "fail"), ("v1beta1.admission.online.openshift.io", "warn"), ("v1.example.com", "warn")],
+)
+def test_only_an_api_that_the_playbook_waits_for_blocks_a_master(name, status):
+    services = [three.ApiService(name, "no endpoints"), three.ApiService("v1.apps")]
+
+    assert said(three.api_services(services, masters=True)) == f"{status}:api_service_unavailable"
+
+
+@pytest.mark.parametrize(
+    ("ready", "verdict"), [("ab", ""), ("abn", ""), ("a", "fail:gluster_pods"), ("abx", "fail:gluster_pods")]
+)
+def test_the_ready_gluster_pods_must_equal_the_groups_old_hosts(ready, verdict):
+    gluster = three.Gluster("glusterfs", "glusterfs", "glusterfs=storage-pod", ["a", "b"], ["n"])
+    pods = [Pod(f"gluster-{node}", node, node in ready) for node in "abnx"]
+
+    assert said(three.gluster_pods(gluster, pods, [Node(name) for name in "abnx"])) == verdict
+
+
+@pytest.mark.parametrize(
+    ("holds", "verdict"),
+    [("", ""), ("xfs", "fail:gluster_device_in_use"), ("LVM2_member", "warn:gluster_device_in_use")],
+)
+def test_a_gluster_device_must_be_blank(holds, verdict):
+    assert said(three.gluster_device("n", "/dev/sdb", True, holds)) == verdict
