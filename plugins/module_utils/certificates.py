@@ -53,12 +53,14 @@ class Certificate:
 
 def parse_bundle(text: str) -> list[Certificate]:
     """The certificates in a PEM text, in order. Like OpenSSL, it stops at the first that is damaged."""
-    require("cryptography.x509", "cryptography")
+    x509 = require("cryptography.x509", "cryptography")
+    from cryptography.exceptions import UnsupportedAlgorithm
+
     found = []
     for pem in _PEM.findall(text):
         try:
             found.append(_parse(pem))
-        except ValueError:
+        except (ValueError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension):
             break
     return found
 

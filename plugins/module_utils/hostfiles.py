@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 from dataclasses import dataclass
 from typing import Any, Iterator, Mapping, Sequence
 
 from .certificates import Certificate, parse_bundle
-from .findings import ERROR, FAIL, Code, Finding, Stop
+from .findings import ERROR, FAIL, Code, Finding, Stop, bad_input
 from .hostnames import as_address
 
 DENIED = Code(
@@ -14,6 +15,12 @@ DENIED = Code(
     ERROR,
     "Permission to read {path} was denied, so nothing is known about it.",
     "Use become: set ansible_become=true, or pass --become. The scale-up needs root too.",
+)
+TOO_LARGE = Code(
+    "file_too_large",
+    ERROR,
+    "{path} is {size}, far beyond any real one, so it was not read.",
+    "Look at what was written to it, and restore it from a backup.",
 )
 STALE_CERTIFICATE = Code(
     "stale_certificate",
@@ -43,6 +50,10 @@ class File:
         return self.state == "absent"
 
     @property
+    def too_large(self) -> bool:
+        return self.state.startswith("larger than")
+
+    @property
     def certificates(self) -> list[Certificate]:
         return parse_bundle(self.text)
 
@@ -62,6 +73,13 @@ class Leftover:
     file: File
 
 
+def absolute(path: object, setting: str) -> str:
+    """A folder on a host, where no shell expands `~` and the working directory is anyone's guess."""
+    if not str(path).startswith("/") or "\0" in str(path):
+        raise bad_input(f"{setting} is '{path}', which is not an absolute path.", "Give a path that starts with /.")
+    return posixpath.normpath(str(path))
+
+
 def require_access(host: str, *files: File) -> None:
     """A file that may not be read is not a file that is absent."""
     for file in files:
@@ -71,6 +89,7 @@ def require_access(host: str, *files: File) -> None:
 
 def stale_certificates(ca_host: str, leftovers: Sequence[Leftover]) -> Iterator[Finding]:
     for leftover in leftovers:
+        require_access(ca_host, leftover.file)
         own = [address for address in leftover.addresses if not _is_loopback(address)]
         for certificate in leftover.file.certificates[:1]:
             named = [name for name in certificate.names if as_address(name) and not _is_loopback(name)]

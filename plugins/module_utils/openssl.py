@@ -8,8 +8,9 @@ from typing import Dict, Iterator
 
 Config = Dict[str, Dict[str, str]]
 
-_HEADER = re.compile(r"\[\s*([^\]#]*?)\s*\]")
-_SETTING = re.compile(r"(?:(\w+)::)?([\w!.%&*+,/;?@^~|-]*)\s*=\s*(.*)", re.ASCII)
+_NAME = r"(?:[\w!.%&*+,/;?@^~|-]|\\.)*"
+_HEADER = re.compile(r"\[((?:[\w!.%&*+,/;?@^~| \t-]|\\.)*)\]", re.ASCII)
+_SETTING = re.compile(rf"(?:({_NAME})::)?({_NAME})\s*=\s*(.*)", re.ASCII)
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*)
     | "(?P<double>(?:\\.|[^"\\])*)"? | '(?P<single>(?:\\.|[^'\\])*)'?
@@ -19,7 +20,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _HEX = re.compile(r"(?:[0-9A-Fa-f]{2})+")
-_TIME = re.compile(r"(?:[0-9]{2})?[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])[0-9]{6}Z")
+_TIME = re.compile(r"(?:[0-9]{2})?[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])[0-2][0-9](?:[0-5][0-9]){2}Z")
 _LONGEST_VALUE = 65536
 
 
@@ -29,8 +30,10 @@ class Unusable(ValueError):
 
 @dataclass(frozen=True)
 class Entry:
+    """`serial` is without leading zeros. OpenSSL compares these as text, and writes its own in upper case."""
+
     valid: bool
-    serial: int
+    serial: str
     subject: str
 
 
@@ -40,7 +43,7 @@ def parse_config(text: str) -> Config:
     for number, line in _logical_lines(text):
         header, setting = _HEADER.match(line), _SETTING.fullmatch(line)
         if header:
-            section = header.group(1)
+            section = header.group(1).strip()
             config.setdefault(section, {})
         elif setting:
             owner = setting.group(1) or section
@@ -53,6 +56,12 @@ def parse_config(text: str) -> Config:
 def lookup(config: Config, section: str, name: str) -> str | None:
     """A setting, which the unnamed section at the top may also supply."""
     return config.get(section, {}).get(name, config["default"].get(name))
+
+
+def is_yes(value: str | None, default: bool) -> bool:
+    """OpenSSL goes by the first letter."""
+    letter = (value or " ")[0].lower()
+    return letter in "yt1" or (default and letter not in "nf0")
 
 
 def parse_serial(text: str) -> int:
@@ -68,19 +77,23 @@ def parse_index(text: str) -> list[Entry]:
     entries = []
     # OpenSSL drops a last line that has no line break.
     for number, line in enumerate(text.split("\n")[:-1], start=1):
+        # The zeros that a crash leaves in a file read as its end.
+        if line.startswith("\0"):
+            break
         if line.startswith("#"):
             continue
-        fields = line.split("\t")
+        fields = re.split(r"(?<!\\)\t", line)
         if len(fields) != 6 or not _is_entry(*fields[:4]):
             raise Unusable(f"has a line ({number}) that is no certificate entry")
-        entries.append(Entry(fields[0].startswith("V"), int(fields[3], 16), fields[5]))
+        entries.append(Entry(fields[0].startswith("V"), fields[3].lstrip("0"), fields[5]))
     if len({entry.serial for entry in entries}) < len(entries):
         raise Unusable("lists a serial number twice")
     return entries
 
 
 def _is_entry(state: str, expires: str, revoked: str, serial: str) -> bool:
-    return state.startswith("R") == bool(revoked) and bool(_TIME.fullmatch(expires) and _HEX.fullmatch(serial))
+    revocation = _TIME.fullmatch(revoked.partition(",")[0]) if state.startswith("R") else not revoked
+    return bool(revocation and _TIME.fullmatch(expires) and _HEX.fullmatch(serial))
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

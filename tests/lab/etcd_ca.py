@@ -68,7 +68,8 @@ def can_sign(directory):
             shutil.copytree(directory, copy, symlinks=True, ignore=_special_files)
         try:
             _issue(copy, Path(scratch, "server"), "new-member", "127.0.0.1", "server", path_on_host(directory))
-        except (RuntimeError, OSError):
+        # A refusal may quote the junk that caused it, which is not text.
+        except (RuntimeError, OSError, UnicodeDecodeError):
             return False
         # Some releases of openssl ca exit with 0 after refusing.
         return "BEGIN CERTIFICATE" in Path(scratch, "server.crt").read_text()

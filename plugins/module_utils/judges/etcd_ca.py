@@ -10,14 +10,14 @@ from typing import Iterable, Iterator, Sequence
 from .. import openssl
 from ..certificates import NEAR_EXPIRY, Certificate
 from ..findings import ERROR, FAIL, PASS, WARN, Code, Finding, or_else
-from ..hostfiles import File, require_access
+from ..hostfiles import TOO_LARGE, File, require_access
 
 _RESTORE = (
     "Restore it from a backup, or from the archive of this folder in generated_certs/etcd_ca.tgz, whose serial and "
     "index.txt are out of date."
 )
 _REDEPLOY = "Replace the CA with openshift-etcd/redeploy-ca.yml, then run redeploy-certificates.yml."
-_REPAIRED = "Warns where the etcd scale-up repairs it safely by itself (3.7 and later)."
+_REPAIRED = "Warns where the playbook repairs it safely by itself."
 
 OK = Code("ok", PASS, "The etcd CA in {folder} can sign until {expires}{verified}.")
 WRONG_HOST = Code(
@@ -37,7 +37,7 @@ FOREIGN = Code(
     "foreign_ca",
     FAIL,
     "The CA in {folder} on {host} did not sign the certificates of {members}. An earlier scale-up may have minted it, "
-    "and no member would trust what it signs.",
+    "and a host that it signs for could not talk to them.",
     f"Find the host or backup that holds the original CA. Failing that: {_REDEPLOY}",
 )
 NOT_TRUSTED = Code(
@@ -52,8 +52,8 @@ NOT_A_MEMBER = Code(
     "etcd_ca_host is {host}, which is not in {where}. The playbook cannot use it.",
     "Set etcd_ca_host to the inventory name of the member that holds the CA.",
 )
-FILE_MISSING = Code("file_missing", FAIL, "{path} is missing, so the CA cannot sign.", "{fix}", _REPAIRED)
-FILE_UNUSABLE = Code("file_unusable", FAIL, "{path} {problem}, so the CA cannot sign.", "{fix}", _REPAIRED)
+FILE_MISSING = Code("file_missing", FAIL, "{path} is missing, so the CA cannot sign.{repair}", "{fix}", _REPAIRED)
+FILE_UNUSABLE = Code("file_unusable", FAIL, "{path} {problem}, so the CA cannot sign.{repair}", "{fix}", _REPAIRED)
 KEY_MISMATCH = Code(
     "key_mismatch",
     FAIL,
@@ -105,6 +105,7 @@ class CaFolder:
     index: File
     index_attributes: File
     certs: File
+    stock_config: File
 
 
 @dataclass(frozen=True)
@@ -120,18 +121,24 @@ class Member:
 
 @dataclass(frozen=True)
 class Need:
-    """What the run does with the CA. One that `sets_up` rebuilds the folder, and mints a CA if it finds none."""
+    """What the run does with the CA.
+
+    Some plays set the CA up before they sign: they rebuild the folder, and mint a CA if they find none.
+    `sets_up` says that one of the run's plays does, and `repairs` that none signs without doing so.
+    """
 
     signatures: int = 1
     signs_a_name_twice: bool = False
     sets_up: bool = False
+    repairs: bool = False
     members_expected: bool = True
 
 
 def judge(
     ca: CaFolder, others: Sequence[CaFolder], members: Sequence[Member], need: Need, now: datetime
 ) -> Iterable[Finding]:
-    require_access(ca.host, ca.folder, ca.certificate, ca.key, ca.config, ca.serial, ca.index, ca.certs)
+    require_access(ca.host, ca.folder, ca.certificate, ca.key, ca.config, ca.serial, ca.index, ca.index_attributes)
+    require_access(ca.host, ca.certs, *([ca.stock_config] if need.sets_up else []))
     bundle = ca.certificate.certificates
     issued = [member for member in members if member.leaves]
     strangers = [member.host for member in issued if not _signed(bundle, member)]
@@ -151,6 +158,7 @@ def judge(
     def problems() -> Iterator[Finding]:
         yield from _signer(ca, bundle, now)
         yield from _config(ca, need)
+        yield from _stock_config(ca) if need.sets_up else ()
         yield from _database(ca, need)
         yield from _members(ca, bundle, members, need)
 
@@ -172,10 +180,15 @@ def _holds_the_ca(ca: CaFolder, issued: Sequence[Member]) -> bool:
     return bool(ca.key.matches and issued) and all(_signed(bundle, member) for member in issued)
 
 
-def _damaged(ca: CaFolder, file: File, problem: str | None = None, fix: str = _RESTORE) -> Finding:
+def _damaged(
+    ca: CaFolder, file: File, problem: str | None = None, fix: str = _RESTORE, repaired: bool = False
+) -> Finding:
+    if file.too_large:
+        return TOO_LARGE.about(ca.host, path=file.path, size=file.state)
+    facts = {"path": file.path, "fix": fix, "repair": " The playbook will make it anew." if repaired else ""}
     if file.absent:
-        return FILE_MISSING.about(ca.host, path=file.path, fix=fix)
-    return FILE_UNUSABLE.about(ca.host, path=file.path, problem=problem or f"is {file.problem()}", fix=fix)
+        return FILE_MISSING.about(ca.host, **facts).only_warning(repaired)
+    return FILE_UNUSABLE.about(ca.host, problem=problem or f"is {file.problem()}", **facts).only_warning(repaired)
 
 
 def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Iterator[Finding]:
@@ -184,6 +197,8 @@ def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Itera
         return
     if ca.key.problem():
         yield _damaged(ca, ca.key)
+    elif ca.key.matches is None:
+        yield _damaged(ca, ca.certificate, "starts with a certificate that the host's OpenSSL cannot load")
     elif not ca.key.matches:
         yield KEY_MISMATCH.about(ca.host, path=ca.key.path)
     signer = bundle[0]
@@ -198,19 +213,33 @@ def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Itera
 def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
     fix = "Join fragments/openssl.cnf and fragments/openssl_append.cnf into it, or restore it from a backup."
     if ca.config.problem():
-        yield _damaged(ca, ca.config, fix=fix).only_warning(need.sets_up and ca.config.absent)
+        yield _damaged(ca, ca.config, fix=fix, repaired=need.repairs and ca.config.absent)
         return
     try:
         config = openssl.parse_config(ca.config.text)
         _require_settings(config)
     except openssl.Unusable as error:
-        yield _damaged(ca, ca.config, str(error), fix).only_warning(need.sets_up)
+        yield _damaged(ca, ca.config, str(error), fix, repaired=need.repairs)
         return
     for setting, name in _PATHS.items():
         path = posixpath.normpath(openssl.lookup(config, "etcd_ca", setting) or "")
         if path not in (posixpath.join(ca.folder.path, name), posixpath.join(ca.folder.real_path, name)):
-            yield PATHS_ELSEWHERE.about(ca.host, path=ca.config.path, elsewhere=path).only_warning(need.sets_up)
+            yield PATHS_ELSEWHERE.about(ca.host, path=ca.config.path, elsewhere=path).only_warning(need.repairs)
             return
+
+
+def _stock_config(ca: CaFolder) -> Iterator[Finding]:
+    # Setting up joins openssl.cnf afresh from the fragments, and copies this one only if it is absent.
+    fix = "Move it away: the playbook builds openssl.cnf from it, and copies the system's own in its place."
+    stock = ca.stock_config
+    if stock.problem():
+        yield from () if stock.absent else [_damaged(ca, stock, fix=fix)]
+        return
+    try:
+        if "policy_anything" not in openssl.parse_config(stock.text):
+            raise openssl.Unusable("lacks the section policy_anything")
+    except openssl.Unusable as error:
+        yield _damaged(ca, stock, str(error), fix)
 
 
 def _require_settings(config: openssl.Config) -> None:
@@ -220,15 +249,19 @@ def _require_settings(config: openssl.Config) -> None:
     for setting in (*_PATHS, "default_md", "default_days", "policy"):
         if not openssl.lookup(config, "etcd_ca", setting):
             raise openssl.Unusable(f"lacks {setting} in its section etcd_ca")
-    policy = openssl.lookup(config, "etcd_ca", "policy")
-    if policy not in config:
-        raise openssl.Unusable(f"lacks the section {policy}, which comes from the system's own openssl.cnf")
+    for setting in ("policy", "x509_extensions"):
+        named = openssl.lookup(config, "etcd_ca", setting)
+        if named and named not in config:
+            raise openssl.Unusable(f"lacks the section {named}, which its section etcd_ca names as {setting}")
+    # OpenSSL 1.x, which these hosts have, asks for it although the playbook gives the subject itself.
+    if openssl.lookup(config, "req", "distinguished_name") not in config:
+        raise openssl.Unusable("lacks a section for the distinguished_name of its section req")
 
 
 def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
     if ca.certs.problem("folder"):
-        finding = _damaged(ca, ca.certs, f"is {ca.certs.problem('folder')}", "Create it as a folder, with mode 0700.")
-        yield finding.only_warning(need.sets_up and ca.certs.absent)
+        problem, fix = f"is {ca.certs.problem('folder')}", "Create it as a folder, with mode 0700."
+        yield _damaged(ca, ca.certs, problem, fix, repaired=need.repairs and ca.certs.absent)
     entries: list[openssl.Entry] = []
     fix = "Restore it from index.txt.old beside it, or start an empty one."
     try:
@@ -236,24 +269,38 @@ def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
     except openssl.Unusable as error:
         yield _damaged(ca, ca.index, str(error), fix)
     if ca.index.problem():
-        yield _damaged(ca, ca.index, fix=fix).only_warning(need.sets_up and ca.index.absent)
+        yield _damaged(ca, ca.index, fix=fix, repaired=need.repairs and ca.index.absent)
     yield from _serial(ca, need, {entry.serial for entry in entries})
     subjects = [entry.subject for entry in entries if entry.valid]
-    repeats = need.signs_a_name_twice or len(set(subjects)) < len(subjects)
-    if repeats and "unique_subject=yes" in ca.index_attributes.text.replace(" ", ""):
+    yield from _unique_subjects(ca, need, repeats=need.signs_a_name_twice or len(set(subjects)) < len(subjects))
+
+
+def _unique_subjects(ca: CaFolder, need: Need, repeats: bool) -> Iterator[Finding]:
+    attributes = ca.index_attributes
+    if attributes.problem() and not attributes.absent:
+        yield _damaged(ca, attributes, fix="Remove it. OpenSSL writes a new one.")
+        return
+    try:
+        file, demand = attributes, openssl.lookup(openssl.parse_config(attributes.text), "default", "unique_subject")
+        config = openssl.parse_config(ca.config.text) if demand is None and not need.repairs else {}
+    except openssl.Unusable:
+        return
+    if "etcd_ca" in config:
+        file, demand = ca.config, openssl.lookup(config, "etcd_ca", "unique_subject") or "yes"
+    if repeats and demand is not None and openssl.is_yes(demand, default=True):
         problem = "demands unique subjects, but a member's server and peer certificates share theirs"
-        yield _damaged(ca, ca.index_attributes, problem, "Set unique_subject = no in it.")
+        yield _damaged(ca, file, problem, "Set unique_subject = no in it.")
 
 
-def _serial(ca: CaFolder, need: Need, used: set[int]) -> Iterator[Finding]:
+def _serial(ca: CaFolder, need: Need, used: set[str]) -> Iterator[Finding]:
     def clash(first: int) -> int | None:
-        return next((serial for serial in range(first, first + need.signatures) if serial in used), None)
+        return next((n for n in range(first, first + need.signatures) if _hex(n).lstrip("0") in used), None)
 
-    free = _hex(max(used, default=0) + 1)
+    free = _hex(max((int(serial or "0", 16) for serial in used), default=0) + 1)
     fix = f"Write the next free serial number, {free}, into it."
     if ca.serial.problem():
         # The playbook would start again at 01.
-        yield _damaged(ca, ca.serial, fix=fix).only_warning(need.sets_up and ca.serial.absent and clash(1) is None)
+        yield _damaged(ca, ca.serial, fix=fix, repaired=need.repairs and ca.serial.absent and clash(1) is None)
         return
     try:
         taken = clash(openssl.parse_serial(ca.serial.text))
@@ -268,10 +315,12 @@ def _members(ca: CaFolder, bundle: Sequence[Certificate], members: Sequence[Memb
     blank = [member.host for member in members if not member.leaves]
     if blank and need.members_expected:
         yield UNVERIFIED.about(ca.host, members=blank).only_warning(len(blank) < len(members))
+    # Without its key, the first certificate may not be the one that is meant to sign.
+    signer = bundle and ca.key.matches
     wary = [
         member
         for member in members
-        if bundle and member.leaves and bundle[0].public_key not in [c.public_key for c in member.trusted.certificates]
+        if signer and member.leaves and bundle[0].public_key not in [c.public_key for c in member.trusted.certificates]
     ]
     if wary:
         yield NOT_TRUSTED.about(ca.host, path=wary[0].trusted.path, members=[member.host for member in wary])

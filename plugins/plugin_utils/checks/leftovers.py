@@ -38,6 +38,12 @@ class Leftovers:
 
     def _files(self, host: str) -> list[Question]:
         identity, full_name = (self._check.answer(host, question) for question in self.of_new_host)
-        # The playbook takes `hostname -f`, unless that is localhost.
-        name = identity["hostname"] if full_name.startswith("localhost") else full_name
-        return [ask("files.read_certificates", self._path.replace("{}", name.lower()))]
+        override = "openshift_kubelet_name_override" if self._check.run.release >= (3, 10) else "openshift_hostname"
+        own = next((name for name in (full_name, identity["hostname"]) if _is_taken(name)), full_name)
+        name = self._check.variables.of(host, override) or own.lower()
+        return [ask("files.read_certificates", self._path.replace("{}", str(name)))]
+
+
+def _is_taken(name: str) -> bool:
+    """The names that openshift_facts accepts for a host."""
+    return 0 < len(name) <= 63 and not name.startswith("localhost") and not name.endswith("localdomain")

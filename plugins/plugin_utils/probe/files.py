@@ -33,6 +33,13 @@ def inspect(path):
     return {"state": "file"}
 
 
+def inspect_filled(path):
+    # type: (str) -> Dict[str, Any]
+    """The same for a file that is of no use when empty, as a failed `command > file` leaves it."""
+    found = inspect(path)
+    return {"state": "empty"} if found["state"] == "file" and not os.path.getsize(path) else found
+
+
 def read_secret(path):
     # type: (str) -> Dict[str, Any]
     """A file as it is. The caller must keep the answer out of every log."""
@@ -86,20 +93,47 @@ def check_key(key, certificate):
         return {"state": "not a private key"}
     if "ENCRYPTED" in text:
         return {"state": "encrypted"}
-    if inspect(certificate)["state"] != "file":
+    first = _CERTIFICATE.search(read_secret(certificate).get("text", ""))
+    # The limit is what a pipe holds.
+    if not first or len(first.group()) > 16384:
         return found
-    context = ssl.SSLContext(ssl.PROTOCOL_SSLv23)
+    context = tls_context()
     try:
         # `openssl ca` signs with keys that TLS would call too weak. OpenSSL 1.0 has no such levels.
         context.set_ciphers("ALL:@SECLEVEL=0")
     except ssl.SSLError:
         pass
     try:
-        context.load_cert_chain(certificate, key, password="")
-    except EnvironmentError as error:
+        context.load_verify_locations(cadata=first.group())
+    except (EnvironmentError, TypeError):
+        return found  # the fault is the certificate's
+    try:
+        _load_pair(context, first.group(), key)
+    except ssl.SSLError as error:
         mismatch = re.search("MISMATCH|NO_CERTIFICATE_ASSIGNED", str(error))
         return {"state": "file", "matches": False} if mismatch else {"state": "damaged"}
     return {"state": "file", "matches": True}
+
+
+def tls_context():
+    # type: () -> ssl.SSLContext
+    """It checks no host name, which Python 2.7 cannot do for an address."""
+    context = ssl.SSLContext(getattr(ssl, "PROTOCOL_TLS_CLIENT", None) or ssl.PROTOCOL_SSLv23)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_REQUIRED
+    return context
+
+
+def _load_pair(context, certificate, key):
+    # type: (ssl.SSLContext, str, str) -> None
+    """Given the file, Python would read the whole bundle, and blame the key for a damaged tail."""
+    reading, writing = os.pipe()
+    try:
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write((certificate + "\n").encode("ascii"))
+        context.load_cert_chain("/dev/fd/%d" % reading, key, password="")
+    finally:
+        os.close(reading)
 
 
 def _failure(error):
