@@ -21,7 +21,7 @@ NO_ANSWER = Code(
 NO_LEADER = Code(
     "no_leader",
     FAIL,
-    "etcd has no leader: {healthy} of its {count} members are healthy, and it needs {quorum}.",
+    "etcd has no working quorum: {healthy} of its {count} members are healthy, and it needs {quorum}.",
     "Bring the failed members back before anything else.",
 )
 UNHEALTHY = Code(
@@ -83,16 +83,17 @@ class Member:
 
 @dataclass(frozen=True)
 class Listed:
-    """A host in [etcd], and all the names and addresses that it may go by."""
+    """A host in [etcd], and all the names and addresses that it may go by. Only one that was `asked` told them all."""
 
     host: str
     names: Sequence[str]
+    asked: bool = True
 
 
 def judge(
     members: Sequence[Member], listed: Sequence[Listed], adding: bool = False, migrating: bool = False
 ) -> Iterable[Finding]:
-    names = [member.name for member in members]
+    names = [member.name or member.id for member in members]
     every_member_counts = adding or migrating
 
     def problems() -> Iterator[Finding]:
@@ -100,19 +101,28 @@ def judge(
         for member in members:
             for finding in _member(member):
                 yield finding.only_warning(not every_member_counts)
-        for host in listed:
-            if not any(member.is_one_of(host.names) for member in members):
+        unmatched = [host for host in listed if not any(member.is_one_of(host.names) for member in members)]
+        for host in unmatched:
+            if host.asked:
                 yield NOT_A_MEMBER.about(host.host, members=names).only_warning(not every_member_counts)
-        for member in members:
-            if listed and member.name and not any(member.is_one_of(host.names) for host in listed):
-                yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
+        # A host that was not asked may be any of the members.
+        if listed and all(host.asked for host in unmatched):
+            for member in members:
+                if member.name and not any(member.is_one_of(host.names) for host in listed):
+                    yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
 
     return or_else(problems(), lambda: OK.about("etcd", count=len(members), members=names))
 
 
+def best_view(views: Sequence[Sequence[Member]]) -> Sequence[Member]:
+    """A host that is cut off sees the others as down, so the one that sees the most healthy members is believed."""
+    return max(views, key=lambda members: sum(member.problem is None for member in members))
+
+
 def _quorum(members: Sequence[Member], adding: bool) -> Iterator[Finding]:
     count, healthy = len(members), sum(member.problem is None for member in members)
-    if not any(member.has_leader for member in members):
+    # A member goes on naming a leader for a while after the quorum is lost.
+    if healthy <= count // 2 or not any(member.has_leader for member in members):
         yield NO_LEADER.about("etcd", healthy=healthy, count=count, quorum=count // 2 + 1)
     elif adding and count == 1:
         yield SINGLE_MEMBER.about("etcd")

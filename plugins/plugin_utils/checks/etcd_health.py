@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Iterable, Mapping, Sequence
 
 from ...module_utils import hostfiles
 from ...module_utils.findings import Code, Finding, Stop, combined
-from ...module_utils.inventory import ETCD, ETCD_MIGRATE, MASTER, Plan
+from ...module_utils.inventory import ETCD, ETCD_MIGRATE, MASTER, Plan, to_list
 from ...module_utils.judges import etcd_health
 from ...module_utils.judges.etcd_health import Listed, Member
 from ...module_utils.judges.reachability import checked_url
@@ -41,7 +41,10 @@ class EtcdHealth(HostCheck):
         return [host for host in self.plan["etcd"] if host not in new]
 
     def questions(self, host: str) -> list[Question]:
-        folder = self.option("conf_dir") or self.variables.of(host, "etcd_conf_dir")
+        if self.run.options is None:
+            folder = hostfiles.absolute(self.variables.of(host, "etcd_conf_dir"), "etcd_conf_dir")
+        else:
+            folder = hostfiles.absolute(self.option("conf_dir"), "conf_dir")
         url = self.option("url") and checked_url(self.option("url"), "url")
         return [ask("etcd.survey", folder, url, self.run.timeout), IDENTITY]
 
@@ -49,26 +52,28 @@ class EtcdHealth(HostCheck):
         return self.hosts()[:1]
 
     def judge(self, host: str) -> Iterable[Finding]:
-        unknown, silent, lists, listed = [], [], [], []
+        unknown, silent, views = [], [], []
+        listed = {member: Listed(member, self.variables.aliases(member), asked=False) for member in self.plan["etcd"]}
         for member in self.hosts():
-            names = self.variables.aliases(member)
+            survey, _ = self.questions(member)
             try:
-                etcd, identity = (self.answer(member, question) for question in self.questions(member))
-                names += [etcd["name"] or "", identity["hostname"], *identity["addresses"]]
-                if etcd.get("denied"):
-                    unknown.append(hostfiles.DENIED.about(member, path=self.questions(member)[0].first_argument))
-                elif "members" in etcd:
-                    lists.append([Member(**entry) for entry in etcd["members"]])
-                else:
-                    silent.append(etcd_health.NO_ANSWER.about(member, url=etcd["url"], problem=etcd["problem"]))
+                etcd, identity = self.answer(member, survey), self.answer(member, IDENTITY)
             except Stop as stop:
                 unknown.append(stop.finding)
-            listed.append(Listed(member, [name for name in names if name not in ("", "127.0.0.1", "::1")]))
-        if not lists:
+                continue
+            names = [*listed[member].names, etcd["name"], identity["hostname"], *identity["addresses"]]
+            listed[member] = Listed(member, [name for name in names if name and name not in ("127.0.0.1", "::1")])
+            if etcd.get("denied"):
+                unknown.append(hostfiles.DENIED.about(member, path=survey.first_argument))
+            elif "members" in etcd:
+                views.append([Member(**entry) for entry in etcd["members"]])
+            else:
+                silent.append(etcd_health.NO_ANSWER.about(member, url=etcd["url"], problem=etcd["problem"]))
+        if not views:
             return [*unknown, *silent]
         if self.run.options is not None:
-            listed = [Listed(name, [name]) for name in self.option("members")]
-        # A member that is cut off sees the others as down, so the first that sees a leader is believed.
-        members = next((found for found in lists if any(member.has_leader for member in found)), lists[0])
-        found = etcd_health.judge(members, listed, self.plan.does(ETCD), self.plan.does(ETCD_MIGRATE))
-        return combined(unknown, found)
+            listed = {name: Listed(name, [name]) for name in to_list(self.option("members"))}
+        members, plan = etcd_health.best_view(views), self.plan
+        return combined(
+            unknown, etcd_health.judge(members, [*listed.values()], plan.does(ETCD), plan.does(ETCD_MIGRATE))
+        )

@@ -1,5 +1,6 @@
 """Ask etcd about itself, from a member and with that member's certificates."""
 
+import errno
 import functools
 import json
 import re
@@ -7,7 +8,7 @@ import socket
 import ssl
 import sys
 
-from .files import inspect, read_settings
+from .files import inspect, read_settings, tls_context
 from .support import together
 
 if sys.version_info[0] >= 3:
@@ -23,7 +24,8 @@ if MYPY:
 
 MOST_BYTES = 4 * 1024 * 1024
 
-_FAILURES = (EnvironmentError, HTTPException, KeyError, TypeError, ValueError)
+_FAILURES = (EnvironmentError, HTTPException)
+_NONSENSE = (AttributeError, KeyError, TypeError, ValueError)
 
 
 def survey(folder, url, seconds):
@@ -34,24 +36,32 @@ def survey(folder, url, seconds):
         url or settings.get("ETCD_ADVERTISE_CLIENT_URLS", "").split(",")[0] or "https://%s:2379" % socket.gethostname()
     )
     found = {"name": settings.get("ETCD_NAME"), "url": url}  # type: Dict[str, Any]
-    paths = ["%s/%s" % (folder, name) for name in ("ca.crt", "peer.crt", "peer.key")]
-    for path in paths:
-        state = inspect(path)["state"]
-        if state != "file":
-            return dict(found, denied=state == "denied", problem="%s is %s" % (path, state))
-    try:
-        context = ssl.SSLContext(ssl.PROTOCOL_SSLv23)
-        context.verify_mode = ssl.CERT_REQUIRED
-        context.load_verify_locations(paths[0])
-        context.load_cert_chain(paths[1], paths[2], password="")
-    except EnvironmentError as error:
-        return dict(found, denied=error.errno == 13, problem="its certificates do not load: %s" % error)
+    context = tls_context()
+    refusal = None if url.startswith("http:") else _load_certificates(context, folder)
+    if refusal:
+        return dict(found, **refusal)
     found.update(together([functools.partial(_members, url, context, seconds)], seconds)[0] or _late(seconds))
     members = found.get("members", [])
     healths = together([functools.partial(_health, member, context, seconds) for member in members], seconds)
     for member, health in zip(members, healths):
         member.update(health or _late(seconds))
     return found
+
+
+def _load_certificates(context, folder):
+    # type: (ssl.SSLContext, str) -> Optional[Dict[str, Any]]
+    """Says why not, if they do not load."""
+    paths = ["%s/%s" % (folder, name) for name in ("ca.crt", "peer.crt", "peer.key")]
+    for path in paths:
+        state = inspect(path)["state"]
+        if state != "file":
+            return {"denied": state == "denied", "problem": "%s is %s" % (path, state)}
+    try:
+        context.load_verify_locations(paths[0])
+        context.load_cert_chain(paths[1], paths[2], password="")
+    except EnvironmentError as error:
+        return {"denied": error.errno == errno.EACCES, "problem": "its certificates do not load: %s" % error}
+    return None
 
 
 def _members(url, context, seconds):
@@ -61,10 +71,14 @@ def _members(url, context, seconds):
         if status == 404:
             # etcd 3.4 turns v2 off, and its gateway takes reads as POST.
             listed = json.loads(_ask(url, "/v3/cluster/member/list", context, seconds, "{}")[1])["members"]
-            return {"members": [_member(entry, "%x" % int(entry["ID"])) for entry in listed]}
-        return {"members": [_member(entry, entry["id"]) for entry in json.loads(body)["members"]]}
+            members = [_member(entry, "%x" % int(entry["ID"])) for entry in listed]
+        else:
+            members = [_member(entry, entry["id"]) for entry in json.loads(body)["members"]]
     except _FAILURES as error:
         return {"problem": str(error)[:200]}
+    except _NONSENSE:
+        members = []
+    return {"members": members} if members else {"problem": "what answers there is not etcd"}
 
 
 def _member(entry, identifier):
@@ -91,7 +105,9 @@ def _health(member, context, seconds):
         healthy = status == 200 and str(json.loads(body)["health"]).lower() == "true"
     except _FAILURES as error:
         return {"problem": str(error)[:200]}
-    return {"has_leader": True, "problem": None if healthy else "it reports itself unhealthy"}
+    except _NONSENSE:
+        return {"problem": "what answers there is not etcd"}
+    return {"has_leader": healthy or bool(leader), "problem": None if healthy else "it reports itself unhealthy"}
 
 
 def _ask(url, path, context, seconds, body=None):
