@@ -10,7 +10,7 @@ version_added: 1.0.0
 author: The scaleup.preflight maintainers
 description:
   - Checks C(ca.crt), a matching C(ca.key), C(ca.serial.txt), the files that a new master gets, their dates, and
-    C(bootstrap.kubeconfig), as OpenShift 3.11 needs them.
+    C(bootstrap.kubeconfig), as the inventory's C(openshift_release) needs them, or else 3.11.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become). No key leaves the host.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -21,7 +21,7 @@ options:
     type: str
     default: /etc/origin/master
   scaleup:
-    description: What is to be added. A node needs only C(bootstrap.kubeconfig).
+    description: What is to be added. From 3.10, a node needs only C(bootstrap.kubeconfig).
     type: str
     choices: [master, node]
     default: master

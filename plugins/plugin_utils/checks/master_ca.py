@@ -10,7 +10,7 @@ from ...module_utils.clock import utc_now
 from ...module_utils.findings import Finding, Stop, bad_input, combined
 from ...module_utils.inventory import MASTER, NODE, Plan
 from ...module_utils.judges import master_ca
-from ...module_utils.judges.master_ca import BOOTSTRAP, SIGNING
+from ...module_utils.judges.master_ca import BOOTSTRAP, SERIAL, SIGNING
 from ..questions import Question, ask
 from .base import HostCheck, Options
 from .leftovers import Leftovers
@@ -40,7 +40,8 @@ class MasterCa(HostCheck):
         leftovers = self._leftovers()
         if host in leftovers.new_hosts:
             yield from leftovers.of_new_host
-        yield from map(self._question, (*self._needed_on(host), *(SIGNING if host in self._masters() else ())))
+        may_hold_the_ca = host in self._masters() and self._signing_files()
+        yield from map(self._question, (*self._needed_on(host), *(SIGNING if may_hold_the_ca else ())))
         if host == self._ca_host():
             yield from leftovers.of_ca_host()
 
@@ -49,7 +50,7 @@ class MasterCa(HostCheck):
 
     def judge(self, host: str) -> Iterable[Finding]:
         files = {name: self.file(host, self._question(name)) for name in self._needed_on(host)}
-        found = master_ca.judge(host, self._folder(), files, list(self._holders(host)), utc_now())
+        found = master_ca.judge(host, self._folder(), files, list(self._holders(host)), utc_now(), self._supplied())
         besides = list(self._leftovers().judge(host)) if host == self._ca_host() else []
         return combined(besides, found)
 
@@ -70,6 +71,11 @@ class MasterCa(HostCheck):
         bootstraps = host == self.plan["masters"][0] and self.run.release >= (3, 10)
         return [*(self._signing_files() if host == self._ca_host() else ()), *([BOOTSTRAP] if bootstraps else ())]
 
+    def _supplied(self) -> Sequence[str]:
+        """A CA that the inventory brings is put in place by the master scale-up."""
+        brought = any(self.variables.of(host, "openshift_master_ca_certificate") for host in self.plan["new_masters"])
+        return SIGNING if brought and self.plan.does(MASTER) else ()
+
     def _holders(self, besides: str) -> Iterator[str]:
         for host in self._masters():
             # A master that cannot be asked only costs the hint.
@@ -79,13 +85,17 @@ class MasterCa(HostCheck):
                     yield host
 
     def _folder(self) -> str:
-        return str(self.option("config_dir") or "/etc/origin/master").rstrip("/")
+        if self.run.options is None:
+            return "/etc/origin/master"
+        return hostfiles.absolute(self.option("config_dir"), "config_dir")
 
     def _question(self, name: str) -> Question:
-        path = f"{self._folder()}/{name}"
-        if name == "ca.key":
-            return ask("files.check_key", path, f"{self._folder()}/ca.crt")
-        return ask("files.read_certificates" if name.endswith(".crt") else "files.inspect", path)
+        path, certificate = f"{self._folder()}/{name}", master_ca.certificate_of(name)
+        if certificate:
+            return ask("files.check_key", path, f"{self._folder()}/{certificate}")
+        if name == SERIAL:
+            return ask("files.read_text", path)
+        return ask("files.read_certificates" if name.endswith(".crt") else "files.inspect_filled", path)
 
     def _leftovers(self) -> Leftovers:
         if self.plan.does(MASTER):
