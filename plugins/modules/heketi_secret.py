@@ -76,9 +76,10 @@ duration_s:
   type: float
 """
 
+import re
 from typing import Any, Iterable
 
-from ..module_utils.findings import Finding
+from ..module_utils.findings import Finding, bad_input
 from ..module_utils.judges.heketi_secret import Instance, Key
 from ..module_utils.judges.reachability import checked_url
 from ..module_utils.kube.cluster import Cluster
@@ -98,6 +99,9 @@ OPTIONS = {
 
 
 def check(params: dict[str, Any]) -> Iterable[Finding]:
+    for option in ("name", "namespace"):
+        if params[option] is not None and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", params[option]):
+            raise bad_input(f"{option} is '{params[option]}'.", "Use lower-case letters, digits and hyphens.")
     url, key, registry = params["url"], params["admin_key"], params["name"] == "registry"
     heketi = Instance(
         name=params["name"],

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import dataclass, field
-from typing import Iterable, Iterator
+from typing import Collection, Iterable, Iterator
 
 from ..findings import ERROR, FAIL, PASS, WARN, Code, Finding, or_else
 from ..objects import Pod
 from ..versions import Version
 
 FIRST_WITH_GLUSTER_STEP = (3, 10, 30)
+SERVER_KEY, CLI_KEY = "HEKETI_ADMIN_KEY", "HEKETI_CLI_KEY"
 
 _STORE_KEY = "Put the server's key in the secret's field `key`. To print the server's key, run: {print_key}"
 
@@ -28,8 +29,8 @@ WRONG_KEY = Code(
 NO_KEY = Code(
     "no_key",
     FAIL,
-    "The playbook will call heketi-{name} without a key: {variable} is not set, and {playbook} finds the key nowhere "
-    'else. It would stop at its last step with "Invalid JWT token: signature is invalid".',
+    "The playbook will call heketi-{name} without a key: {variable} is unset or empty, and {playbook} finds the key "
+    'nowhere else. It would stop at its last step with "Invalid JWT token: signature is invalid".',
     "Set {variable} to the server's key. To print it, run: {print_key}",
 )
 STALE_DEPLOYMENT = Code(
@@ -39,6 +40,20 @@ STALE_DEPLOYMENT = Code(
     "running server's.",
     "Roll heketi out from its DeploymentConfig, or delete a deploy-heketi one that the installation left. "
     "To print the server's key, run: {print_key}",
+)
+DEPLOYMENT_WITHOUT_KEY = Code(
+    "deployment_without_key",
+    FAIL,
+    "{playbook} reads HEKETI_ADMIN_KEY from DeploymentConfig {deployment}, where it has no plain value. The scale-up "
+    "would stop at its last step on an undefined variable.",
+    "Give it a plain value there, or set {variable} and use openshift-ansible 3.11.147 or later without a "
+    "deploy-heketi DeploymentConfig.",
+)
+KEY_UNKNOWN = Code(
+    "key_unknown",
+    ERROR,
+    "The pod {pod} takes {setting} from a source that is gone or is not a secret, so no key was compared.",
+    "Compare {variable} with the server's key yourself. To print it, run: {print_key}",
 )
 POD_MISSING = Code(
     "pod_missing",
@@ -123,7 +138,7 @@ class Instance:
         return f"{self.server}-admin-secret"
 
     def about(self, code: Code, **evidence: object) -> Finding:
-        print_key = shlex.join(["oc", "-n", self.namespace, "rsh", f"dc/{self.server}", "printenv", "HEKETI_ADMIN_KEY"])
+        print_key = shlex.join(["oc", "-n", self.namespace, "rsh", f"dc/{self.server}", "printenv", SERVER_KEY])
         if self.external:
             print_key = "grep -A2 admin /etc/heketi/heketi.json  # on the heketi server"
         facts = {
@@ -141,12 +156,16 @@ class Instance:
 
 @dataclass(frozen=True)
 class Native:
-    """A heketi pod and the keys around it. None is absent, which differs from empty."""
+    """A heketi pod and the keys around it. None is absent, which differs from empty.
+
+    `unknown` names the pod's variables whose values could not be found out.
+    """
 
     pod: Pod | None
     server_key: str = field(default="", repr=False)
     cli_key: str | None = field(default=None, repr=False)
     secret_key: str | None = field(default=None, repr=False)
+    unknown: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -167,8 +186,10 @@ def deployment_read_by(playbook: Version, name: str) -> str | None:
 
 def judge_native(heketi: Instance, seen: Native, sent: Key | None, playbook: str | None) -> Iterable[Finding]:
     """`playbook` names the playbook whose call is predicted. Ad hoc there is none."""
-    if playbook and not sent and seen.cli_key is not None:
-        sent = Key("the pod's own HEKETI_CLI_KEY", seen.cli_key)
+    # heketi-cli takes an empty --secret for none.
+    falls_back = bool(playbook) and not (sent and sent.value)
+    if falls_back:
+        sent = Key(f"the pod's own {CLI_KEY}", seen.cli_key) if seen.cli_key else None
 
     def problems() -> Iterator[Finding]:
         if not seen.pod:
@@ -177,11 +198,14 @@ def judge_native(heketi: Instance, seen: Native, sent: Key | None, playbook: str
         if not seen.pod.ready:
             yield heketi.about(POD_NOT_READY, pod=seen.pod.name, reason=seen.pod.trouble)
         # Without HEKETI_ADMIN_KEY the server asks for no key.
-        if seen.server_key:
-            if (playbook or sent) and (not sent or sent.value != seen.server_key):
-                yield _rejected(heketi, sent, playbook)
-            for finding in _secret(heketi, seen.secret_key, seen.secret_key == seen.server_key):
-                yield finding.only_warning(bool(playbook))
+        if SERVER_KEY in seen.unknown:
+            yield heketi.about(KEY_UNKNOWN, pod=seen.pod.name, setting=SERVER_KEY)
+        elif seen.server_key and falls_back and CLI_KEY in seen.unknown:
+            yield heketi.about(KEY_UNKNOWN, pod=seen.pod.name, setting=CLI_KEY)
+        elif seen.server_key and (playbook or sent) and (not sent or sent.value != seen.server_key):
+            yield _rejected(heketi, sent, playbook)
+        for finding in _secret(heketi, seen.secret_key, not seen.server_key or seen.secret_key == seen.server_key):
+            yield finding.only_warning(bool(playbook))
 
     source = sent.source if sent else f"the key in {heketi.secret}"
     return or_else(problems(), lambda: heketi.about(OK, source=source if seen.server_key else "any key"))
@@ -195,7 +219,10 @@ def judge_external(
             unreachable = heketi.about(UNREACHABLE, url=heketi.url, hello=f"{heketi.url}/hello", problem=answer.text)
             yield unreachable.only_warning(bool(playbook))
         elif answer.status == 401 and "signature is invalid" in answer.text:
-            yield _rejected(heketi, sent, playbook)
+            # Ad hoc and without admin_key, it was the secret that was tried.
+            yield from (
+                [_rejected(heketi, sent, playbook)] if playbook or heketi.key else _secret(heketi, secret_key, False)
+            )
         elif answer.status == 401 and ("used before issued" in answer.text or "is expired" in answer.text):
             message = "expired" if "is expired" in answer.text else "used before issued"
             yield heketi.about(CLOCK_SKEW, url=heketi.url, message=message)
@@ -209,8 +236,8 @@ def judge_external(
 
 
 def _rejected(heketi: Instance, sent: Key | None, playbook: str | None) -> Finding:
-    if not sent:
-        return heketi.about(NO_KEY, playbook=playbook) if playbook else heketi.about(SECRET_MISSING)
+    if not sent or (playbook and not sent.value):
+        return heketi.about(NO_KEY, playbook=playbook)
     if sent.deployment:
         return heketi.about(STALE_DEPLOYMENT, playbook=playbook, deployment=sent.deployment)
     return heketi.about(WRONG_KEY, source=sent.source)

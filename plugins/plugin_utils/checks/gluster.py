@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Sequence
 
+from ...module_utils.findings import bad_input
 from ...module_utils.inventory import to_bool
 from ...module_utils.judges.heketi_secret import FIRST_WITH_GLUSTER_STEP, Instance, Key
 from ..run import Run
@@ -48,14 +49,20 @@ class Gluster:
     def heketi(self) -> Instance:
         key, address = self._own("heketi_admin_key"), str(self._inherited("heketi_url", ""))
         bare = re.fullmatch(r"[\w.-]+|\[[0-9a-fA-F:]+\]", address)
+        port = str(self._inherited("heketi_port", 8080))
+        external = not to_bool(self._own("heketi_is_native", self.native))
+        if external and not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 65536):
+            raise bad_input(
+                f"The port of heketi-{self.name} is {port}.", f"Set {self.prefix}heketi_port to a TCP port."
+            )
         plan = self.run.plan
         return Instance(
             name=self.name,
             namespace=self.namespace,
             prefix=self.prefix,
             key=None if key is None else Key(f"the inventory's {self.prefix}heketi_admin_key", str(key)),
-            external=not to_bool(self._own("heketi_is_native", self.native)),
-            url=f"http://{address}:{self._inherited('heketi_port', 8080)}" if bare else None,
+            external=external,
+            url=f"http://{address}:{port}" if bare else None,
             needs_secret=to_bool(self._own("storageclass", self.prefix == _STORAGE)),
             loads_topology=self.prefix == _STORAGE or plan["glusterfs"] != plan["glusterfs_registry"],
         )
