@@ -1,0 +1,113 @@
+"""The collection runs from a bare clone, a tarball, a git URL and ansible-runner."""
+
+import json
+import shutil
+import tarfile
+
+import ansible_runner
+import pytest
+import yaml
+
+from tests.lab import processes
+from tests.lab.ansible import Controller
+from tests.lab.tools import REPO
+
+MACHINE = {"preflight_scaleup": "machine"}
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("clone")
+    git = ["git", "-c", "safe.directory=*", "-c", "user.name=lab", "-c", "user.email=lab@lab.test"]
+    for name in processes.run(*git, "ls-files", "-co", "--exclude-standard", cwd=REPO).stdout.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if (REPO / name).is_symlink() or (REPO / name).exists():
+            shutil.copy(REPO / name, folder / name, follow_symlinks=False)
+    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message", "All"]):
+        processes.run(*git, *command, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tarball(clone, tmp_path_factory):
+    builder = Controller(tmp_path_factory.mktemp("builder"))
+    assert builder.run("ansible-galaxy", "collection", "build", clone, "--output-path", builder.dir).rc == 0
+    return next(builder.dir.glob("scaleup-preflight-*.tar.gz"))
+
+
+def without_the_checkout(controller):
+    controller.env = {name: value for name, value in controller.env.items() if "COLLECTIONS" not in name}
+    return controller
+
+
+def test_a_bare_clone_needs_no_setting(clone, kube4, any_ansible):
+    run = without_the_checkout(any_ansible).play(
+        clone / "preflight.yml", "", preflight_kubeconfig=kube4.kubeconfig(), **MACHINE
+    )
+
+    assert (run.rc, run.result("control_plane").status) == (0, "pass")
+    assert run.report.versions.collection == yaml.safe_load((REPO / "galaxy.yml").read_text())["version"]
+
+
+def test_the_tarball_holds_the_product_and_nothing_else(tarball):
+    with tarfile.open(tarball) as archive:
+        names = archive.getnames()
+
+    assert {"meta/execution-environment.yml", "requirements.txt", "docs/clusterrole.yml"} <= set(names)
+    assert not {name.partition("/")[0] for name in names} & {"tests", "collections", ".ci", "Makefile"}
+
+
+def test_the_tarball_installs_and_runs(tarball, kube4, any_ansible):
+    controller = without_the_checkout(any_ansible)
+    old = controller.release == "2.9"
+    assert (
+        controller.run("ansible-galaxy", "collection", "install", tarball, "--no-deps" if old else "--offline").rc == 0
+    )
+    by_path = "~/.ansible/collections/ansible_collections/scaleup/preflight/playbooks/preflight.yml"
+    gate = by_path.replace("~", str(controller.home)) if old else "scaleup.preflight.preflight"
+
+    run = controller.play(f"- import_playbook: {gate}\n", "", preflight_kubeconfig=kube4.kubeconfig(), **MACHINE)
+
+    assert (run.rc, run.result("csr_backlog").status) == (0, "pass")
+    assert (run.report_dir / "preflight.html").exists()
+    assert run.report.versions.collection in tarball.name
+
+
+def test_a_git_url_installs_and_runs(clone, kube4, ansible):
+    controller = without_the_checkout(ansible)
+    assert controller.run("ansible-galaxy", "collection", "install", f"git+file://{clone}", "--offline").rc == 0
+
+    result = controller.module("control_plane", {"kubeconfig": kube4.kubeconfig()})
+
+    assert result.status == "pass"
+
+
+def test_ansible_runner_gets_the_summary_and_the_verdict(kube4, ansible):
+    kube4.delete("Pod", "etcd-master-1", "openshift-etcd")
+
+    job = ansible_runner.run(
+        private_data_dir=str(ansible.dir),
+        playbook=str(REPO / "playbooks/preflight.yml"),
+        inventory="[workers]\nworker-0",
+        extravars={"preflight_kubeconfig": str(kube4.kubeconfig()), **MACHINE},
+        envvars=ansible.env,
+        quiet=True,
+        timeout=120,
+    )
+
+    stats = next(event for event in job.events if event["event"] == "playbook_on_stats")["event_data"]["artifact_data"]
+    assert job.status == "failed"
+    assert (stats["preflight_verdict"], stats["preflight_blocking_codes"]) == ("blocked", ["control_plane.pod_missing"])
+    assert stats["preflight_counts"]["fail"] == 1
+    assert any("Preflight BLOCKED" in event.get("stdout", "") for event in job.events)
+
+
+def test_ansible_doc_shows_every_module_on_every_release(any_ansible):
+    names = [f"scaleup.preflight.{path.stem}" for path in sorted((REPO / "plugins/modules").glob("[a-z]*.py"))]
+
+    run = any_ansible.run("ansible-doc", "--json", *names)
+
+    shown, _ = json.JSONDecoder().raw_decode(run.output, run.output.index("{\n"))
+    assert sorted(shown) == names
+    assert all(page["examples"] and page["doc"]["options"] for page in shown.values())

@@ -1,0 +1,90 @@
+"""Inventories as people write them give the plain one's result."""
+
+import pytest
+
+from tests.lab import processes
+
+INI = """\
+[masters]
+master-[0:2]
+[new_masters]
+master-3 ansible_host=127.0.0.1
+[nodes:children]
+masters
+[new_nodes:children]
+new_masters
+[new_etcd]
+[etcd:children]
+masters
+new_masters
+[all:vars]
+openshift_release=3.10
+openshift_master_default_subdomain="apps.{{ not_defined }}"
+"""
+YAML = """\
+all:
+  vars: {openshift_release: 3.10, openshift_logging_kibana_hostname: "{{ not_defined }}"}
+  children:
+    masters: {hosts: {"master-[0:2]": }}
+    new_masters: {hosts: {master-3: {ansible_host: 127.0.0.1}}}
+    nodes: {children: {masters: }}
+    new_nodes: {children: {new_masters: }}
+    new_etcd:
+    etcd: {children: {masters: , new_masters: }}
+"""
+FORMS = {
+    "ini": {"hosts": INI},
+    "crlf": {"hosts": INI.replace("\n", "\r\n")},
+    "yaml": {"hosts.yml": YAML},
+    "folder": {"1": INI.partition("[etcd:children]")[0], "2.yml": "etcd: {children: {masters: , new_masters: }}"},
+}
+
+
+@pytest.mark.parametrize("files", FORMS.values(), ids=FORMS)
+def test_a_new_master_in_etcd_is_found_in_any_form(ansible, tmp_path, files):
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.encode())
+
+    run = ansible.preflight(tmp_path, preflight_only="inventory")
+
+    assert [(finding.code, finding.subject) for finding in run.findings if finding.blocks] == [
+        ("inventory.new_master_in_etcd", "master-3")
+    ]
+
+
+def test_no_inventory_at_all_says_to_give_one(ansible):
+    run = ansible.preflight("")
+
+    assert run.blocking_codes == ["inventory.nothing_to_add"]
+    assert "with -i" in run.output
+
+
+def test_the_module_works_ad_hoc(any_ansible):
+    blocked = any_ansible.module("inventory", inventory=INI)
+    passed = any_ansible.module("inventory", {"scaleup": "etcd_migrate"}, inventory=INI, options=["--check"])
+    mistyped = any_ansible.module("inventory", {"scaleupp": "node"}, inventory=INI)
+
+    assert (blocked.failed, blocked.status, blocked.changed) == (True, "fail", False)
+    assert (passed.failed, passed.status) == (False, "pass")
+    assert (mistyped.status, mistyped.findings[0].remedy) == ("error", "Did you mean scaleup?")
+
+
+def test_vaulted_and_templated_variables_are_read_only_when_needed(small_site, any_ansible, tmp_path):
+    password = tmp_path / "password"
+    password.write_text("opensesame")
+    encrypt = [any_ansible.bin / "ansible-vault", "encrypt_string", "--vault-password-file", password]
+    vaulted = processes.run(*encrypt, "master", "--name", "site_pool", env=any_ansible.env).stdout
+    folder = tmp_path / "inventory"
+    (folder / "group_vars").mkdir(parents=True)
+    (folder / "hosts").write_text(small_site.inventory({"unrelated": "{{ not_defined }}"}))
+    (folder / "group_vars/new_workers.yml").write_text(
+        f"openshift_node_machineconfigpool: '{{{{ site_pool }}}}'\n{vaulted}"
+    )
+
+    opened = any_ansible.preflight(folder, "--vault-password-file", password)
+    locked = any_ansible.preflight(folder)
+    not_needed = any_ansible.preflight(folder, preflight_only="inventory")
+
+    assert (opened.rc, small_site.server.requests[0].path) == (0, "/config/master")
+    assert "openshift_node_machineconfigpool of worker-2 is vaulted" in locked.finding("mcs_endpoint.bad_input").summary
+    assert not_needed.rc == 0

@@ -1,0 +1,69 @@
+"""The role's verdict does not depend on the play that it is in."""
+
+from tests.integration.gate.plays import role
+
+
+def outline(run):
+    return [(result.check, result.host, [finding.code for finding in result.findings]) for result in run.report.results]
+
+
+def test_all_localhost_and_the_new_hosts_give_the_same_verdict(site3, any_ansible):
+    reordered = ["master-1", "master-0", "master-2"]
+    inventory = site3.inventory(new_masters=["master-3"], etcd=reordered)
+    # As inventories have them: settings that localhost does not see, and settings that must not apply to it.
+    inventory += "[OSEv3:vars]\npreflight_skip=cluster_health\n[all:vars]\nansible_become=true\n"
+    plays = [role("all"), role("localhost", connection="local"), role("new_masters")]
+
+    runs = [any_ansible.play(play, inventory) for play in plays]
+
+    assert runs[0].blocking_codes == ["etcd_ca.wrong_host"]
+    assert runs[0].result("cluster_health").status == "skip"
+    assert outline(runs[0]) == outline(runs[1]) == outline(runs[2])
+    assert [run.rc for run in runs] == [2, 2, 2]
+
+
+def test_each_host_is_visited_once_for_all_checks(site4, ansible):
+    run = ansible.preflight(site4.inventory(), "-vvv")
+
+    commands = [line for line in run.output.splitlines() if "SSH: EXEC" in line]
+    assert run.rc == 0
+    assert sorted(line.split()[0] for line in commands) == [f"<{worker.address}>" for worker in site4.workers]
+
+
+def test_requests_to_the_api_do_not_grow_with_the_new_hosts(site4, ansible):
+    def requests(workers):
+        site4.cluster.clear_audit()
+        assert ansible.preflight(site4.inventory(new_workers=workers)).rc == 0
+        return sorted(event["requestURI"] for event in site4.cluster.audit("admin"))
+
+    for_one = requests(["worker-2"])
+
+    assert requests([f"worker-{number}" for number in range(2, 8)]) == for_one
+    assert len(for_one) == len(set(for_one)) > 10, "nothing is fetched twice"
+
+
+def test_new_hosts_in_the_play_are_probed_side_by_side(small_site, ansible):
+    """The server answers nobody until both workers wait for it."""
+    server, answer = small_site.server, small_site.server.answer
+
+    def once_both_are_here(request):
+        while len({seen.peer for seen in server.requests}) < 2 and not server.stopped.wait(0.02):
+            pass
+        return answer(request)
+
+    server.answer = once_both_are_here
+
+    assert ansible.play(role("new_workers"), small_site.inventory(), preflight_timeout=20).rc == 0
+
+
+def test_variables_can_be_given_to_the_role(small_site, ansible):
+    playbook = """
+- hosts: localhost
+  gather_facts: false
+  roles:
+    - role: scaleup.preflight.preflight
+      vars: {openshift_node_machineconfigpool: infra}
+"""
+    run = ansible.play(playbook, small_site.inventory())
+
+    assert run.finding("mcs_endpoint.unknown_pool").evidence.pool == "infra"

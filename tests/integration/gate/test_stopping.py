@@ -1,0 +1,115 @@
+"""When the gate blocks, the scale-up that follows runs on no host, not even on a healthy one."""
+
+import pytest
+
+from tests.integration.gate.plays import PLAYBOOK, RAN, SCALEUP, role
+
+FORMS = pytest.mark.parametrize("gate", [PLAYBOOK, role("new_workers")], ids=["playbook", "role"])
+OPTIONS = {
+    "limit": ["--limit", "new_workers"],
+    "tags": ["--tags", "scaleup"],
+    "check": ["--check"],
+}
+
+
+@FORMS
+def test_a_pass_lets_the_scaleup_run(small_site, any_ansible, gate):
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert run.rc == 0
+    assert run.output.count(RAN) == 2
+
+
+@FORMS
+@pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
+def test_no_option_gets_past_a_block(small_site, any_ansible, gate, options):
+    small_site.cut_off(small_site.workers[1])
+
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory(), *options)
+
+    assert run.blocking_codes == ["mcs_endpoint.refused"]
+    assert run.rc != 0
+    assert RAN not in run.output
+
+
+@FORMS
+def test_the_free_strategy_gets_one_verdict(small_site, any_ansible, gate):
+    small_site.cut_off(small_site.workers[1])
+    any_ansible.env["ANSIBLE_STRATEGY"] = "free"
+
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert run.rc != 0
+    assert RAN not in run.output
+    assert run.output.count("Preflight BLOCKED") == 1
+    assert len(small_site.server.requests) == 3, "the healthy worker was probed once, with three tries"
+
+
+@FORMS
+def test_an_unreachable_host_blocks_the_others(small_site, any_ansible, gate):
+    small_site.workers[0].block(22, "reject", outsiders_only=False)
+
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert run.blocking_codes == ["mcs_endpoint.host_unreachable"]
+    assert run.result("mcs_endpoint", "worker-3").status == "pass"
+    assert run.rc != 0
+    assert RAN not in run.output
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [role("new_workers", ignore_errors=True), role("new_workers", serial=1), role("localhost", connection="local")],
+    ids=["ignore_errors", "serial", "localhost"],
+)
+def test_the_plays_own_keywords_do_not_get_past_a_block(small_site, ansible, gate):
+    small_site.cut_off(small_site.workers[1])
+
+    run = ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert run.blocking_codes == ["mcs_endpoint.refused"]
+    assert run.rc != 0
+    assert RAN not in run.output
+
+
+def test_a_host_that_was_lost_while_gathering_facts_still_blocks(small_site, ansible):
+    small_site.workers[0].block(22, "reject", outsiders_only=False)
+    gate = role("new_workers", pre_tasks="[raw: 'true']")
+
+    run = ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert run.blocking_codes == ["mcs_endpoint.host_unreachable"]
+    assert RAN not in run.output
+
+
+def test_a_limit_leaves_a_host_out_and_the_summary_says_so(small_site, any_ansible):
+    small_site.cut_off(small_site.workers[1])
+
+    run = any_ansible.play(PLAYBOOK + SCALEUP, small_site.inventory(), "--limit", "worker-2")
+
+    assert run.rc == 0
+    assert [result.host for result in run.report.results if result.check == "mcs_endpoint"] == ["worker-2"]
+    assert "--limit leaves out these new hosts, which were not checked: worker-3." in run.output
+    assert run.output.count(RAN) == 1
+
+
+def test_a_limit_that_leaves_nothing_to_check_is_no_pass(small_site, ansible):
+    run = ansible.preflight(small_site.inventory(workers=["master-0"]), "--limit", "workers")
+
+    assert (run.rc, run.report.verdict) == (2, "blocked")
+    assert "Nothing was checked" in run.output
+
+
+def test_including_the_role_again_checks_again(small_site, any_ansible):
+    playbook = """
+- hosts: new_workers
+  gather_facts: false
+  tasks:
+    - include_role: {name: scaleup.preflight.preflight}
+    - raw: nft 'table inet f { chain o { type filter hook output priority 0; tcp dport 22623 reject; }; }'
+    - include_role: {name: scaleup.preflight.preflight}
+"""
+    run = any_ansible.play(playbook + SCALEUP, small_site.inventory())
+
+    assert (run.output.count("Preflight PASSED"), run.output.count("Preflight BLOCKED")) == (1, 1)
+    assert RAN not in run.output

@@ -1,0 +1,56 @@
+"""The probe's command line, run by a real shell."""
+
+import sys
+
+import pytest
+
+from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.questions import Errand, ask
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.visit import Visit
+from tests.lab import processes, tools
+
+
+def answers(questions, python, cwd):
+    errand = Errand(questions, 30)
+    output = processes.run("sh", "-c", errand.command(str(python)), cwd=cwd).stdout
+    return Visit("host", errand.answers(f"Welcome!\r\n{output}You have mail.\r\n"))
+
+
+@pytest.mark.parametrize("version", ["2.7", "3.6"])
+def test_a_hostile_path_stays_a_path(version, tmp_path):
+    path = tmp_path / 'it\'s "$(touch pwned)" `touch pwned`;\n'
+    path.write_text("01")
+    (tmp_path / "json.py").write_text("raise SystemExit('the working directory shadows the standard library')")
+    question = ask("files.read_text", str(path))
+
+    visit = answers([question], tools.prefix(f"python-{version}") / "bin/python", tmp_path)
+
+    assert visit.answer(question)["text"] == "01"
+    assert not (tmp_path / "pwned").exists()
+
+
+def test_a_question_that_crashes_does_not_take_the_others_with_it(tmp_path):
+    broken, sound = ask("files.inspect", None), ask("files.inspect", "/")
+
+    visit = answers([broken, sound], sys.executable, tmp_path)
+
+    assert visit.answer(sound)["state"] == "folder"
+    with pytest.raises(Stop, match=r"TypeError at the host's files\.inspect"):
+        visit.answer(broken)
+
+
+def test_a_question_without_an_answer_is_an_error():
+    question = ask("system.identity")
+
+    with pytest.raises(Stop) as stop:
+        Visit("host", {question: None}).answer(question)
+
+    assert (stop.value.finding.name, stop.value.finding.status.value) == ("probe_failed", "error")
+
+
+def test_an_answer_that_is_cut_short_is_neither_used_nor_quoted(tmp_path):
+    errand = Errand([ask("system.identity")], 30)
+    cut = "Disk is full\n" + processes.run("sh", "-c", errand.command(sys.executable)).stdout[:-12]
+
+    assert errand.answers(cut) is None
+    assert errand.complaint(cut) == "Disk is full"
