@@ -1,0 +1,54 @@
+"""Time whole Ansible commands, in turns, so that a drift of the machine falls on all of them alike."""
+
+import re
+import statistics
+from typing import NamedTuple
+
+from tests.benchmarks import stock
+from tests.lab.ansible import Controller
+
+# The kernel keeps the peak of the largest descendant.
+_WATCHER = """
+import resource, subprocess, sys, time
+began = time.monotonic()
+status = subprocess.call(sys.argv[1:])
+print("measured", time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+class Bench(Controller):
+    """With openshift-ansible's 20 forks and pipelining."""
+
+    def __init__(self, directory):
+        super().__init__(directory)
+        self.time_limit = 600
+        self.env["ANSIBLE_COLLECTIONS_PATH"] += f":{stock.FOLDER}"
+        self.env.update(ANSIBLE_FORKS="20", ANSIBLE_PIPELINING="true")
+
+    def echo(self, output):
+        pass
+
+    def run(self, program, *args, report_dir=None):
+        return super().run("python", "-c", _WATCHER, self.bin / program, *args, report_dir=report_dir)
+
+
+def medians(rounds, *commands):
+    """Each command returns a Run, which must have succeeded. A first round warms the caches and is not counted."""
+    costs = [[_cost(command()) for command in commands] for _ in range(1 + rounds)][1:]
+    return [Cost(*map(statistics.median, zip(*of_one))) for of_one in zip(*costs)]
+
+
+def _cost(run):
+    if run.rc:
+        raise SystemExit(f"A measured command failed: {run!r}")
+    seconds, kibibytes = re.search(r"^measured (\S+) (\d+)", run.output, re.MULTILINE).groups()
+    return Cost(float(seconds), int(kibibytes) * 1024 / 10**6)
