@@ -64,11 +64,10 @@ class Session:
                 "Write it like http://proxy.example.com:3128, with any special character of a password %-encoded.",
             ) from None
 
-    def get(self, url: str, headers: Mapping[str, str], timeout: float | None = None) -> Reply:
-        timeout = timeout or self._timeout
-        self._look_up(self._proxy or url, timeout)
+    def get(self, url: str, headers: Mapping[str, str]) -> Reply:
+        self._look_up(self._proxy or url)
         try:
-            return within(timeout, lambda: self._get(url, headers))
+            return within(self._timeout, lambda: self._get(url, headers))
         except Overdue:
             raise RequestFailed(Trouble.NO_ANSWER) from None
         except (self._urllib3.exceptions.HTTPError, OSError) as error:
@@ -85,12 +84,12 @@ class Session:
         headers = self._urllib3.make_headers(proxy_basic_auth=login)
         return self._urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
 
-    def _look_up(self, url: str, timeout: float) -> None:
+    def _look_up(self, url: str) -> None:
         """Apart from the request, or a name server that hangs would pass for a server that does."""
         try:
             name = urlsplit(url).hostname
             if name not in self._resolved:
-                within(timeout, lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
+                within(self._timeout, lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
         except Overdue:
             raise RequestFailed(Trouble.SLOW_DNS) from None
         except (OSError, ValueError):

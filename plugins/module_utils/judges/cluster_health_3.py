@@ -7,10 +7,14 @@ from typing import Iterator, Sequence
 
 from ..findings import FAIL, Code, Finding
 from ..objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
+from ..versions import Version
 
 # What the master scale-up waits for. Add-ons also serve groups that end in openshift.io.
 _CORE = "apps authorization build image network oauth project quota route security template user"
 AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io", *(f"{name}.openshift.io" for name in _CORE.split()))
+# The first openshift-ansible of each release that waits for the annotation, and the first that waits for the pods.
+FIRST_TO_AWAIT_ANNOTATION: dict[Version, Version] = {(3, 10): (3, 10, 52), (3, 11): (3, 11, 4)}
+FIRST_TO_AWAIT_SYNC_PODS = (3, 10, 42)
 
 NOT_SYNCED = Code(
     "node_not_synced",
@@ -18,13 +22,14 @@ NOT_SYNCED = Code(
     f"These nodes lack the annotation {SYNC_ANNOTATION}: {{nodes}}. The playbook waits 30 minutes for it on every "
     "node, old ones too.",
     "Get the sync pod running on them, or delete the nodes that are gone. Run: oc -n openshift-node get pods -o wide",
+    note="Warns for a master scale-up if no node has it, since that playbook updates the sync DaemonSet first.",
 )
 SYNC_DOWN = Code(
     "sync_unavailable",
     FAIL,
     "The DaemonSet openshift-node/sync {state}.",
     "Repair or delete the nodes on which it is not running. Run: oc -n openshift-node get pods -o wide",
-    note="Some pods unavailable only warns for a node scale-up; the master scale-up of 3.11 waits for all of them.",
+    note="Some pods unavailable only warns for a node scale-up; a master scale-up waits for all of them.",
 )
 API_DOWN = Code(
     "api_service_unavailable",
@@ -81,18 +86,22 @@ class Gluster:
     new_hosts: Sequence[str]
 
 
-def sync(nodes: Sequence[Node], daemon_set: Object | None, joining: Sequence[str], masters: bool) -> Iterator[Finding]:
+def sync(
+    nodes: Sequence[Node], daemon_set: Object | None, joining: Sequence[str], masters: bool, playbook: Version
+) -> Iterator[Finding]:
     # A node that an earlier try left behind is synced by this one.
     unsynced = [node.name for node in nodes if not node.synced and not any(map(node.goes_by, joining))]
-    if unsynced:
-        yield NOT_SYNCED.about("cluster", nodes=unsynced)
+    if unsynced and playbook >= FIRST_TO_AWAIT_ANNOTATION.get(playbook[:2], (3, 10)):
+        updated_first = masters and not any(node.synced for node in nodes)
+        yield NOT_SYNCED.about("cluster", nodes=unsynced).only_warning(updated_first)
     available = dig(daemon_set, "status", "numberAvailable") or 0
     desired = dig(daemon_set, "status", "desiredNumberScheduled") or 0
     if daemon_set is None:
         # The master scale-up creates it again.
         yield SYNC_DOWN.about("cluster", state="does not exist, so no new node is synced").only_warning(masters)
     elif available < desired:
-        yield SYNC_DOWN.about("cluster", state=f"has {available} of {desired} pods available").only_warning(not masters)
+        awaited = masters and playbook >= FIRST_TO_AWAIT_SYNC_PODS
+        yield SYNC_DOWN.about("cluster", state=f"has {available} of {desired} pods available").only_warning(not awaited)
 
 
 def api_services(services: Sequence[ApiService], masters: bool) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from ..judges import cluster_health_3 as three
 from ..kube.cluster import Cluster
 from ..kube.transport import Kind
 from ..objects import dig
-from ..versions import Version, dotted
+from ..versions import Version, dotted, with_patch
 from . import basics
 
 OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
@@ -34,6 +34,7 @@ class Join:
     machines: bool = False
     masters: bool = False
     release: Version | None = None
+    playbook: Version | None = None
     gluster: Sequence[three.Gluster] = ()
 
 
@@ -75,7 +76,7 @@ def _four(cluster: Cluster, join: Join, release: Version) -> Iterator[Finding]:
 def _three(cluster: Cluster, join: Join, release: Version) -> Iterator[Finding]:
     nodes = basics.nodes(cluster).value
     daemon_set = cluster.get(DAEMON_SETS, "sync", "openshift-node")
-    yield from three.sync(nodes, daemon_set, join.hosts, join.masters and release >= (3, 11))
+    yield from three.sync(nodes, daemon_set, join.hosts, join.masters, join.playbook or with_patch(release))
     for kind in API_SERVICES:
         services = cluster.list(kind, three.ApiService.of)
         if services.exists:

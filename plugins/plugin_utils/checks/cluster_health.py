@@ -35,6 +35,7 @@ class ClusterHealth(Check):
             machines=plan.does(MACHINE),
             masters=plan.does(MASTER),
             release=self.run.release,
+            playbook=self.run.playbook,
             gluster=[self._pods_of(gluster) for gluster in growing(self.run) if gluster.native],
         )
         return Result.of(self.name, lambda: check(sources.cluster, join)).findings

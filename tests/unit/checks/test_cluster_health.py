@@ -8,6 +8,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.objects import N
 from tests.lab import manifests, openshift, pki, wire
 from tests.lab.manifests import conditions
 
+NEWEST = (3, 11, 500)
 DAYS = {"old": (-900, 400), "new": (-1, 3650), "expired": pki.EXPIRED, "expiring": (-900, 10)}
 CA = {name: parse_bundle(pki.Authority(name, days).cert)[0] for name, days in DAYS.items()}
 
@@ -103,16 +104,40 @@ def test_whether_a_new_machine_will_trust_the_config_server(bundle, trusted, ver
     assert said(four.trust(seen, utc_now())) == verdict
 
 
+@pytest.mark.parametrize(
+    ("playbook", "masters", "verdict"),
+    [
+        ((3, 10, 41), True, "warn:sync_unavailable"),
+        ((3, 10, 51), False, "warn:sync_unavailable"),
+        ((3, 10, 51), True, "fail:sync_unavailable"),
+        ((3, 10, 52), False, "fail:node_not_synced warn:sync_unavailable"),
+        ((3, 11, 3), False, "warn:sync_unavailable"),
+        ((3, 11, 4), False, "fail:node_not_synced warn:sync_unavailable"),
+        ((3, 11, 4), True, "warn:node_not_synced fail:sync_unavailable"),
+    ],
+)
+def test_what_each_playbook_waits_for_on_a_cluster_from_before_the_annotation(playbook, masters, verdict):
+    sync = manifests.daemon_set("sync", "openshift-node", 2, available=1)
+
+    assert said(three.sync([Node("old", synced=False)], sync, [], masters, playbook)) == verdict
+
+
+def test_a_master_is_blocked_by_one_node_that_the_present_sync_pods_missed():
+    nodes, sync = [Node("a"), Node("b", synced=False)], manifests.daemon_set("sync", "openshift-node", 2)
+
+    assert said(three.sync(nodes, sync, [], True, NEWEST)) == "fail:node_not_synced"
+
+
 def test_a_node_left_by_an_earlier_try_need_not_be_synced_yet():
     nodes, sync = [Node("node-2.example.com", synced=False)], manifests.daemon_set("sync", "openshift-node", 1)
 
-    assert said(three.sync(nodes, sync, ["node-2"], masters=False)) == ""
-    assert said(three.sync(nodes, sync, ["node-3"], masters=False)) == "fail:node_not_synced"
+    assert said(three.sync(nodes, sync, ["node-2"], False, NEWEST)) == ""
+    assert said(three.sync(nodes, sync, ["node-3"], False, NEWEST)) == "fail:node_not_synced"
 
 
 @pytest.mark.parametrize(("masters", "verdict"), [(False, "fail:sync_unavailable"), (True, "warn:sync_unavailable")])
 def test_only_a_master_scaleup_creates_a_missing_sync_daemon_set(masters, verdict):
-    assert said(three.sync([], None, [], masters)) == verdict
+    assert said(three.sync([], None, [], masters, NEWEST)) == verdict
 
 
 @pytest.mark.parametrize(
