@@ -19,7 +19,7 @@ class EtcdCluster:
         """Form a new cluster, in place of any that is running, and wait until every member is healthy."""
         for host in self._running():
             self._stop(host)
-        self.version = version or self.version
+        self.version, self._size = version or self.version, len(self.members)
         for host in self.members:
             settings = self._settings(host)
             host.run("rm", "-rf", settings["ETCD_DATA_DIR"])
@@ -33,13 +33,14 @@ class EtcdCluster:
         """End a member, and wait until the others have a leader if they are enough to elect one."""
         self._stop(next(host for host in self.members if host.name == name))
         survivors = self._running()
-        if len(survivors) > len(self.members) / 2:
+        if len(survivors) > self._size / 2:
             self._retry(survivors[0], "endpoint", "health")
 
     def add_unstarted(self, host):
         """Announce a member that never starts, as a failed scale-up leaves it."""
         # etcd refuses until its members have been connected for five seconds.
         self._retry(self._running()[0], "member", "add", host.name, f"--peer-urls={_url(host, PEER_PORT)}")
+        self._size += 1
 
     def member_list(self):
         return json.loads(self.etcdctl(self._running()[0], "member", "list", "--write-out=json").stdout)["members"]

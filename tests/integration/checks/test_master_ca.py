@@ -1,0 +1,47 @@
+"""master_ca over real ssh, on the hosts' old Pythons."""
+
+import pytest
+
+from tests.lab.master_files import write_master_files
+
+
+@pytest.fixture
+def inventory(hosts, kube3):
+    for name in ("master-0", "master-1"):
+        write_master_files(hosts[name].root, kube3, first=name == "master-0")
+    lines = [hosts["master-0"].inventory_line("2.7"), hosts["master-1"].inventory_line("3.6")]
+    return "\n".join(["[masters]", *lines, ""])
+
+
+def test_the_first_master_passes_in_check_mode_and_keeps_its_keys(hosts, inventory, ansible):
+    result = ansible.module("master_ca", None, "master-0", inventory, ["--check", "-vvv"])
+
+    assert (result.status, result.changed, result.failed) == ("pass", False, False)
+    assert hosts["master-0"].path("/etc/origin/master/ca.key").read_text().splitlines()[5] not in result.run.output
+
+
+def test_another_master_can_add_nodes_but_no_master(inventory, ansible):
+    master = ansible.module("master_ca", None, "master-1", inventory)
+    node = ansible.module("master_ca", {"scaleup": "node"}, "master-1", inventory)
+
+    assert (master.failed, [finding.evidence.files for finding in master.findings]) == (True, [["ca.serial.txt"]])
+    assert node.status == "pass"
+
+
+def test_a_misspelt_kind_of_scaleup(inventory, ansible):
+    result = ansible.module("master_ca", {"scaleup": "nodes"}, "master-0", inventory)
+
+    assert (result.failed, result.findings[0].remedy) == (True, "Did you mean node?")
+
+
+def test_reordered_masters_name_the_one_that_can_sign(site3, ansible):
+    groups = {"masters": ["master-2", "master-0", "master-1"], "new_masters": ["master-3"]}
+
+    blocked = ansible.preflight(site3.inventory(**groups), preflight_only="master_ca")
+    repaired = ansible.preflight(
+        site3.inventory({"openshift_ca_host": "master-0"}, **groups), preflight_only="master_ca"
+    )
+
+    assert blocked.blocking_codes == ["master_ca.wrong_host"]
+    assert "openshift_ca_host=master-0" in blocked.finding("master_ca.wrong_host").remedy
+    assert (repaired.rc, repaired.result("master_ca", "master-0").status) == (0, "pass")
