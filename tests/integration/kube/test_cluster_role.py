@@ -1,0 +1,101 @@
+"""The shipped ClusterRole is enough for the whole gate, holds nothing spare, and the gate only reads."""
+
+import http.client
+import itertools
+
+import pytest
+import yaml
+
+from tests.lab import manifests, openshift, tools, wire
+from tests.lab.addresses import LOOPBACK
+
+RULES = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
+USER = "system:serviceaccount:default:preflight"
+# One right is one verb on one resource, or on one name of it.
+RIGHTS = [
+    {"apiGroups": [group], "resources": [resource], "verbs": [verb], "resourceNames": [name] if name else []}
+    for rule in RULES
+    for group, resource, verb, name in itertools.product(
+        rule["apiGroups"], rule["resources"], rule["verbs"], rule.get("resourceNames", [None])
+    )
+]
+
+
+def status_of(cluster, token, uri):
+    connection = http.client.HTTPSConnection(LOOPBACK, cluster.port, context=cluster.ca.client_context())
+    try:
+        wire.call(connection, "GET", uri, headers={"Authorization": f"Bearer {token}"})
+    except wire.ApiError as error:
+        return error.status
+    return 200
+
+
+def rights_that_are_needed(cluster, events):
+    """Those without which the server refuses a request that the gate made, for a kind that it serves."""
+    token, needed = cluster.token("preflight"), []
+    served = {kind.plural for kind in cluster.kinds.values()}
+    for right in RIGHTS:
+        (resource,) = right["resources"]
+        uris = {event["requestURI"] for event in events if event.get("objectRef", {}).get("resource") == resource}
+        if uris and resource in served:
+            cluster.grant(USER, [other for other in RIGHTS if other != right])
+            if any(status_of(cluster, token, uri) == 403 for uri in uris):
+                needed.append(right)
+    return needed
+
+
+def runs_on_4x(site, ansible):
+    cluster = site.cluster
+    managed = openshift.worker_user_data(cluster, openshift.root_ca())
+    cluster.apply(wire.merged(managed, {"metadata": {"name": "worker-user-data-managed"}}))
+    cluster.delete("Secret", "worker-user-data", "openshift-machine-api")
+    kubeconfig = cluster.kubeconfig("preflight", RULES, token=True, server=cluster.public_url)
+    cluster.clear_audit()
+    yield ansible.preflight(site.inventory({"openshift_kubeconfig_path": kubeconfig}))
+    yield ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
+
+
+def runs_on_3x(site, ansible, disk):
+    cluster = site.cluster
+    openshift.heketi(cluster, cli_key="admin-key", gluster_nodes=["node-0"])
+    openshift.heketi(cluster, "registry", "default", cli_key="admin-key", gluster_nodes=["node-1"])
+    cluster.apply(manifests.csr("csr"))
+    inventory = site.inventory(
+        {"glusterfs_devices": [disk]},
+        new_masters=["master-3"],
+        new_nodes=["master-3", "node-2", "node-3"],
+        glusterfs=["node-0", "node-2"],
+        glusterfs_registry=["node-1", "node-3"],
+    )
+    for host, group in {"master-3": "master", "node-2": "compute", "node-3": "infra"}.items():
+        inventory = inventory.replace(f"\n{host} ", f"\n{host} openshift_node_group_name=node-config-{group} ")
+    kubeconfig = cluster.kubeconfig("preflight", RULES, token=True)
+    cluster.clear_audit()
+    # These two versions read different DeploymentConfigs.
+    for version, only in (("3.11.200", []), ("3.11.100", ["heketi_secret"])):
+        settings = {"preflight_openshift_ansible_version": version, "preflight_only": only}
+        yield ansible.preflight(inventory, preflight_kubeconfig=kubeconfig, **settings)
+
+
+@pytest.mark.root
+def test_the_role_is_enough_and_no_more_and_nothing_is_written(request, kube3, kube4, hosts, ansible, blank_disk):
+    runs = list(runs_on_4x(request.getfixturevalue("site4"), ansible))
+    hosts.reset()
+    runs += runs_on_3x(request.getfixturevalue("site3"), ansible, blank_disk)
+    events = {cluster: cluster.audit() for cluster in (kube3, kube4)}
+
+    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 4
+    assert [code for run in runs for code in run.codes if "forbidden" in code] == []
+    for event in itertools.chain(*events.values()):
+        # The new hosts also send a HEAD, without credentials, to see that the API's port answers.
+        assert event["verb"] in (("get", "list") if "objectRef" in event else ("get", "head"))
+        assert "subresource" not in event.get("objectRef", {})
+    needed = [right for cluster in events for right in rights_that_are_needed(cluster, events[cluster])]
+    assert [right for right in RIGHTS if right not in needed] == []
+
+
+def test_secrets_and_config_maps_are_granted_by_name_only():
+    sensitive = [right for right in RIGHTS if right["resources"][0] in ("secrets", "configmaps")]
+
+    assert sensitive
+    assert all(right["resourceNames"] and right["verbs"] == ["get"] for right in sensitive)
