@@ -13,7 +13,13 @@ from .reachability import Attempt, Tried, failures
 # The Date header has whole seconds, and a reply may take a few.
 MOST_SKEW = timedelta(seconds=30)
 
-OK = Code("ok", PASS, "{url} answers on {addresses} with a certificate that is valid by this host's clock{unless}.")
+OK = Code("ok", PASS, "{url} answers on {addresses} with a certificate that is valid by this host's clock.")
+NO_CA = Code(
+    "no_ca",
+    WARN,
+    "{url} answers with a certificate for its name and in date, but there is no CA at hand to tell who signed it.",
+    "Use a kubeconfig that holds the cluster's CA, such as the installer's. A task can also be given ca_cert.",
+)
 OUT_OF_DATE = Code(
     "certificate_out_of_date",
     FAIL,
@@ -30,8 +36,8 @@ WRONG_NAME = Code(
 UNTRUSTED = Code(
     "certificate_untrusted",
     FAIL,
-    "The certificate of {endpoint} is not signed by the cluster's CA: the name leads to another cluster, or something "
-    "on the way ends TLS.",
+    "The certificate of {endpoint} is not signed by {ca}. The name may lead to another cluster, or something on the "
+    "way may end TLS.",
     "Check where the name points on this host, and that the load balancer passes TLS through.",
     note="Warns on 4.x, where the kubeconfig's CA stands in for the kubelet's and may lack the internal signer.",
 )
@@ -56,15 +62,14 @@ CLOCK_SKEW = Code(
 
 
 def judge(host: str, tried: Tried, has_ca: bool, ca_is_the_kubelets: bool) -> Iterable[Finding]:
-    answered = [attempt for attempt in tried.attempts if attempt.answered]
+    answered = tried.answered
     skew = next((skew for skew in map(_skew, answered) if skew is not None), None)
 
     def problems() -> Iterator[Finding]:
         cost = 'The scale-up would end in "Could not find csr for nodes".'
         yield from failures(host, tried, None, cost, f"Admit these hosts' addresses on TCP {tried.port}.")
         for attempt in answered:
-            for finding in _certificate(host, tried, attempt, has_ca):
-                yield finding.only_warning(finding.name == UNTRUSTED.name and not ca_is_the_kubelets)
+            yield from _certificate(host, tried, attempt, has_ca, ca_is_the_kubelets)
             if (attempt.status or 0) >= 500:
                 yield SERVER_ERROR.about(host, http_status=attempt.status, **tried.evidence(attempt))
         if skew and abs(skew) > MOST_SKEW:
@@ -72,8 +77,7 @@ def judge(host: str, tried: Tried, has_ca: bool, ca_is_the_kubelets: bool) -> It
 
     def healthy() -> Finding:
         addresses = [attempt.address for attempt in answered]
-        unless = "" if has_ca else "; no CA was at hand to verify its signature"
-        return OK.about(host, addresses=addresses, skew_s=skew, unless=unless, **tried.evidence(answered[0]))
+        return (OK if has_ca else NO_CA).about(host, addresses=addresses, skew_s=skew, **tried.evidence(answered[0]))
 
     return or_else(problems(), healthy)
 
@@ -87,7 +91,9 @@ def _skew(attempt: Attempt) -> timedelta | None:
     return _host_time(attempt) - server_time if server_time else None
 
 
-def _certificate(host: str, tried: Tried, attempt: Attempt, has_ca: bool) -> Iterator[Finding]:
+def _certificate(
+    host: str, tried: Tried, attempt: Attempt, has_ca: bool, ca_is_the_kubelets: bool
+) -> Iterator[Finding]:
     evidence = tried.evidence(attempt)
     served = parse_bundle(attempt.certificate)
     if not served or not served[0].covers(tried.name):
@@ -95,5 +101,8 @@ def _certificate(host: str, tried: Tried, attempt: Attempt, has_ca: bool) -> Ite
     elif not served[0].not_before <= _host_time(attempt) <= served[0].not_after:
         dates = {"host_time": _host_time(attempt), "starts": served[0].not_before, "expires": served[0].not_after}
         yield OUT_OF_DATE.about(host, **dates, **evidence)
+    elif has_ca and attempt.trusted is None:
+        yield UNVERIFIED.about(host, **evidence)
     elif has_ca and not attempt.trusted:
-        yield (UNVERIFIED if attempt.trusted is None else UNTRUSTED).about(host, **evidence)
+        ca = "the cluster's CA" if ca_is_the_kubelets else "the kubeconfig's CA, which may lack the internal signer"
+        yield UNTRUSTED.about(host, ca=ca, **evidence).only_warning(not ca_is_the_kubelets)

@@ -8,13 +8,14 @@ from typing import Iterable, Iterator
 from urllib.parse import urlsplit
 
 from ..certificates import parse_bundle
-from ..findings import FAIL, PASS, WARN, Code, Finding, Stop, or_else
+from ..findings import FAIL, PASS, WARN, Code, Finding, or_else
+from ..text import few
 from ..versions import Version
 from .reachability import Attempt, Tried, failures
 
 DEFAULT_PORT = 22623
 
-OK = Code("ok", PASS, "{url} answers on {addresses}.")
+OK = Code("ok", PASS, "{url} answers {way}.")
 WRONG_CLUSTER = Code(
     "wrong_cluster",
     FAIL,
@@ -59,19 +60,24 @@ BAD_CERTIFICATE = Code(
 )
 
 
-def bootstrap_server(host: str, server: str, playbook: Version, port: object) -> str:
+def bootstrap_server(server: str, playbook: Version, port: object) -> str:
     """openshift_node_bootstrap_server as roles/openshift_node/defaults/main.yml derives it, traps included."""
     stem = server.rpartition(":")[0]
     if playbook >= (4, 4):
         stem = re.sub("://api-int|://api" if playbook >= (4, 13) else "://api", "://api-int", stem)
-    if not re.search(r":\d+(/[^:]*)?$", server):
-        raise Stop(NO_PORT.about(host, server=server, derived=f"{stem}:{port}"))
     return f"{stem}:{port}"
 
 
+def has_port(server: str) -> bool:
+    return bool(re.search(r":[0-9]+(/[^:]*)?$", server))
+
+
 def same_cluster(one: str, other: str) -> bool:
+    """Whether two API URLs lead to one config server. The playbook drops their ports."""
+
     def identity(server: str) -> str:
-        return re.sub(r"^api-int\.", "api.", urlsplit(server).hostname or server)
+        name = re.sub(r"^\w+://|(:[0-9]*)?(/.*)?$", "", server.strip().lower()).rstrip(".")
+        return re.sub(r"^api-int\.", "api.", name)
 
     return identity(one) == identity(other)
 
@@ -85,20 +91,23 @@ def headers(playbook: Version) -> dict[str, str]:
 
 
 def judge(host: str, tried: Tried, api_port: int, internal_api: str | None, now: datetime) -> Iterable[Finding]:
+    """`internal_api` is given where the URL was derived, and should have that host."""
+
     def problems() -> Iterator[Finding]:
         cost = "scaleup.yml would retry for 40 minutes."
         fix = f"Point api-int at the internal address, or admit these workers' addresses on TCP {tried.port}."
-        yield from failures(host, tried, api_port, cost, fix)
+        hint = "A host that has joined a cluster before refuses its own connections to this port."
+        yield from failures(host, tried, api_port, cost, fix, hint)
         internal = urlsplit(internal_api or "").hostname
-        if internal and internal != tried.name and not any(attempt.answered for attempt in tried.attempts):
+        if internal and internal != tried.name and not tried.answered:
             yield NOT_API_INT.about(host, name=tried.name, internal=internal, port=tried.port)
-        for attempt in tried.attempts:
-            if attempt.answered:
-                yield from _answer(host, tried, attempt, now)
+        for attempt in tried.answered:
+            yield from _answer(host, tried, attempt, now)
 
     def healthy() -> Finding:
-        addresses = [attempt.address for attempt in tried.attempts]
-        return OK.about(host, addresses=addresses, proxy=tried.proxy, **tried.evidence(tried.attempts[0]))
+        addresses = [attempt.address for attempt in tried.answered]
+        way = f"through the proxy {tried.proxy}" if tried.proxy else f"on {few(addresses)}"
+        return OK.about(host, way=way, addresses=addresses, proxy=tried.proxy, **tried.evidence(tried.answered[0]))
 
     return or_else(problems(), healthy)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from ..findings import FAIL, Code, Finding, bad_input
+from ..findings import ERROR, FAIL, Code, Finding, bad_input
+from ..text import few
 
 NO_DNS = Code(
     "no_dns",
@@ -14,6 +15,12 @@ NO_DNS = Code(
     "This host cannot resolve {name}: {problem}.",
     "Add the name to the DNS that new hosts use. On OpenStack, vSphere and bare metal, joined nodes serve api-int to "
     "themselves, so it may be in no DNS yet.",
+)
+DNS_SILENT = Code(
+    "dns_timeout",
+    ERROR,
+    "This host's DNS gave no answer for {name} in {timeout:g} s.",
+    "Check the name servers in its /etc/resolv.conf. If they are only slow, raise preflight_timeout.",
 )
 TIMEOUT = Code(
     "timeout",
@@ -25,15 +32,15 @@ REFUSED = Code(
     "refused",
     FAIL,
     "{endpoint} refused the connection.",
-    "Check that the server runs and that the load balancer has a listener on port {port}. A firewall can refuse too, "
-    "and a host that has joined a cluster before refuses its own connections to 22623.",
+    "Check that the server runs, that the load balancer has a listener on port {port}, and that no firewall rejects "
+    "it.{hint}",
 )
 NO_ROUTE = Code(
     "no_route",
     FAIL,
     "{endpoint} cannot be reached: {detail}.",
     "Check this host's routes, and any firewall that rejects port {port} as prohibited.",
-    note="Warns when the host has no route for one address family, and another address answers.",
+    note="Warns when the host has no route for one address family, but has one for the other.",
 )
 TLS_FAILED = Code(
     "tls_failed",
@@ -72,6 +79,11 @@ class Attempt:
     def answered(self) -> bool:
         return self.outcome == "answered"
 
+    @property
+    def is_unroutable(self) -> bool:
+        """An IPv4-only host passes over an IPv6 address at once, and so does the playbook."""
+        return self.outcome == "no_route" and not self.source
+
 
 @dataclass(frozen=True)
 class Tried:
@@ -80,11 +92,12 @@ class Tried:
     attempts: Sequence[Attempt] = ()
     problem: str | None = None
     proxy: str | None = None
+    dns_silent: bool = False
 
     @classmethod
     def of(cls, url: str, timeout: float, answer: Mapping[str, Any]) -> Tried:
         attempts = [Attempt(**attempt) for attempt in answer["attempts"]]
-        return cls(url, timeout, attempts, answer.get("problem"), answer.get("proxy"))
+        return cls(url, timeout, attempts, answer.get("problem"), answer.get("proxy"), bool(answer.get("silent")))
 
     @property
     def name(self) -> str:
@@ -93,6 +106,10 @@ class Tried:
     @property
     def port(self) -> int:
         return port_of(self.url)
+
+    @property
+    def answered(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.answered]
 
     def evidence(self, attempt: Attempt) -> dict[str, Any]:
         name = f"[{self.name}]" if ":" in self.name else self.name
@@ -111,37 +128,54 @@ def port_of(url: str) -> int:
     return parts.port or (80 if parts.scheme == "http" else 443)
 
 
-def checked_url(url: str, name: str) -> str:
+def checked_url(url: str, name: str, schemes: Sequence[str] = ("http", "https")) -> str:
     """A URL that can go to a host: on a command line, so without a login, and into a request line."""
     try:
         parts = urlsplit(url)
         plain = url.isascii() and url.isprintable() and " " not in url and "@" not in parts.netloc
-        if plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        if plain and parts.scheme in schemes and parts.hostname and parts.port != 0:
             return url
     except ValueError:
         pass
     raise bad_input(f"{name} is not a usable URL.", "Write it as https://HOST:PORT/PATH, without a user or password.")
 
 
-def failures(host: str, tried: Tried, side_port: int | None, cost: str, fix: str) -> Iterator[Finding]:
+def failures(
+    host: str, tried: Tried, side_port: int | None, cost: str, fix: str, refusal_hint: str = ""
+) -> Iterator[Finding]:
     """A finding for each address that gave no HTTP answer. `cost` and `fix` concern dropped packets."""
-    failed = [attempt for attempt in tried.attempts if not attempt.answered]
-    if tried.proxy and (failed or not tried.attempts):
-        detail = (failed[0].detail or failed[0].outcome) if failed else tried.problem
-        yield PROXY_FAILED.about(host, name=tried.name, proxy=tried.proxy, detail=detail)
+    if tried.proxy:
+        yield from _through_proxy(host, tried)
         return
     if not tried.attempts:
-        yield NO_DNS.about(host, name=tried.name, problem=tried.problem)
-    for attempt in failed:
+        code = DNS_SILENT if tried.dns_silent else NO_DNS
+        yield code.about(host, name=tried.name, problem=tried.problem, timeout=tried.timeout)
+    if tried.answered:
+        cost = f"{few(attempt.address for attempt in tried.answered)} did answer."
+        fix = f"Repair this address or what filters TCP {tried.port} on it, or take it out of DNS."
+    for attempt in tried.attempts:
         evidence = tried.evidence(attempt)
         if attempt.outcome == "timeout":
             evidence.update(diagnosis=f"{_diagnosis(attempt, side_port)} {cost}", fix=fix, timeout=tried.timeout)
             yield TIMEOUT.about(host, **evidence, **({"api_answers": attempt.side_port_answers} if side_port else {}))
-            continue
-        code = {"refused": REFUSED, "no_route": NO_ROUTE, "tls": TLS_FAILED}.get(attempt.outcome, STALLED)
-        finding = code.about(host, detail=attempt.detail or f"nothing came in {tried.timeout:g} s", **evidence)
-        # An IPv4-only host passes over an IPv6 address at once, and so does the playbook.
-        yield finding.only_warning(code is NO_ROUTE and not attempt.source and len(failed) < len(tried.attempts))
+        elif attempt.outcome == "refused":
+            yield REFUSED.about(host, hint=refusal_hint and f" {refusal_hint}", **evidence)
+        elif not attempt.answered:
+            code = {"no_route": NO_ROUTE, "tls": TLS_FAILED}.get(attempt.outcome, STALLED)
+            finding = code.about(host, detail=_detail(attempt, tried), **evidence)
+            yield finding.only_warning(attempt.is_unroutable and any(other.source for other in tried.attempts))
+
+
+def _through_proxy(host: str, tried: Tried) -> Iterator[Finding]:
+    usable = [attempt for attempt in tried.attempts if not attempt.is_unroutable] or tried.attempts
+    failed = [attempt for attempt in usable if not attempt.answered]
+    if failed or not usable:
+        detail = _detail(failed[0], tried) if failed else tried.problem
+        yield PROXY_FAILED.about(host, name=tried.name, proxy=tried.proxy, detail=detail)
+
+
+def _detail(attempt: Attempt, tried: Tried) -> str:
+    return attempt.detail or f"nothing came in {tried.timeout:g} s"
 
 
 def _diagnosis(attempt: Attempt, side_port: int | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Iterable
@@ -12,6 +13,7 @@ from ...module_utils.findings import Finding, bad_input
 from ...module_utils.inventory import MASTER, NODE, WORKER
 from ...module_utils.judges import api_endpoint, reachability
 from ...module_utils.judges.reachability import Tried, checked_url
+from ...module_utils.kube.kubeconfig import Kubeconfig
 from ...module_utils.kube.options import CLUSTER_OPTIONS
 from ...module_utils.readers import basics
 from ..questions import Question, ask
@@ -41,8 +43,7 @@ class ApiEndpoint(NewNodeCheck):
             ca = cluster.credentials.ca if self.option("kubeconfig") else self._ca_file()
             return _endpoint(self.option("url"), ca)
         if sources.bootstrap_kubeconfig and self.run.release >= (3, 10):
-            entry, _ = sources.bootstrap_kubeconfig().select()
-            return _endpoint(entry["server"], base64.b64decode(entry.get("certificate-authority-data", "")).decode())
+            return _bootstrapped(sources.bootstrap_kubeconfig())
         internal = basics.infrastructure(cluster).get("apiServerInternalURI")
         return _endpoint(internal or cluster.credentials.server, cluster.credentials.ca, not internal)
 
@@ -57,14 +58,25 @@ class ApiEndpoint(NewNodeCheck):
 
     def _ca_file(self) -> str:
         path = self.option("ca_cert")
-        if path and not (Path(path).is_file() and parse_bundle(Path(path).read_text(errors="replace"))):
-            raise bad_input(
-                f"{path} holds no certificate.", "Give ca_cert as the path of a PEM file on the controller."
-            )
-        return Path(path).read_text(errors="replace") if path else ""
+        if not path:
+            return ""
+        with contextlib.suppress(OSError):
+            text = Path(path).read_text(errors="replace") if Path(path).is_file() else ""
+            if parse_bundle(text):
+                return text
+        raise bad_input(f"{path} holds no certificate.", "Give ca_cert as a readable PEM file on the controller.")
+
+
+def _bootstrapped(config: Kubeconfig) -> Endpoint:
+    entry, _ = config.select()
+    try:
+        ca = base64.b64decode(entry.get("certificate-authority-data", "")).decode()
+    except (TypeError, ValueError):
+        raise config.invalid("its certificate-authority-data is damaged.") from None
+    return _endpoint(entry["server"], ca)
 
 
 def _endpoint(url: str, ca: str, ca_is_the_kubelets: bool = True) -> Endpoint:
     certificates = "\n".join(certificate.pem for certificate in parse_bundle(ca))
     usable = certificates if len(certificates) <= MOST_CA_BYTES else ""
-    return Endpoint(checked_url(url.rstrip("/"), "The API's address"), usable, ca_is_the_kubelets)
+    return Endpoint(checked_url(url.rstrip("/"), "The API's address", ["https"]), usable, ca_is_the_kubelets)

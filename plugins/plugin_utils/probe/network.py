@@ -1,6 +1,7 @@
 """Resolve names and try HTTPS endpoints from the host. The only request here is HEAD, and no body is ever read."""
 
 import base64
+import contextlib
 import errno
 import functools
 import re
@@ -40,7 +41,8 @@ def resolve(name, seconds):
             return {"addresses": [], "problem": getattr(error, "strerror", None) or "it is not a valid name"}
         return {"addresses": sorted(set(found), key=found.index)[:MOST_ADDRESSES]}
 
-    return together([look_up], seconds)[0] or {"addresses": [], "problem": "no answer from DNS in %g s" % seconds}
+    silence = {"addresses": [], "problem": "no answer from DNS in %g s" % seconds, "silent": True}
+    return together([look_up], seconds)[0] or silence
 
 
 def head(url, seconds, options):
@@ -52,8 +54,12 @@ def head(url, seconds, options):
     """
     target = urlsplit(url)
     proxy = getproxies().get(target.scheme) if options.get("use_proxy") and not proxy_bypass(target.netloc) else None
-    hop = urlsplit(proxy if "://" in proxy else "http://" + proxy) if proxy else target
-    port = hop.port or (443 if hop.scheme == "https" else 80)
+    try:
+        hop = urlsplit(proxy if "://" in proxy else "http://" + proxy) if proxy else target
+        port = hop.port or (443 if hop.scheme == "https" else 80)
+    except ValueError:
+        # Not the value: it may hold a password.
+        return {"attempts": [], "proxy": "in %s_proxy" % target.scheme, "problem": "that is not a valid URL"}
     found = resolve(hop.hostname or "", seconds)
     found["proxy"] = "%s:%d" % (hop.hostname, port) if proxy else None
     attempts = [{"address": address, "outcome": "timeout"} for address in found.pop("addresses")]
@@ -73,7 +79,7 @@ def _attempt(attempt, port, target, proxy, seconds, options):
     _request(attempt, port, target, proxy, seconds, options)
     for _ in range(options.get("tries", 1) - 1):
         # A further try needs most of the time left, or running out would look like a server that stalls.
-        if attempt.get("status") != 200 or time.time() - began > seconds / 4:
+        if attempt.get("status") != 200 or time.time() - began > seconds / 4.0:
             break
         attempt.pop("status")
         _request(attempt, port, target, proxy, seconds, options)
@@ -90,16 +96,19 @@ def _request(attempt, port, target, proxy, seconds, options):
     failure = "closed"
     try:
         attempt["outcome"] = "stalled"
-        if proxy and not _tunnel(attempt, plain, target, proxy):
-            return
         stream = plain
+        path = (target.path or "/") + ("?" + target.query if target.query else "")
+        headers = dict(options.get("headers") or {}, Host=target.netloc, Connection="close")
         if target.scheme == "https":
+            if proxy and not _tunnel(attempt, plain, target, proxy):
+                return
             failure = "tls"
             secure = ssl.SSLContext(ssl.PROTOCOL_SSLv23).wrap_socket(plain, server_hostname=target.hostname)
             attempt["certificate"] = ssl.DER_cert_to_PEM_cert(secure.getpeercert(True) or b"")
             stream, failure = secure, "closed"
-        path = (target.path or "/") + ("?" + target.query if target.query else "")
-        headers = dict(options.get("headers") or {}, Host=target.netloc, Connection="close")
+        elif proxy:
+            path = "http://" + target.netloc + path
+            headers.update(_login(proxy))
         status, reply = _exchange(stream, "HEAD " + path, headers)
         stream.close()
         attempt.update(outcome="answered", status=status, date=reply.get("date"), clock=time.time())
@@ -116,10 +125,9 @@ def _connect(attempt, port, seconds):
     try:
         family, _, _, _, address = socket.getaddrinfo(attempt["address"], port, 0, socket.SOCK_STREAM)[0]
         # Connecting a datagram socket sends nothing, but chooses the source address.
-        router = socket.socket(family, socket.SOCK_DGRAM)
-        router.connect(address)
-        attempt["source"] = router.getsockname()[0]
-        router.close()
+        with contextlib.closing(socket.socket(family, socket.SOCK_DGRAM)) as router:
+            router.connect(address)
+            attempt["source"] = router.getsockname()[0]
         stream = socket.socket(family, socket.SOCK_STREAM)
         stream.settimeout(seconds)
         stream.connect(address)
@@ -140,15 +148,21 @@ def _side_port(attempt, port, seconds):
 
 def _tunnel(attempt, stream, target, proxy):
     # type: (Dict[str, Any], socket.socket, Any, Any) -> bool
-    authority = target.netloc if target.port else target.netloc + (":443" if target.scheme == "https" else ":80")
-    headers = {"Host": authority}
-    if proxy.username:
-        login = "%s:%s" % (unquote(proxy.username), unquote(proxy.password or ""))
-        headers["Proxy-Authorization"] = "Basic " + base64.b64encode(login.encode("utf-8")).decode("ascii")
-    status, _ = _exchange(stream, "CONNECT " + authority, headers)
+    authority = target.netloc if target.port else target.netloc + ":443"
+    status, _ = _exchange(stream, "CONNECT " + authority, dict(_login(proxy), Host=authority))
     if status != 200:
         attempt.update(outcome="proxy_refused", detail="HTTP %d" % status)
     return status == 200
+
+
+def _login(proxy):
+    # type: (Any) -> Dict[str, str]
+    if not proxy.username:
+        return {}
+    login = "%s:%s" % (unquote(proxy.username), unquote(proxy.password or ""))
+    # On Python 2 it is bytes already, and encoding those again fails beyond ASCII.
+    encoded = login if isinstance(login, bytes) else login.encode("utf-8")
+    return {"Proxy-Authorization": "Basic " + base64.b64encode(encoded).decode("ascii")}
 
 
 def _exchange(stream, request, headers):
