@@ -12,7 +12,7 @@ NEWEST_PATCH = 9999
 
 def parse_version(value: object) -> Version | None:
     """The leading numbers of `v3.11.74-1`, `4.18.0-ec.3` or `3.9`. None when there are fewer than two."""
-    match = re.match(r"\s*v?([0-9]{1,9}(?:\.[0-9]{1,9})+)", str(value))
+    match = re.match(r"\s*v?([0-9]{1,9}(?:\.[0-9]{1,9})+)(?![0-9])", str(value))
     if not match:
         return None
     version = tuple(int(part) for part in match.group(1).split("."))

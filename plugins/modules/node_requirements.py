@@ -22,7 +22,7 @@ options:
     description:
       - Judge the host for this OpenShift release, such as C(4.18), without reading a cluster. Put it in quotes.
       - Architecture, FIPS mode and MTU are then not compared.
-    type: str
+    type: raw
   role:
     description: The role whose recommended memory and disk apply.
     type: str

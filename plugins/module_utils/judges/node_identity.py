@@ -35,6 +35,12 @@ INVALID = Code(
 )
 LOCALHOST = Code("localhost", FAIL, "This host calls itself {name}.", f"Give it a name of its own. {_RENAME}")
 DUPLICATE = Code("duplicate_name", FAIL, "The new hosts {hosts} would all register as {name}.", _RENAME)
+OVERRIDE = Code(
+    "name_override",
+    FAIL,
+    "openshift_kubelet_name_override is set, which the playbook refuses for a new host anywhere but on Azure.",
+    f"Remove it from this host's variables, and give the host that name. {_RENAME}",
+)
 TAKEN = Code(
     "already_a_node",
     FAIL,
@@ -68,8 +74,8 @@ PROXIED = Code(
     "not_in_no_proxy",
     FAIL,
     "The API server on {masters} would reach {name} through its proxy. " + _NO_CSR,
-    "Add the name or its domain to NO_PROXY in /etc/origin/master/master.env, and to openshift_no_proxy. Then run: "
-    "master-restart api",
+    "Add the name or its domain to openshift_no_proxy, and on those masters to NO_PROXY in {settings}. Then restart "
+    "their API servers.",
     _BEFORE_CSRS,
 )
 LEFTOVERS = Code(
@@ -90,11 +96,18 @@ class Identity:
 
 @dataclass(frozen=True)
 class MasterView:
-    """`no_proxy` is None for an API server that uses no proxy."""
+    """`no_proxy` comes from the file `settings`, and is None for an API server that uses no proxy."""
 
     master: str
     resolved: Sequence[str]
     no_proxy: str | None = None
+    settings: str = ""
+
+
+def name_up_to_3_9(full_name: str, hostname: str, addresses: Sequence[str]) -> str:
+    """openshift_facts prefers `hostname -f`, passes over placeholders, and falls back on an address."""
+    names = (name for name in (full_name, hostname) if not re.search("^localhost|localdomain$", name))
+    return next(names, addresses[0] if addresses else hostname)
 
 
 def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[str]) -> Iterator[Finding]:
@@ -109,14 +122,14 @@ def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[s
         yield LEFTOVERS.about(identity.host, paths=leftovers)
 
 
-def among_nodes(identity: Identity, nodes: Mapping[str, Node], release: Version) -> Iterator[Finding]:
+def among_nodes(identity: Identity, nodes: Mapping[str, Node], playbook: Version) -> Iterator[Finding]:
     node = nodes.get(identity.name)
     if node:
         same = bool(set(node.addresses) & set(identity.addresses))
         whose = "this host itself" if same else "another machine" if node.ready else "one that is not Ready"
-        harmless = release < (4,) and (same or not node.ready)
+        harmless = playbook < (4,) and (same or not node.ready)
         yield TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)
-    elif release >= (4,):
+    elif playbook >= (4, 2):
         # The playbook searches the output of `oc get nodes --output=name`.
         containing = [name for name in nodes if identity.host in f"node/{name}"]
         if containing:
@@ -130,6 +143,6 @@ def from_masters(identity: Identity, views: Sequence[MasterView], release: Versi
     blind = [view for view in views if not view.resolved]
     for code, affected in ((UNRESOLVED, blind), (WRONG_ADDRESS, astray), (PROXIED, proxied)):
         if affected:
-            masters = [view.master for view in affected]
-            finding = code.about(identity.host, name=name, masters=masters, resolved=list(affected[0].resolved))
-            yield finding.only_warning(release < (3, 10))
+            first, masters = affected[0], [view.master for view in affected]
+            own = {"settings": first.settings} if code is PROXIED else {"resolved": list(first.resolved)}
+            yield code.about(identity.host, name=name, masters=masters, **own).only_warning(release < (3, 10))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Collection, Iterator, Mapping
 
-from ..findings import FAIL, PASS, SKIP, WARN, Code, Finding
+from ..findings import ERROR, FAIL, PASS, SKIP, WARN, Code, Finding
 from ..versions import Version, dotted, parse_version
 
 GB, GIB = 10**9, 2**30
@@ -17,6 +17,12 @@ DISK = {"master": 40 * GB, "node": 15 * GB, "etcd": 20 * GB}
 # Bytes that the overlay adds: what OVN needs to start at all, and what the network operator budgets.
 OVN_LEAST, OVN_BUDGET, SDN_BUDGET = 58, 100, 50
 
+_PACKAGED = {
+    (4, 18): ("RHEL 8.4 or later, up to 9", (8, 9)),
+    (4, 10): ("RHEL 8.4 or a later 8", (8,)),
+    (4, 9): ("RHEL 7 or 8", (7, 8)),
+}
+_RHEL_FAMILY = {"rhel", "centos", "ol"}
 _GO_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 OK = Code("ok", PASS, "{os} on {architecture} suits OpenShift {release}.")
@@ -25,7 +31,7 @@ OS_UNSUPPORTED = Code(
     FAIL,
     "This host runs {os}, and OpenShift {release} needs {needed}.",
     "Install {needed} on it.",
-    note="Warns for a RHEL release or relative that the playbook does not refuse.",
+    note="Warns for a RHEL relative or release that the playbook lets by, and from 4.19, where cluster_health blocks.",
 )
 ARCHITECTURE = Code(
     "architecture_mismatch",
@@ -52,7 +58,7 @@ LOW_DISK = Code(
     "/var has {has_gb:.0f} GB free, and {needs_gb} GB are recommended for a {role}.",
     "Add space, or name disk_availability in openshift_disable_check.",
 )
-DISABLED = Code("disabled", SKIP, "Not judged, because openshift_disable_check has {entry}: {names}.")
+DISABLED = Code("disabled", SKIP, "openshift_disable_check turns off {names}{how}.")
 NETWORK_MANAGER = Code(
     "network_manager_inactive",
     FAIL,
@@ -60,12 +66,20 @@ NETWORK_MANAGER = Code(
     "Install it if need be, and run: systemctl enable --now NetworkManager",
     note="Warns on 4.x, where the playbook does not test it.",
 )
+UNMEASURED = Code(
+    "unmeasured",
+    ERROR,
+    "Could not tell {what}: {why}.",
+    "Look at it on the host. If the host is only slow, raise preflight_timeout.",
+    note="Warns where a wrong value would only warn.",
+)
 SELINUX = Code(
     "selinux",
     FAIL,
     "SELinux is {mode} with the policy {policy}; it should be enforcing and targeted.",
     "Set SELINUX=enforcing and SELINUXTYPE=targeted in /etc/selinux/config, and reboot.",
-    note="Fails where the playbook does: openshift-enterprise 3.x without CRI-O, and 4.x when disabled. Else it warns.",
+    note="Fails where the playbook does: on 4.x when it is disabled, and on openshift-enterprise 3.x without CRI-O "
+    "when it is disabled or, from 3.11.120, not enforcing and targeted. Otherwise it warns.",
 )
 MTU = Code(
     "mtu_too_small",
@@ -107,18 +121,33 @@ class Wanted:
     mtu: int | None = None
 
 
-def on_its_own(
-    name: str, host: Host, release: Version, role: str, disabled: Collection[str], must_enforce: bool
-) -> Iterator[Finding]:
-    yield from _operating_system(name, host, release)
-    yield from _size(name, host, role, disabled)
-    if role == "etcd":
+@dataclass(frozen=True)
+class Setting:
+    """What the inventory says of the scale-up and of this host's part in it."""
+
+    release: Version
+    playbook: Version
+    role: str = "node"
+    disabled: Collection[str] = ()
+    enterprise_docker: bool = False
+
+
+def on_its_own(name: str, host: Host, setting: Setting) -> Iterator[Finding]:
+    is_4x = setting.release >= (4,)
+    yield from _operating_system(name, host, setting.release)
+    yield from _size(name, host, setting.role, setting.disabled)
+    if setting.role == "etcd":
         return
-    if host.network_manager != "active":
-        yield NETWORK_MANAGER.about(name).only_warning(release >= (4,))
+    if host.network_manager is None:
+        yield UNMEASURED.about(name, what="whether NetworkManager runs", why="systemctl gave no answer").only_warning(
+            is_4x
+        )
+    elif host.network_manager != "active":
+        yield NETWORK_MANAGER.about(name).only_warning(is_4x)
     if host.selinux != "enforcing" or host.selinux_policy not in (None, "targeted"):
         # On 4.x the playbook sets SELinux booleans, which it cannot do while SELinux is off.
-        stops = host.selinux == "disabled" if release >= (4,) else must_enforce
+        off = host.selinux == "disabled"
+        stops = off if is_4x else setting.enterprise_docker and (off or setting.playbook >= (3, 11, 120))
         yield SELINUX.about(name, mode=host.selinux, policy=host.selinux_policy or "unset").only_warning(not stops)
 
 
@@ -128,7 +157,9 @@ def against_cluster(name: str, host: Host, release: Version, wanted: Wanted) -> 
         yield finding.only_warning(release < (4,))
     if wanted.fips is not None and wanted.fips != host.fips:
         yield FIPS.about(name, host_state="on" if host.fips else "off", cluster_state="on" if wanted.fips else "off")
-    if wanted.mtu and host.interface:
+    if wanted.mtu and not host.interface:
+        yield UNMEASURED.about(name, what="the MTU", why="this host has no default route").only_warning()
+    elif wanted.mtu and host.interface:
         mtu, ovn = int(host.interface["mtu"]), wanted.network_type == "OVNKubernetes"
         needed = wanted.mtu + (OVN_BUDGET if ovn else SDN_BUDGET)
         if mtu < needed and (ovn or wanted.network_type == "OpenShiftSDN"):
@@ -139,17 +170,19 @@ def against_cluster(name: str, host: Host, release: Version, wanted: Wanted) -> 
 def _operating_system(name: str, host: Host, release: Version) -> Iterator[Finding]:
     system = host.os.get("ID", "")
     version = parse_version(f"{host.os.get('VERSION_ID')}.0") or (0,)
-    like_rhel = bool({"rhel", "centos"} & {system, *host.os.get("ID_LIKE", "").split()})
+    like_rhel = bool(_RHEL_FAMILY & {system, *host.os.get("ID_LIKE", "").split()})
     if release < (4,):
         needed, suits, refused = "RHEL 7", (like_rhel and version[0] == 7) or system == "fedora", True
-    elif release < (4, 10):
-        needed = "RHEL 7 or 8" if release == (4, 9) else "RHEL 7"
-        suits, refused = like_rhel and (version[0] == 7 or (version[0], release) == (8, (4, 9))), False
+    elif release < (4, 9):
+        needed, suits, refused = "RHEL 7", like_rhel and version[0] == 7, False
+    elif release < (4, 19):
+        # The playbook picks its packages from a table by major version, and stops on one that is not there.
+        needed, majors = next(_PACKAGED[since] for since in _PACKAGED if release >= since)
+        # It compares the minor version only on RHEL itself: CentOS Stream has none.
+        too_old = release >= (4, 10) and system == "rhel" and version < (8, 4)
+        suits, refused = like_rhel and version[0] in majors and not too_old, True
     else:
-        needed = "RHEL 8.4 or a later 8"
-        # The playbook compares the version only on RHEL itself: CentOS Stream has no minor number.
-        refused = version[0] < 8 or (system == "rhel" and version < (8, 4))
-        suits = like_rhel and not refused and (version[0] == 8 or (version[0] == 9 and release >= (4, 18)))
+        needed, suits, refused = "RHCOS", False, False
     if not suits:
         finding = OS_UNSUPPORTED.about(name, os=host.os_name, release=dotted(release), needed=needed)
         yield finding.only_warning(not refused if like_rhel else system == "fedora")
@@ -158,7 +191,9 @@ def _operating_system(name: str, host: Host, release: Version) -> Iterator[Findi
 def _size(name: str, host: Host, role: str, disabled: Collection[str]) -> Iterator[Finding]:
     off = [check for check in ("memory_availability", "disk_availability") if check in disabled or "*" in disabled]
     if off:
-        yield DISABLED.about(name, entry="*" if "*" in disabled else "them", names=off)
+        yield DISABLED.about(name, names=off, how=" through its wildcard *" if "*" in disabled else "")
+    if "memory_availability" not in off and not host.memory:
+        yield UNMEASURED.about(name, what="the size of the memory", why="/proc/meminfo does not show it").only_warning()
     if "memory_availability" not in off and host.memory and host.memory + MEMORY_FORGIVEN < MEMORY[role]:
         yield LOW_MEMORY.about(name, has_gib=round(host.memory / GIB, 1), needs_gib=MEMORY[role] // GIB, role=role)
     if "disk_availability" not in off and host.var_free < DISK[role]:

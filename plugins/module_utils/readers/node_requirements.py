@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
+
+from ..findings import bad_input
 from ..judges.node_requirements import Wanted
 from ..kube.cluster import Cluster
 from ..kube.transport import Kind
@@ -34,5 +37,11 @@ def observe(cluster: Cluster, node_group: str | None = None) -> Wanted:
 def _node_group_mtu(cluster: Cluster, node_group: str | None) -> int | None:
     config = node_group and cluster.get(basics.CONFIG_MAPS, node_group, "openshift-node")
     text = dig(config, "data", "node-config.yaml")
-    mtu = dig(require("yaml", "PyYAML").safe_load(text), "networkConfig", "mtu") if text else None
-    return int(mtu) if mtu else None
+    yaml = require("yaml", "PyYAML")
+    try:
+        return int(dig(yaml.safe_load(text or ""), "networkConfig", "mtu") or 0) or None
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
+        raise bad_input(
+            f"node-config.yaml in the ConfigMap {node_group} is not YAML with a numeric networkConfig.mtu.",
+            f"Correct it. Run: oc -n openshift-node edit configmap {shlex.quote(str(node_group))}",
+        ) from None

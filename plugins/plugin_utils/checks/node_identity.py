@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Iterable, Iterator, Sequence
 
-from ...module_utils.findings import Finding, Stop, or_else
+from ...module_utils import hostfiles
+from ...module_utils.findings import Code, Finding, Stop, or_else
 from ...module_utils.inventory import MASTER, NODE, WORKER
 from ...module_utils.judges import node_identity
 from ...module_utils.judges.node_identity import Identity, MasterView
@@ -14,15 +16,18 @@ from ...module_utils.kube.cluster import Listing
 from ...module_utils.kube.options import CLUSTER_OPTIONS
 from ...module_utils.objects import Node
 from ...module_utils.readers import basics
+from ..probe.network import resolve
 from ..questions import Question, ask
 from ..run import Sources
 from .base import IDENTITY, NewNodeCheck, Options
 
-_PROXY_FILES = (
-    "/etc/origin/master/master.env",
-    *(f"/etc/sysconfig/{product}-master-api" for product in ("atomic-openshift", "origin")),
+_POD_SETTINGS = ("/etc/origin/master/master.env",)
+_UNIT_SETTINGS = tuple(
+    f"/etc/sysconfig/{product}-{unit}"
+    for unit in ("master-api", "master")
+    for product in ("atomic-openshift", "origin")
 )
-_PROXY_SETTINGS = [ask("files.read_settings", path, ["HTTPS_PROXY", "NO_PROXY"]) for path in _PROXY_FILES]
+_OVERRIDE = "openshift_kubelet_name_override"
 
 
 class NodeIdentity(NewNodeCheck):
@@ -30,6 +35,10 @@ class NodeIdentity(NewNodeCheck):
     runs_for = (NODE, MASTER, WORKER)
     judges = (node_identity,)
     options: ClassVar[Options] = CLUSTER_OPTIONS
+
+    @classmethod
+    def own_codes(cls) -> list[Code]:
+        return [*super().own_codes(), hostfiles.DENIED]
 
     def survey(self, sources: Sources) -> Listing[list[Node]]:
         return basics.nodes(sources.cluster)
@@ -39,21 +48,24 @@ class NodeIdentity(NewNodeCheck):
 
     def questions(self, host: str) -> list[Question]:
         if host in self._masters:
-            return [*_PROXY_SETTINGS, *map(self._resolving, self._hosts_by_name)]
-        return [IDENTITY, *self._leftovers()]
+            settings = (question for pair in self._settings() for question in pair)
+            return [*settings, *map(self._resolving, self._hosts_by_name)]
+        return [IDENTITY, *self._leftovers(), *([self._full_name] if self.run.release < (3, 10) else [])]
 
     def judge(self, host: str) -> Iterable[Finding]:
-        identity, release = self._identity(host), self.run.release
+        identity = self._identity(host)
 
         def problems() -> Iterator[Finding]:
             files = [self.file(host, question) for question in self._leftovers()]
             leftovers = [file.path for file in files if file.state in ("file", "folder")]
             own = list(node_identity.own_name(identity, self._hosts_by_name[identity.name], leftovers))
             yield from own
+            if self._override_is_refused(host):
+                yield node_identity.OVERRIDE.about(host, name=identity.name)
             if not any(finding.status.blocks for finding in own):
                 yield from self._from_masters(identity)
             yield from self.seen.complaints()
-            yield from node_identity.among_nodes(identity, self._nodes, release)
+            yield from node_identity.among_nodes(identity, self._nodes, self.run.playbook)
 
         return or_else(problems(), lambda: node_identity.OK.about(host, name=identity.name))
 
@@ -61,21 +73,43 @@ class NodeIdentity(NewNodeCheck):
         views = []
         for master in self._masters:
             try:
-                resolved = self.answer(master, self._resolving(identity.name))["addresses"]
-                proxied = [
-                    found for found in (self.answer(master, q) for q in _PROXY_SETTINGS) if found.get("HTTPS_PROXY")
-                ]
-                views.append(MasterView(master, resolved, proxied[0].get("NO_PROXY", "") if proxied else None))
+                views.append(self._view(master, identity.name))
             except Stop as stop:
                 yield stop.finding
+        if any(view.resolved and not set(view.resolved) & set(identity.addresses) for view in views):
+            # Ansible may have logged in by a name that leads to a floating address.
+            login = self.variables.aliases(identity.host)[-1]
+            floating = resolve(login, self.run.timeout)["addresses"]
+            identity = replace(identity, addresses=[*identity.addresses, *floating])
         yield from node_identity.from_masters(identity, views, self.run.release)
+
+    def _view(self, master: str, name: str) -> MasterView:
+        resolved = self.answer(master, self._resolving(name))["addresses"]
+        for inspecting, reading in self._settings():
+            file, found = self.file(master, inspecting), self.answer(master, reading)
+            if file.state == "denied":
+                raise Stop(hostfiles.DENIED.about(master, path=file.path))
+            # Before Go 1.16, HTTP_PROXY also serves https when HTTPS_PROXY is empty.
+            if found.get("HTTPS_PROXY") or found.get("HTTP_PROXY"):
+                return MasterView(master, resolved, found.get("NO_PROXY", ""), file.path)
+        return MasterView(master, resolved)
 
     def _identity(self, host: str) -> Identity:
         answer = self.answer(host, IDENTITY)
-        override = self.variables.of(host, "openshift_kubelet_name_override") if self.plan.is_3x else None
         # ansible_host may be a floating address, which is on none of the host's interfaces.
         addresses = [a for a in answer["addresses"] if a != "::1" and not a.startswith("127.")]
-        return Identity(host, str(override or answer["hostname"]).lower(), addresses + self.variables.aliases(host))
+        name = answer["hostname"]
+        if self.run.release < (3, 10):
+            name = node_identity.name_up_to_3_9(self.answer(host, self._full_name), name, addresses)
+            name = self.variables.of(host, "openshift_hostname") or name
+        elif self.run.release < (4,):
+            name = self.variables.of(host, _OVERRIDE) or name
+        return Identity(host, str(name).lower(), addresses + self.variables.aliases(host))
+
+    def _override_is_refused(self, host: str) -> bool:
+        if not (3, 10, 54) <= self.run.playbook < (4,) or self.variables.of(host, _OVERRIDE) is None:
+            return False
+        return bool(self.variables.of(host, "openshift_cloudprovider_kind") != "azure")
 
     @cached_property
     def _hosts_by_name(self) -> dict[str, list[str]]:
@@ -94,6 +128,16 @@ class NodeIdentity(NewNodeCheck):
     def _masters(self) -> list[str]:
         new = set(self.plan.all_new_nodes)
         return [host for host in self.plan["masters"] if host not in new] if self.plan.is_3x else []
+
+    @property
+    def _full_name(self) -> Question:
+        return ask("system.full_name", self.run.timeout)
+
+    def _settings(self) -> list[tuple[Question, Question]]:
+        """By release, since an upgrade leaves the old files behind."""
+        paths = _POD_SETTINGS if self.run.release >= (3, 10) else _UNIT_SETTINGS
+        names = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"]
+        return [(ask("files.inspect", path), ask("files.read_settings", path, names)) for path in paths]
 
     def _resolving(self, name: str) -> Question:
         return ask("network.resolve", name, self.run.timeout)

@@ -8,10 +8,10 @@ from typing import ClassVar, Iterable, Sequence
 from ...module_utils.findings import SKIP, Finding, bad_input
 from ...module_utils.inventory import ETCD, MASTER, NODE, WORKER, to_list
 from ...module_utils.judges import node_requirements
-from ...module_utils.judges.node_requirements import Host, Wanted
+from ...module_utils.judges.node_requirements import Host, Setting, Wanted
 from ...module_utils.kube.options import CLUSTER_OPTIONS
 from ...module_utils.readers.node_requirements import observe
-from ...module_utils.versions import Version, dotted, parse_version
+from ...module_utils.versions import Version, dotted, parse_version, with_patch
 from ..questions import Question, ask
 from ..run import Sources
 from .base import NewNodeCheck, Options
@@ -25,7 +25,7 @@ class NodeRequirements(NewNodeCheck):
     judges = (node_requirements,)
     options: ClassVar[Options] = {
         **CLUSTER_OPTIONS,
-        "release": {"type": "str"},
+        "release": {"type": "raw"},
         "role": {"type": "str", "default": "node", "choices": ["node", "master", "etcd"]},
     }
 
@@ -46,10 +46,12 @@ class NodeRequirements(NewNodeCheck):
         release, variables = self._release(), self.variables
         disabled = to_list(variables.of(host, "openshift_disable_check"))
         enterprise = variables.of(host, "openshift_deployment_type") == "openshift-enterprise"
-        must_enforce = enterprise and not variables.flag(host, "openshift_use_crio")
+        enterprise_docker = enterprise and not variables.flag(host, "openshift_use_crio")
+        playbook = self.run.playbook if self.run.options is None else with_patch(release)
+        setting = Setting(release, playbook, self._role(host), disabled, enterprise_docker)
         found = list(
             chain(
-                node_requirements.on_its_own(host, seen, release, self._role(host), disabled, must_enforce),
+                node_requirements.on_its_own(host, seen, setting),
                 node_requirements.against_cluster(host, seen, release, wanted),
             )
         )
@@ -61,9 +63,15 @@ class NodeRequirements(NewNodeCheck):
     def _release(self) -> Version:
         if self.run.options is None:
             return self.run.release
-        release = parse_version(self.option("release")) if self.option("release") else self.run.survey.release
-        if not release:
-            raise bad_input("The OpenShift release is not known.", "Give it as the option release, such as '4.18'.")
+        named = self.option("release")
+        if isinstance(named, float) and named == 4.1:
+            raise bad_input("release is the number 4.1, which may mean 4.10.", "Put it in quotes.")
+        release = parse_version(named) if named else self.run.survey.release
+        if not release or release[0] not in (3, 4):
+            problem = (
+                f"{named} is no release of OpenShift 3 or 4." if named else "The cluster shows no OpenShift release."
+            )
+            raise bad_input(problem, "Give the option release, such as '4.18'.")
         return release[:2]
 
     def _role(self, host: str) -> str:

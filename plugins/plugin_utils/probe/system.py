@@ -48,7 +48,7 @@ def make_up(seconds):
         "fips": _text("/proc/sys/crypto/fips_enabled").strip() == "1",
         "memory": int(memory.group(1)) * 1024 if memory else None,
         "var_free": disk.f_bavail * disk.f_frsize,
-        "network_manager": output_of(["systemctl", "is-active", "NetworkManager"], seconds),
+        "network_manager": output_of(["systemctl", "is-active", "NetworkManager"], seconds) or None,
         "selinux": (output_of(["getenforce"], seconds) or _selinux()).lower(),
         "selinux_policy": read_settings("/etc/selinux/config", ["SELINUXTYPE"]).get("SELINUXTYPE"),
         "interface": _default_interface(),
