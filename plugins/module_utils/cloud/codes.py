@@ -52,7 +52,7 @@ NEEDS_GROUP = Code(
     "needs_group",
     WARN,
     "{traffic} from {sources} to {targets} depends on how the new machines are built: {cause}.",
-    "Name the security groups that they will get in machine_groups, and the check will judge them.",
+    "Name the security groups that they will get in machine_groups (in the role, preflight_machine_groups).",
 )
 
 _COULD_NOT_TELL = "Could not tell whether {traffic} gets through: {cause}."
@@ -70,7 +70,7 @@ AMBIGUOUS_ADDRESS = Code(
     "ambiguous_address",
     ERROR,
     _COULD_NOT_TELL,
-    "Set network to the cluster's network or VPC.",
+    "Set network (in the role, preflight_cloud_network) to the cluster's network or VPC.",
     _UNLESS_REACHED,
 )
 UNREADABLE_RULES = Code(
@@ -92,7 +92,7 @@ UNRESOLVED_NAME = Code(
     "unresolved_name",
     ERROR,
     "The controller could not resolve {name} within {timeout:g} s.",
-    "Give as target the address that the workers resolve it to.",
+    "Give as target (in the role, preflight_cloud_target) the address that the workers resolve it to.",
 )
 UNUSABLE_SETTINGS = Code("unusable_settings", ERROR, "The {provider} settings cannot be used: {problem}.", "{fix}")
 LOGIN_FAILED = Code(

@@ -27,9 +27,15 @@ NO_PATH = Code(
     "This host has no address or no route for {name}, so there is no packet to follow.",
     "Repair that first: mcs_endpoint and api_endpoint say how.",
 )
+NO_MASTERS = Code(
+    "no_masters",
+    ERROR,
+    "No node is a master with an internal address, so the kubelet's port and the overlay's could not be judged.",
+    "Check the masters' role labels and addresses. Run: oc get nodes --output=wide",
+)
 
 OVERLAY_PORTS = {"OVNKubernetes": 6081, "OpenShiftSDN": 4789}
-_OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nuage")
+_OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
 # What a probe's outcome says about the cloud's filters. A refusal may come from either end's own firewall.
 _REACHED = {"timeout": False, "answered": True, "tls": True, "stalled": True, "closed": True}
 
@@ -38,7 +44,8 @@ _REACHED = {"timeout": False, "answered": True, "tls": True, "stalled": True, "c
 class Peers:
     masters: Sequence[str]
     overlay_port: int | None
-    internal_api: str | None
+    internal_api: str | None = None
+    hosted: bool = False
 
 
 class SecurityGroup(Check):
@@ -50,7 +57,7 @@ class SecurityGroup(Check):
 
     @classmethod
     def own_codes(cls) -> list[Code]:
-        return [*super().own_codes(), NO_PATH]
+        return [*super().own_codes(), NO_PATH, NO_MASTERS]
 
     def skip_reason(self) -> str | None:
         if not self.run.setting("preflight_cloud_provider"):
@@ -62,12 +69,15 @@ class SecurityGroup(Check):
             if probe.name not in self.run.survey.durations:
                 probe.take_survey(sources)
         cluster = sources.cluster
-        masters = [address for node in basics.nodes(cluster).value if node.is_master for address in node.addresses]
+        # Before 3.9 no label marks a master.
+        names = [name for host in self.plan["masters"] if self.plan.is_3x for name in self.variables.aliases(host)]
+        nodes = [node for node in basics.nodes(cluster).value if node.is_master or any(map(node.goes_by, names))]
+        masters = [address for node in nodes for address in node.addresses]
         if self.plan.is_3x:
-            other = any(self.variables.flag(self.plan.first_master, f"openshift_use_{n}") for n in _OTHER_NETWORKS_3)
-            return Peers(masters, None if other else OVERLAY_PORTS["OpenShiftSDN"], None)
+            return Peers(masters, self._overlay_port_3())
         overlay_port = OVERLAY_PORTS.get(basics.network(cluster).get("networkType", ""))
-        return Peers(masters, overlay_port, basics.infrastructure(cluster).get("apiServerInternalURI"))
+        internal_api = basics.infrastructure(cluster).get("apiServerInternalURI")
+        return Peers(masters, overlay_port, internal_api, basics.is_hosted(cluster))
 
     def hosts(self) -> Sequence[str]:
         return self.plan.new_nodes
@@ -81,7 +91,10 @@ class SecurityGroup(Check):
     def judge(self, host: str) -> Iterable[Finding]:
         unknown: list[Finding] = []
         flows = list(self._of_machines() if self.plan.does(MACHINE) else self._of_hosts(unknown))
-        yield from unknown
+        # A host that was not reached fails both probes in the same way.
+        yield from {(finding.subject, finding.summary): finding for finding in unknown}.values()
+        if not self.seen.masters and not self.seen.hosted:
+            yield NO_MASTERS.about("cluster")
         if flows:
             setting = self.run.setting
             yield from check_flows(
@@ -94,6 +107,13 @@ class SecurityGroup(Check):
                 machine_groups=to_list(setting("preflight_machine_groups")),
                 timeout=self.run.timeout,
             )
+
+    def _overlay_port_3(self) -> int | None:
+        flag, master = self.variables.flag, self.plan.first_master
+        other = any(flag(master, f"openshift_use_{name}") for name in _OTHER_NETWORKS_3)
+        if other or not flag(master, "openshift_use_openshift_sdn", True):
+            return None
+        return self.run.number("openshift_sdn_vxlan_port") or OVERLAY_PORTS["OpenShiftSDN"]
 
     @cached_property
     def _probes(self) -> dict[str, McsEndpoint | ApiEndpoint]:
@@ -140,7 +160,8 @@ class SecurityGroup(Check):
         api_port = port_of(peers.internal_api) if peers.internal_api else API_PORT
         for address in addresses:
             for server in _same_family(address, targets) or targets:
-                yield Flow(address, server, "tcp", DEFAULT_PORT, address, "config server")
+                if not peers.hosted:
+                    yield Flow(address, server, "tcp", DEFAULT_PORT, address, "config server")
                 yield Flow(address, server, "tcp", api_port, address, "API")
             yield from _with_masters(address, address, peers)
 
