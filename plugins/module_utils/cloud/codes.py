@@ -13,7 +13,7 @@ BLOCKED_AFTER_NAT = Code(
     "{traffic} from {sources} to the public address {targets} is translated and arrives from {arrives_from}. "
     "It is dropped at {blocked_at}: {cause}.",
     "Point api-int at the internal address {internal_address}, which is reached without translation. "
-    "The alternative lets in whatever else uses the translated address. {fix}",
+    "Or open the port, which also lets in whatever else uses the translated address. {fix}",
 )
 BLOCKED_NO_BACKEND = Code(
     "blocked_no_backend",

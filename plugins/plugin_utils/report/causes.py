@@ -35,7 +35,9 @@ class Story:
     @property
     def subject(self) -> str:
         subject, source = self.finding["subject"], self.finding["evidence"].get("source")
-        return f"{subject} ({source})" if isinstance(source, str) and source not in ("", subject) else str(subject)
+        # A flow of the cloud's model may lead to its subject, and then the source is another machine.
+        is_own = isinstance(source, str) and not self.finding["code"].startswith("security_group.")
+        return f"{subject} ({source})" if is_own and source not in ("", subject) else str(subject)
 
     @property
     def whys(self) -> tuple[str, ...]:
@@ -121,7 +123,10 @@ class Cause:
         texts = [variant.paragraphs for variant in self.variants]
         start = _shared_length(texts)
         tail = _shared_length([text[start:][::-1] for text in texts])
-        own = [Passage(text[start : len(text) - tail], variant.subjects) for text, variant in zip(texts, self.variants)]
+        concerns = [variant.subjects for variant in self.variants]
+        if len(set(concerns)) == 1:
+            concerns = [()] * len(concerns)
+        own = [Passage(text[start : len(text) - tail], subjects) for text, subjects in zip(texts, concerns)]
         passages = [Passage(texts[0][:start]), *own[:most]]
         if own[most:]:
             passages.append(Passage([("", f"... and {len(own) - most} more like these, all in preflight.json.")]))

@@ -99,7 +99,9 @@ def _check(name: str, results: Sequence[Json]) -> Check:
     outcome = worst(findings)
     hosts = ["controller" if result["host"] == CONTROLLER else result["host"] for result in results]
     where = hosts[0] if len(hosts) == 1 else counted(len(hosts), "host")
-    return Check(name, outcome, where, next(finding["summary"] for finding in findings if standing(finding) == outcome))
+    example = next(finding for finding in findings if standing(finding) == outcome)
+    whose = f"{example['subject']}: " if len(hosts) > 1 else ""
+    return Check(name, outcome, where, whose + example["summary"])
 
 
 def _facts(report: Json) -> list[tuple[str, str]]:

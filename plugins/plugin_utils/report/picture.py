@@ -99,7 +99,7 @@ def picture(cause: Cause) -> Picture | None:
     """The path behind the first of the cause's stories, if it is about one."""
     story = cause.variants[0].example
     hops = _modelled(story) or _probed(story.finding)
-    return Picture(story.finding["subject"], hops) if hops else None
+    return Picture(hops[0].name, hops) if hops else None
 
 
 def _modelled(story: Story) -> list[Hop]:

@@ -8,21 +8,26 @@ from tests.lab.openstack_cloud import PASSWORD, Installation
 VIP, API_FLOATING_IP = "10.77.0.5", "10.78.0.5"
 SUBNET = "10.77.48.0/24"
 
+pytestmark = pytest.mark.root
 
-@pytest.fixture
-def cloud(project):
+
+@pytest.fixture(scope="module")
+def cloud(openstack):
+    """Shared, so a test may only add machines and groups of its own."""
     masters = [addresses.of(name) for name in openshift.MASTERS]
-    return Installation(project, addresses.MACHINE_NETWORK, masters, VIP, "10.78.0.0/16", API_FLOATING_IP)
+    cloud = Installation(openstack.project(), addresses.MACHINE_NETWORK, masters, VIP, "10.78.0.0/16", API_FLOATING_IP)
+    for name in ("worker-2", "worker-3"):
+        cloud.worker(name, addresses.of(name), addresses.floating(addresses.of(name)))
+    return cloud
 
 
 @pytest.fixture
-def site(site4, cloud):
+def site(site4):
     """master-0 answers on both of the API's addresses, and api-int is the internal one."""
     for address in (VIP, API_FLOATING_IP):
         site4.master.run("ip", "address", "add", f"{address}/32", "dev", "eth0")
     for worker in site4.workers:
         worker.run("ip", "route", "add", API_FLOATING_IP, "via", site4.master.address)
-        cloud.worker(worker.name, worker.address, addresses.floating(worker.address))
     site4.hosts.resolve(addresses.API_INT, VIP)
     return site4
 
@@ -88,6 +93,7 @@ def test_ports_that_nothing_listens_on_yet_block_until_the_printed_rules_are_add
 
     assert traffic(blocked, "blocked") == {"TCP 10250 (kubelet)", "UDP 6081 (overlay)"}
     assert {finding.subject for finding in findings} == {"worker-4"}
+    assert "FAIL  security_group.blocked   worker-4\n      TCP 10250 (kubelet) from" in blocked.output
     assert (blocked.rc != 0, repaired.rc) == (True, 0)
 
 
@@ -120,7 +126,6 @@ def test_3x_needs_the_api_the_kubelet_and_its_own_vxlan_port(site3, cloud, ansib
     assert (usual.rc, traffic(moved, "blocked")) == (0, {"UDP 4889 (overlay)"})
 
 
-@pytest.mark.root
 def test_machines_of_a_subnet_are_judged_before_they_exist(kube4, cloud, ansible):
     def machines(target, **variables):
         settings = {"preflight_scaleup": "machine", "preflight_kubeconfig": kube4.kubeconfig(), **variables}
