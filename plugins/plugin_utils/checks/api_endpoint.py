@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Iterable
 
 from ...module_utils.certificates import parse_bundle
-from ...module_utils.findings import Finding, bad_input
+from ...module_utils.findings import Code, Finding, bad_input
 from ...module_utils.inventory import MASTER, NODE, WORKER
 from ...module_utils.judges import api_endpoint, reachability
 from ...module_utils.judges.reachability import Tried, checked_url
@@ -36,6 +36,11 @@ class ApiEndpoint(NewNodeCheck):
     runs_for = (NODE, MASTER, WORKER)
     judges = (api_endpoint, reachability)
     options: ClassVar[Options] = {**CLUSTER_OPTIONS, "url": {"type": "str"}}
+
+    @classmethod
+    def own_codes(cls) -> list[Code]:
+        """The kubelet goes straight to the API."""
+        return [code for code in super().own_codes() if code is not reachability.PROXY_FAILED]
 
     def survey(self, sources: Sources) -> Endpoint:
         cluster = sources.cluster

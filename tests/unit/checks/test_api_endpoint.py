@@ -113,3 +113,7 @@ def test_an_api_out_of_reach_is_not_blamed_on_the_config_server(outcome, name):
     assert (finding.name, finding.status.value) == (name, "fail")
     assert "6443" in finding.summary
     assert "joined" not in finding.remedy
+
+
+def test_dns_that_hangs_leaves_the_question_open():
+    assert told(Tried("https://api-int.lab.test:6443", 5, dns_silent=True))[:2] == ("dns_timeout", "error")
