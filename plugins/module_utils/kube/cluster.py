@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
 
@@ -108,11 +109,11 @@ class Cluster:
         namespace: str | None = None,
         labels: str | None = None,
     ) -> Listing[T]:
-        """Add every object to one value, holding one page at a time. An expired list starts afresh."""
+        """Add every object to one value, page by page. An expired list starts afresh."""
         for _ in range(1 + RESTARTS):
             listing = Listing(start(), kind.describe(namespace), exists=False)
             try:
-                for page in self._pages(kind, namespace, labels):
+                for page in _one_ahead(self._pages(kind, namespace, labels)):
                     listing.exists = True
                     for item in page:
                         try:
@@ -175,6 +176,15 @@ def shared(read: Callable[[Cluster], U]) -> Callable[[Cluster], U]:
         return cast(U, cluster.remembered[read])
 
     return remembered
+
+
+def _one_ahead(pages: Iterator[T]) -> Iterator[T]:
+    """The server prepares the next page while this one is judged."""
+    with ThreadPoolExecutor(1) as background:
+        coming = background.submit(next, pages, None)
+        while (page := coming.result()) is not None:
+            coming = background.submit(next, pages, None)
+            yield page
 
 
 def _name(item: Any) -> str:
