@@ -8,7 +8,7 @@ from typing import Any, Callable, TypeVar
 
 from ..findings import Code, Stop
 from ..waiting import Overdue, within
-from .codes import API_ERROR, TIMEOUT
+from .codes import CLOUD_ERROR, TIMEOUT
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Api:
             items += some
             if not marker:
                 return items
-        raise self.stop(API_ERROR, request, problem=f"the list has not ended after {MOST_PAGES} pages")
+        raise self.stop(CLOUD_ERROR, request, problem=f"the list has not ended after {MOST_PAGES} pages")
 
     def stop(self, code: Code, request: str, **evidence: Any) -> Stop:
         return Stop(

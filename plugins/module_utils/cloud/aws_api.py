@@ -104,7 +104,7 @@ def _diagnose(error: Exception) -> tuple[Code, dict[str, Any]]:
     names = kinds(error)
     if "ClientError" in names:
         said = str(getattr(error, "response", {}).get("Error", {}).get("Code"))
-        code = codes.LOGIN_FAILED if said in _REJECTED else codes.FORBIDDEN if said in _DENIED else codes.API_ERROR
+        code = codes.LOGIN_FAILED if said in _REJECTED else codes.FORBIDDEN if said in _DENIED else codes.CLOUD_ERROR
         return code, {"aws_error": said, "problem": f"the answer was {said}"}
     if names & {"ConnectTimeoutError", "ReadTimeoutError"}:
         return codes.TIMEOUT, {}
@@ -112,4 +112,4 @@ def _diagnose(error: Exception) -> tuple[Code, dict[str, Any]]:
         if kind in names:
             return codes.UNUSABLE_SETTINGS, {"problem": problem, "fix": _SETTINGS}
     problem = next((text for kind, text in _PROBLEMS.items() if kind in names), type(error).__name__)
-    return codes.API_ERROR, {"problem": problem}
+    return codes.CLOUD_ERROR, {"problem": problem}

@@ -113,8 +113,8 @@ TIMEOUT = Code(
     "{provider} did not answer the request {request} within {timeout:g} s.",
     "Check the way from the controller to the cloud's API, or raise the timeout.",
 )
-API_ERROR = Code(
-    "api_error",
+CLOUD_ERROR = Code(
+    "cloud_error",
     ERROR,
     "The request {request} to {provider} failed: {problem}.",
     "Check the endpoint, region, proxy and CA in the cloud's settings, and that its own command-line client works.",

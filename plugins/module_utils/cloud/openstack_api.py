@@ -131,9 +131,9 @@ def _unusable(error: Exception, cloud: object) -> str:
 def _diagnose(error: Exception) -> tuple[Code, dict[str, Any]]:
     status = getattr(error, "http_status", None)
     if status:
-        code = {401: codes.LOGIN_FAILED, 403: codes.FORBIDDEN}.get(status, codes.API_ERROR)
+        code = {401: codes.LOGIN_FAILED, 403: codes.FORBIDDEN}.get(status, codes.CLOUD_ERROR)
         return code, {"http_status": status, "problem": f"the answer was HTTP {status}"}
     if "ConnectTimeout" in kinds(error):
         return codes.TIMEOUT, {}
     problem = next((text for kind, text in _PROBLEMS.items() if kind in kinds(error)), type(error).__name__)
-    return codes.API_ERROR, {"problem": problem}
+    return codes.CLOUD_ERROR, {"problem": problem}

@@ -79,12 +79,12 @@ def test_proxys_page_is_not_taken_for_an_empty_cloud(ask, provider, body):
 @pytest.mark.parametrize("provider", ["openstack", "aws"])
 def test_credentials_do_not_follow_a_redirect(ask, provider):
     with Canned() as elsewhere, Canned(307, {"Location": elsewhere.url}) as server:
-        assert ask(provider, server.url).name == "api_error"
+        assert ask(provider, server.url).name == "cloud_error"
         assert server.requests
         assert not elsewhere.requests
 
 
-@pytest.mark.parametrize(("status", "name"), [(401, "login_failed"), (403, "forbidden"), (503, "api_error")])
+@pytest.mark.parametrize(("status", "name"), [(401, "login_failed"), (403, "forbidden"), (503, "cloud_error")])
 def test_neutrons_refusal_is_named(ask, status, name):
     with CannedNeutron(status, JSON, json.dumps({"NeutronError": {"message": SECRET}})) as server:
         assert ask("openstack", server.url, cloud=without_login(server.url)).name == name
