@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Iterator, Sequence
 
-from ..findings import FAIL, Code, Finding
+from ..findings import ERROR, FAIL, Code, Finding
 from ..objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
 from ..versions import Version
 
@@ -57,6 +57,12 @@ DEVICE_MISSING = Code(
     FAIL,
     "{device} is not a block device on this host, so heketi could not add it.",
     "Attach the disk, or correct glusterfs_devices.",
+)
+DEVICE_UNREAD = Code(
+    "gluster_device_unread",
+    ERROR,
+    "{device} could not be read, so it is not known whether it is blank.",
+    "Use become, and check that blkid is installed and that the disk answers.",
 )
 DEVICE_IN_USE = Code(
     "gluster_device_in_use",
@@ -123,5 +129,7 @@ def gluster_pods(gluster: Gluster, pods: Sequence[Pod], nodes: Sequence[Node]) -
 def gluster_device(host: str, device: str, exists: bool, holds: str | None = None) -> Iterator[Finding]:
     if not exists:
         yield DEVICE_MISSING.about(host, device=device)
+    elif holds is None:
+        yield DEVICE_UNREAD.about(host, device=device)
     elif holds:
         yield DEVICE_IN_USE.about(host, device=device, holds=holds).only_warning(holds == "LVM2_member")

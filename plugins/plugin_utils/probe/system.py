@@ -57,7 +57,7 @@ def make_up(seconds):
 
 def block_device(path, seconds):
     # type: (str, float) -> Dict[str, Any]
-    """Whether it is one, and the signature of whatever it already holds."""
+    """Whether it is one, and the signature of what it holds: empty if it is blank, None if that cannot be read."""
     try:
         if not stat.S_ISBLK(os.stat(path).st_mode):
             return {"exists": False}

@@ -162,7 +162,12 @@ def test_the_ready_gluster_pods_must_equal_the_groups_old_hosts(ready, verdict):
 
 @pytest.mark.parametrize(
     ("holds", "verdict"),
-    [("", ""), ("xfs", "fail:gluster_device_in_use"), ("LVM2_member", "warn:gluster_device_in_use")],
+    [
+        ("", ""),
+        ("xfs", "fail:gluster_device_in_use"),
+        ("LVM2_member", "warn:gluster_device_in_use"),
+        (None, "error:gluster_device_unread"),
+    ],
 )
 def test_a_gluster_device_must_be_blank(holds, verdict):
     assert said(three.gluster_device("n", "/dev/sdb", True, holds)) == verdict
