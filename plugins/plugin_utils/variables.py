@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any, Mapping, Sequence
 
 from ansible.errors import AnsibleError
@@ -23,13 +24,20 @@ class Variables:
     def __init__(self, task_vars: Mapping[str, Any], loader: Any, extra_vars: Mapping[str, Any]) -> None:
         self._task_vars, self._loader, self._extra_vars = task_vars, loader, extra_vars
         self._by_host: dict[str, Mapping[str, Any]] = {}
+        self._defaults: Mapping[str, Any] = ROLE_DEFAULTS
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Variables:
+        """For role defaults that have to be worked out first."""
+        other = copy.copy(self)
+        other._defaults = {**self._defaults, **defaults}
+        return other
 
     def of(self, host: str | None, name: str, default: Any = None) -> Any:
         """A variable as a play on `host` would see it: its own, or else one that the play or the role was given."""
         scope = self._host(host) if host else self._task_vars
         if name not in scope and name not in self._host(self._task_vars["inventory_hostname"]):
             scope = self._task_vars
-        value = self._rendered(scope, name, host) if name in scope else ROLE_DEFAULTS.get(name)
+        value = self._rendered(scope, name, host) if name in scope else self._defaults.get(name)
         return default if value is None or value == self._task_vars.get("omit") else value
 
     def flag(self, host: str | None, name: str, default: bool = False) -> bool:
@@ -65,7 +73,7 @@ class Variables:
         return self._by_host[host]
 
     def _rendered(self, scope: Mapping[str, Any], name: str, host: str | None) -> Any:
-        variables = {**ROLE_DEFAULTS, "hostvars": self._task_vars["hostvars"], **scope}
+        variables = {**self._defaults, "hostvars": self._task_vars["hostvars"], **scope}
         try:
             return _plain(Templar(loader=self._loader, variables=variables).template(scope[name]))
         except AnsibleError as error:

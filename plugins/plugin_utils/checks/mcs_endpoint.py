@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, Iterable, Mapping
 
 from ...module_utils.clock import utc_now
 from ...module_utils.findings import Finding, Stop, combined, explain
@@ -18,7 +18,6 @@ from ...module_utils.readers import basics
 from ..access import playbook_kubeconfig
 from ..questions import Question, ask
 from ..run import Sources
-from ..variables import ROLE_DEFAULTS
 from .base import CONTROLLER, NewNodeCheck, Options
 
 API_PORT = 6443
@@ -121,16 +120,14 @@ class McsEndpoint(NewNodeCheck):
         return one != other
 
     def _as_in_the_playbook(self, host: str, first_server: str) -> str:
-        variables = self.variables
-        port = variables.of(host, "openshift_node_bootstrap_port")
+        port = self.variables.of(host, "openshift_node_bootstrap_port")
         defaults = {
             "openshift_node_kubeconfig": {"clusters": [{"cluster": {"server": first_server}}]},
             _SERVER: mcs_endpoint.bootstrap_server(first_server, self.run.playbook, port),
         }
-        with _role_defaults(defaults):
-            pool = "openshift_node_machineconfigpool"
-            named = variables.of(host, _ENDPOINT)
-            return str(named or f"{variables.of(host, _SERVER)}/config/{variables.of(host, pool)}")
+        variables, pool = self.variables.with_defaults(defaults), "openshift_node_machineconfigpool"
+        named = variables.of(host, _ENDPOINT)
+        return str(named or f"{variables.of(host, _SERVER)}/config/{variables.of(host, pool)}")
 
     def _api_port(self) -> int:
         with contextlib.suppress(ValueError):
@@ -138,17 +135,6 @@ class McsEndpoint(NewNodeCheck):
                 if url:
                     return port_of(url)
         return API_PORT
-
-
-@contextlib.contextmanager
-def _role_defaults(defaults: Mapping[str, Any]) -> Iterator[None]:
-    """Let the inventory's templates use the defaults that come from the kubeconfig."""
-    ROLE_DEFAULTS.update(defaults)
-    try:
-        yield
-    finally:
-        for name in defaults:
-            del ROLE_DEFAULTS[name]
 
 
 def _first(config: Kubeconfig) -> str:
