@@ -1,0 +1,104 @@
+---
+# Names that users may rely on. Add to this file; never take anything out.
+variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_skip, preflight_waive, preflight_strict,
+  preflight_timeout, preflight_report_dir, preflight_openshift_ansible_version, preflight_max_pending,
+  preflight_cloud_provider, preflight_cloud, preflight_cloud_profile, preflight_cloud_region, preflight_cloud_network,
+  preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups, preflight_machine_count]
+checks:
+  inventory:
+    options: [scaleup]
+    codes: [ok, nothing_to_add, no_masters, no_etcd, old_and_new, new_master_in_etcd, new_master_in_new_etcd,
+      new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions, two_runs, skipped,
+      bad_input, missing_library, crashed]
+  control_plane:
+    options: [etcd_hosts, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
+      no_proxy, timeout]
+    codes: [ok, pod_missing, pod_not_ready, node_not_ready, node_silent, unknown_layout, skipped, bad_input,
+      missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
+      api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
+      api_bad_reply, malformed_object]
+  csr_backlog:
+    options: [max_pending, new_hosts, new_machines, kubeconfig, context, host, api_key, ca_cert, client_cert,
+      client_key, validate_certs, proxy, no_proxy, timeout]
+    codes: [ok, too_many_pending, stale, not_issued, new_host_pending, slow_api, approver_cut_off, skipped, bad_input,
+      missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
+      api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
+      api_bad_reply, malformed_object]
+  cluster_health:
+    options: [scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
+      validate_certs, proxy, no_proxy, timeout]
+    codes: [ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed, operator_unavailable,
+      operator_degraded, operator_progressing, pool_missing, pool_not_rendered, pool_unsettled, no_host_subnets,
+      config_server_ca_expired, config_server_ca_expiring, user_data_untrusting, user_data_unchecked, node_not_synced,
+      sync_unavailable, api_service_unavailable, gluster_pods, gluster_devices_unset, gluster_device_missing,
+      gluster_device_unread, gluster_device_in_use, skipped, bad_input, missing_library, crashed, kubeconfig_missing,
+      kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden,
+      api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply, malformed_object,
+      host_unreachable, become_failed, no_python, probe_failed, not_probed]
+  heketi_secret:
+    options: [name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
+      validate_certs, proxy, no_proxy, timeout]
+    codes: [ok, wrong_key, no_key, stale_deployment_key, deployment_without_key, key_unknown, pod_missing,
+      pod_not_ready, secret_missing, secret_empty, secret_mismatch, clock_skew, unreachable, unexpected_reply, no_url,
+      skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
+      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
+      api_throttled, api_error, api_bad_reply, malformed_object]
+  etcd_ca:
+    options: [ca_dir, conf_dir, timeout]
+    codes: [file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member, file_missing,
+      file_unusable, key_mismatch, serial_in_use, paths_elsewhere, expired, not_yet_valid, expiring, unverified,
+      permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed, host_unreachable,
+      become_failed, no_python, probe_failed, not_probed]
+  etcd_health:
+    options: [conf_dir, url, members, adding, timeout]
+    codes: [ok, no_answer, no_leader, member_unhealthy, member_unstarted, quorum_at_risk, single_member, not_a_member,
+      not_in_inventory, permission_denied, skipped, bad_input, missing_library, crashed, host_unreachable,
+      become_failed, no_python, probe_failed, not_probed]
+  master_ca:
+    options: [config_dir, scaleup, timeout]
+    codes: [file_too_large, ok, wrong_host, file_missing, file_unusable, key_mismatch, bootstrap_kubeconfig_missing,
+      expired, expiring, permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed,
+      host_unreachable, become_failed, no_python, probe_failed, not_probed]
+  node_identity:
+    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+      timeout]
+    codes: [ok, invalid_name, localhost, duplicate_name, name_override, already_a_node, substring_of_node,
+      master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers, permission_denied, skipped,
+      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
+      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
+      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
+      probe_failed, not_probed]
+  node_requirements:
+    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+      release, role, timeout]
+    codes: [ok, os_unsupported, architecture_mismatch, fips_mismatch, low_memory, low_disk, disabled,
+      network_manager_inactive, unmeasured, selinux, mtu_too_small, skipped, bad_input, missing_library, crashed,
+      kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized,
+      api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply,
+      malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed]
+  api_endpoint:
+    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+      url, timeout]
+    codes: [ok, no_ca, certificate_out_of_date, certificate_wrong_name, certificate_untrusted, certificate_unverified,
+      server_error, clock_skew, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, skipped,
+      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
+      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
+      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
+      probe_failed, not_probed]
+  mcs_endpoint:
+    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+      url, timeout]
+    codes: [ok, wrong_cluster, no_port, not_api_int, unknown_pool, bad_status, bad_certificate, no_dns, dns_timeout,
+      timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped, bad_input, missing_library, crashed,
+      kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized,
+      api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply,
+      malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed]
+  security_group:
+    options: [provider, sources, target, port, protocol, cloud, profile, region, network, machine_groups, timeout]
+    codes: [admitted, blocked, blocked_after_nat, blocked_no_backend, partly_blocked, disagrees, dropped_elsewhere,
+      open_to_everyone, needs_group, unknown_address, ambiguous_address, unreadable_rules, unknown_path,
+      unresolved_name, unusable_settings, login_failed, forbidden, timeout, cloud_error, no_address, no_masters,
+      skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
+      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
+      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
+      probe_failed, not_probed]
