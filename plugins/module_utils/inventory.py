@@ -76,6 +76,12 @@ class Plan:
         return self["masters"][0] if self.is_3x and self["masters"] else None
 
     @property
+    def etcd_members(self) -> list[str]:
+        """A new host that is in [etcd] by mistake is the inventory check's to report."""
+        new = {*self["new_masters"], *self["new_etcd"]}
+        return [host for host in self["etcd"] if host not in new]
+
+    @property
     def all_new_nodes(self) -> list[str]:
         """The hosts that will register as nodes, whatever --limit says."""
         if self.does(WORKER):
@@ -104,6 +110,7 @@ def to_bool(value: Any) -> bool:
 
 
 def to_list(value: Any) -> list[str]:
-    """From a list, or from a comma-separated string."""
-    items = value if isinstance(value, (list, tuple)) else str(value or "").split(",")
+    """From a list, a comma-separated string, or the text of a list, which is what `-e name=value` gives."""
+    words = (word.strip().strip("'\"") for word in str(value or "").strip().strip("[]").split(","))
+    items = value if isinstance(value, (list, tuple)) else words
     return [str(item).strip() for item in items if str(item).strip()]

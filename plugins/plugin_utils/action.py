@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from typing import Any, Iterable
 
@@ -19,7 +20,14 @@ class Action(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
-        self.variables = Variables(self.task_vars, self._loader, self._task.get_variable_manager().extra_vars)
+        manager = self._task.get_variable_manager()
+        old = (
+            {"include_delegate_to": False}
+            if "include_delegate_to" in inspect.signature(manager.get_vars).parameters
+            else {}
+        )
+        given = manager.get_vars(play=self._play(), task=self._task, **old)
+        self.variables = Variables(self.task_vars, given, self._loader, manager.extra_vars)
         return {"changed": False, **self.perform(self._task.args)}
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -47,7 +55,10 @@ class Action(ActionBase):
         return {host.name for host in inventory.get_hosts("all", ignore_restrictions=True)}
 
     def play_id(self) -> str:
+        return str(self._play()._uuid)
+
+    def _play(self) -> Any:
         parent = self._task
         while not hasattr(parent, "_play"):
             parent = parent._parent
-        return str(parent._play._uuid)
+        return parent._play

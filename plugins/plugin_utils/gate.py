@@ -14,21 +14,20 @@ from ansible.release import __version__ as ansible_version
 
 from ..module_utils.findings import Result, Stop, bad_input, explain
 from ..module_utils.readers import basics
-from ..module_utils.text import few
 from ..module_utils.versions import dotted
 from .access import Access
 from .action import Action
 from .checks.base import CONTROLLER, Check, skipped
-from .checks.gluster import growing
 from .checks.inventory import Inventory
 from .checks.registry import CHECKS
 from .ledger import Ledger, digest
+from .notes import notes
 from .policy import GATE
 from .questions import Question
 from .report.files import write_reports
 from .report.model import Json, build_report
 from .run import Run, Survey
-from .setup import PLAYBOOK_VERSION, Setup, read_setup
+from .setup import Setup, read_setup
 from .visit import Visit
 
 
@@ -107,6 +106,9 @@ class Gate:
         setup = self._setup
         return [] if setup.failure else [kind(self._run) for kind in CHECKS if not setup.policy.left_out(kind.name)]
 
+    def _needs_more_than_the_inventory(self) -> bool:
+        return any(self._run.plan.does(*check.runs_for) for check in self._checks() if not isinstance(check, Inventory))
+
     def _survey(self) -> tuple[Survey, list[str]]:
         run, checks = self._run, self._checks()
         self._action.adopt_environment()
@@ -115,7 +117,7 @@ class Gate:
         except Stop as stop:
             run.survey.failures.update({check.name: stop.finding for check in checks if check.reads_cluster})
         else:
-            if any(run.plan.does(*check.runs_for) for check in checks if not isinstance(check, Inventory)):
+            if self._needs_more_than_the_inventory():
                 # Without it the inventory's release stands in, and each check that needs the cluster says why not.
                 with contextlib.suppress(Exception):
                     run.survey.release = basics.release(sources.cluster)
@@ -160,22 +162,9 @@ class Gate:
             started=setup.started,
             duration_s=time.monotonic() - setup.stopwatch,
             versions=versions,
-            notes=self._notes(),
+            notes=[] if setup.failure else list(notes(self._run, self._needs_more_than_the_inventory())),
+            hosts=set(self._action.task_vars["groups"]["all"]),
         )
-
-    def _notes(self) -> list[str]:
-        run, notes = self._run, []
-        if run.plan.left_out:
-            notes.append(
-                f"--limit leaves out these new hosts, which were not checked: {few(sorted(run.plan.left_out))}."
-            )
-        with contextlib.suppress(Stop):
-            matters = run.plan.is_3x and (growing(run) or run.release <= (3, 7))
-            if matters and not run.installed_playbook and self._checks():
-                notes.append(
-                    f"Assumed openshift-ansible {dotted(run.playbook)}. If it is another, set {PLAYBOOK_VERSION}."
-                )
-        return notes
 
 
 def _own_version() -> str:

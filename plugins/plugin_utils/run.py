@@ -49,10 +49,10 @@ class Run:
     def setting(self, name: str) -> Any:
         return self.variables.setting(name, self.plan.witnesses)
 
-    def number(self, name: str) -> int | None:
+    def number(self, name: str, least: int = 0) -> int | None:
         value = self.setting(name)
-        if value is not None and not (str(value).isascii() and str(value).isdigit()):
-            raise bad_input(f"{name} is {value}.", "Give a whole number, 0 or more.")
+        if value is not None and not (str(value).isascii() and str(value).isdigit() and int(value) >= least):
+            raise bad_input(f"{name} is {value}.", f"Give a whole number, {least} or more.")
         return None if value is None else int(value)
 
     @property
@@ -61,7 +61,7 @@ class Run:
 
     @property
     def machine_count(self) -> int:
-        return self.number("preflight_machine_count") or len(self.machine_addresses) or 1
+        return self.number("preflight_machine_count", least=1) or len(self.machine_addresses) or 1
 
     @property
     def expected_release(self) -> Version:

@@ -43,7 +43,7 @@ def read_setup(groups: Mapping[str, Sequence[str]], variables: Variables, within
         names = ("only", "skip", "waive", "strict", "timeout")
         setup.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
         plan = Plan.of(groups, setting("preflight_scaleup"))
-        new = (host for kind, group in ADDS.items() for host in plan[group])
+        new = (host for group in ADDS.values() for host in plan[group])
         setup.plan = replace(plan, left_out=frozenset(host for host in new if host not in within_limit))
         setup.playbook = _named_version(setting(PLAYBOOK_VERSION)) or _installed_version(plan, setup.policy.timeout)
     except Exception as error:

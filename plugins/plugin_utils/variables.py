@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from typing import Any, Mapping, Sequence
 
 from ansible.errors import AnsibleError
@@ -10,6 +11,8 @@ from ansible.template import Templar
 
 from ..module_utils.findings import Stop, bad_input
 from ..module_utils.inventory import to_bool
+
+Scope = Mapping[str, Any]
 
 # Defaults of openshift-ansible's roles, which an inventory's own templates may refer to.
 ROLE_DEFAULTS = {
@@ -21,33 +24,37 @@ ROLE_DEFAULTS = {
 
 
 class Variables:
-    def __init__(self, task_vars: Mapping[str, Any], loader: Any, extra_vars: Mapping[str, Any]) -> None:
-        self._task_vars, self._loader, self._extra_vars = task_vars, loader, extra_vars
-        self._by_host: dict[str, Mapping[str, Any]] = {}
-        self._defaults: Mapping[str, Any] = ROLE_DEFAULTS
+    """`given` are the variables of the play, the role and the task, without any host's.
 
-    def with_defaults(self, defaults: Mapping[str, Any]) -> Variables:
-        """For role defaults that have to be worked out first."""
+    The task's own variables will not do for them: they hold those of whichever host happens to run the task, and the
+    address of its connection.
+    """
+
+    def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope) -> None:
+        self._task_vars, self._given, self._loader, self._extra_vars = task_vars, given, loader, extra_vars
+        self._by_host: dict[str, Scope] = {}
+        self._defaults: Scope = ROLE_DEFAULTS
+
+    def with_defaults(self, defaults: Scope) -> Variables:
+        """For role defaults and facts that have to be worked out first."""
         other = copy.copy(self)
         other._defaults = {**self._defaults, **defaults}
         return other
 
     def of(self, host: str | None, name: str, default: Any = None) -> Any:
-        """A variable as a play on `host` would see it: its own, or else one that the play or the role was given."""
-        scope = self._host(host) if host else self._task_vars
-        if name not in scope and name not in self._host(self._task_vars["inventory_hostname"]):
-            scope = self._task_vars
-        value = self._rendered(scope, name, host) if name in scope else self._defaults.get(name)
-        return default if value is None or value == self._task_vars.get("omit") else value
+        """A variable as the scale-up will see it on `host`, or else as the play or the role was given it."""
+        value = self._rendered(name, host, self._given, self._host(host) if host else {})
+        return default if value is None else value
 
     def flag(self, host: str | None, name: str, default: bool = False) -> bool:
         return to_bool(self.of(host, name, default))
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
-        """A variable about the whole run. A play on localhost does not see [OSEv3:vars], but `hosts` do."""
-        if name in self._task_vars:
-            return self.of(None, name)
-        return next((self.of(host, name) for host in hosts if name in self._host(host)), None)
+        """A variable about the whole run: the play's, else that of one of `hosts`, and only then the task's host's."""
+        if name in self._given:
+            return self._rendered(name, None, self._task_vars)
+        candidates = (*hosts, self._task_vars["inventory_hostname"])
+        return next((self.of(host, name) for host in candidates if name in self._host(host)), None)
 
     def knows(self, host: str) -> bool:
         return host in self._task_vars["hostvars"]
@@ -56,36 +63,43 @@ class Variables:
         return name in self._extra_vars
 
     def aliases(self, host: str) -> list[str]:
-        """The inventory's names for a host."""
-        return [
-            host,
-            *(str(name) for name in (self.of(host, "ansible_host"), self.of(host, "ansible_ssh_host")) if name),
-        ]
+        """The inventory's names for a host. Ansible logs in by the last."""
+        named = [name for name in ("ansible_host", "ansible_ssh_host") if name in self._host(host)]
+        return [host, *(str(self.of(host, name)) for name in named)]
 
     def interpreter(self, host: str) -> str | None:
         """The host's own, if the inventory names one."""
         value = str(self.of(host, "ansible_python_interpreter", "auto"))
         return None if value.startswith("auto") else value
 
-    def _host(self, host: str) -> Mapping[str, Any]:
+    def _host(self, host: str) -> Scope:
         if host not in self._by_host:
             self._by_host[host] = self._task_vars["hostvars"].raw_get(host) if self.knows(host) else {}
         return self._by_host[host]
 
-    def _rendered(self, scope: Mapping[str, Any], name: str, host: str | None) -> Any:
-        variables = {**self._defaults, "hostvars": self._task_vars["hostvars"], **scope}
+    def _rendered(self, name: str, host: str | None, *scopes: Scope) -> Any:
+        if not any(name in scope for scope in scopes):
+            return self._defaults.get(name)
+        variables = {**self._defaults, "hostvars": self._task_vars["hostvars"]}
+        for scope in scopes:
+            variables.update(scope)
         try:
-            return _plain(Templar(loader=self._loader, variables=variables).template(scope[name]))
+            value = _plain(Templar(loader=self._loader, variables=variables).template(variables[name]))
         except AnsibleError as error:
             raise _unreadable(name, host, error) from None
+        return None if value == self._task_vars.get("omit") else value
 
 
 def _unreadable(name: str, host: str | None, error: Exception) -> Stop:
     # Ansible's own message may quote the value.
     variable = f"The variable {name}" + (f" of {host}" if host else "")
-    if "vault" in str(error).lower() or "decrypt" in str(error).lower():
+    undefined = re.search(r"'(\w+)' is undefined", str(error))
+    if undefined:
+        fix = "Gather facts before the gate, or write the value out." if undefined[1].startswith("ansible_") else None
+        return bad_input(f"{variable} uses {undefined[1]}, which is undefined.", fix or f"Define {undefined[1]}.")
+    if re.search("(?i)decrypt|vault (secret|password)", str(error)):
         return bad_input(f"{variable} is vaulted.", "Give the vault's password, for example with --ask-vault-pass.")
-    return bad_input(f"{variable} is a template that is broken or uses an undefined variable.", f"Correct {name}.")
+    return bad_input(f"{variable} is a template that cannot be rendered.", f"Correct {name}.")
 
 
 def _plain(value: Any) -> Any:

@@ -54,3 +54,13 @@ def test_an_answer_that_is_cut_short_is_neither_used_nor_quoted(tmp_path):
 
     assert errand.answers(cut) is None
     assert errand.complaint(cut) == "Disk is full"
+
+
+@pytest.mark.parametrize("proxy", ["http://user:pa/ss@w@proxy:3128", "user:pa/ss@proxy:3128"])
+def test_a_proxys_password_stays_on_the_host(proxy, tmp_path):
+    (tmp_path / "env").write_text(f"HTTPS_PROXY={proxy}\n")
+    question = ask("files.read_settings", str(tmp_path / "env"), ["HTTPS_PROXY"])
+
+    seen = answers([question], tools.prefix("python-2.7") / "bin/python", tmp_path).answer(question)
+
+    assert seen["HTTPS_PROXY"].replace("http://", "") == "proxy:3128"

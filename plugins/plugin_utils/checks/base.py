@@ -79,6 +79,18 @@ class Check:
     def file(self, host: str, question: Question) -> File:
         return File.of(question.first_argument, self.answer(host, question))
 
+    @property
+    def full_name(self) -> Question:
+        return ask("system.full_name", self.run.timeout)
+
+    def named_by_inventory(self, host: str) -> str | None:
+        """The name that a 3.x inventory gives a node, often from facts. The host was asked IDENTITY and `full_name`."""
+        own, full = self.answer(host, IDENTITY)["hostname"], self.answer(host, self.full_name)
+        facts = {"ansible_nodename": own, "ansible_hostname": own.partition(".")[0], "ansible_fqdn": full}
+        variable = "openshift_kubelet_name_override" if self.run.release >= (3, 10) else "openshift_hostname"
+        name = self.variables.with_defaults(facts).of(host, variable)
+        return None if name is None else str(name)
+
     def take_survey(self, sources: Sources) -> None:
         began, survey = time.monotonic(), self.run.survey
         try:

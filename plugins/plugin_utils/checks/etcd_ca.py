@@ -65,7 +65,7 @@ class EtcdCa(HostCheck):
             return [etcd_ca.NOT_A_MEMBER.about(host, host=host, where="the cluster yet")]
         ca = self._ca(host)
         unknown, others, members = [], [], []
-        for member in self._members():
+        for member in self.plan.etcd_members:
             try:
                 trusted, *own = (self.file(member, question) for question in self._member_files(member))
                 hostfiles.require_access(member, trusted, *own)
@@ -77,14 +77,9 @@ class EtcdCa(HostCheck):
         found = etcd_ca.judge(ca, others, members, self._need(), utc_now())
         return combined(besides, found)
 
-    def _members(self) -> list[str]:
-        """A new host that is in [etcd] by mistake is the inventory check's to report."""
-        new = {*self.plan["new_masters"], *self.plan["new_etcd"]}
-        return [host for host in self.plan["etcd"] if host not in new]
-
     def _candidates(self) -> list[str]:
         named = [host for host in self._named_hosts() if host and self.variables.knows(host)]
-        return [*self._members(), *named]
+        return [*self.plan.etcd_members, *named]
 
     def _signs_for(self) -> list[str]:
         return [*self._clients(), *self._new_members()]
@@ -126,7 +121,7 @@ class EtcdCa(HostCheck):
     def _unnamed_choice(self) -> str:
         """From late 3.6 to 3.9 the playbook searches for the folders. 3.10 dropped that."""
         if self.run.release < (3, 10):
-            for host in self._members():
+            for host in self.plan.etcd_members:
                 if not any(self.file(host, question).absent for question in _SIGNS_OF_A_CA):
                     return host
         return self.plan["etcd"][0]

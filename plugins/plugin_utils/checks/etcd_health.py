@@ -11,7 +11,7 @@ from ...module_utils.judges import etcd_health
 from ...module_utils.judges.etcd_health import Listed, Member
 from ...module_utils.judges.reachability import checked_url
 from ..questions import Question, ask
-from .base import IDENTITY, HostCheck, Options
+from .base import CONTROLLER, IDENTITY, HostCheck, Options
 
 
 class EtcdHealth(HostCheck):
@@ -37,8 +37,7 @@ class EtcdHealth(HostCheck):
         return super().skip_reason() or (None if self.hosts() else "The group etcd has no existing member.")
 
     def hosts(self) -> Sequence[str]:
-        new = {*self.plan["new_masters"], *self.plan["new_etcd"]}
-        return [host for host in self.plan["etcd"] if host not in new]
+        return self.plan.etcd_members
 
     def questions(self, host: str) -> list[Question]:
         if self.run.options is None:
@@ -49,7 +48,7 @@ class EtcdHealth(HostCheck):
         return [ask("etcd.survey", folder, url, self.run.timeout), IDENTITY]
 
     def reports_on(self) -> Sequence[str]:
-        return self.hosts()[:1]
+        return [CONTROLLER]
 
     def judge(self, host: str) -> Iterable[Finding]:
         unknown, silent, views = [], [], []

@@ -16,7 +16,7 @@ class Leftovers:
     def __init__(self, check: Check, new_hosts: Sequence[str], path: str) -> None:
         self._check, self._path = check, path
         self.new_hosts = check.plan.within_limit(new_hosts)
-        self.of_new_host = [IDENTITY, ask("system.full_name", check.run.timeout)]
+        self.of_new_host = [IDENTITY, check.full_name]
 
     def of_ca_host(self) -> list[Question]:
         questions = []
@@ -38,10 +38,9 @@ class Leftovers:
 
     def _files(self, host: str) -> list[Question]:
         identity, full_name = (self._check.answer(host, question) for question in self.of_new_host)
-        override = "openshift_kubelet_name_override" if self._check.run.release >= (3, 10) else "openshift_hostname"
         own = next((name for name in (full_name, identity["hostname"]) if _is_taken(name)), full_name)
-        name = self._check.variables.of(host, override) or own.lower()
-        return [ask("files.read_certificates", self._path.replace("{}", str(name)))]
+        name = self._check.named_by_inventory(host) or own.lower()
+        return [ask("files.read_certificates", self._path.replace("{}", name))]
 
 
 def _is_taken(name: str) -> bool:

@@ -145,4 +145,4 @@ def _first(config: Kubeconfig) -> str:
 
 
 def _without_login(server: str) -> str:
-    return re.sub(r"[^/]*@", "", server)
+    return re.sub(r"^(\w+://)?.*@", r"\1", server)

@@ -27,7 +27,6 @@ _UNIT_SETTINGS = tuple(
     for unit in ("master-api", "master")
     for product in ("atomic-openshift", "origin")
 )
-_OVERRIDE = "openshift_kubelet_name_override"
 
 
 class NodeIdentity(NewNodeCheck):
@@ -50,7 +49,7 @@ class NodeIdentity(NewNodeCheck):
         if host in self._masters:
             settings = (question for pair in self._settings() for question in pair)
             return [*settings, *map(self._resolving, self._hosts_by_name)]
-        return [IDENTITY, *self._leftovers(), *([self._full_name] if self.run.release < (3, 10) else [])]
+        return [IDENTITY, *self._leftovers(), *([self.full_name] if self.run.release < (4,) else [])]
 
     def judge(self, host: str) -> Iterable[Finding]:
         identity = self._identity(host)
@@ -100,14 +99,17 @@ class NodeIdentity(NewNodeCheck):
         addresses = [a for a in answer["addresses"] if a != "::1" and not a.startswith("127.")]
         name = answer["hostname"]
         if self.run.release < (3, 10):
-            name = node_identity.name_up_to_3_9(self.answer(host, self._full_name), name, addresses)
-            name = self.variables.of(host, "openshift_hostname") or name
-        elif self.run.release < (4,):
-            name = self.variables.of(host, _OVERRIDE) or name
+            name = node_identity.name_up_to_3_9(self.answer(host, self.full_name), name, addresses)
+        if self.run.release < (4,):
+            name = self.named_by_inventory(host) or name
         return Identity(host, str(name).lower(), addresses + self.variables.aliases(host))
 
     def _override_is_refused(self, host: str) -> bool:
-        if not (3, 10, 54) <= self.run.playbook < (4,) or self.variables.of(host, _OVERRIDE) is None:
+        if (
+            not (3, 10, 54) <= self.run.playbook < (4,)
+            or self.run.release >= (4,)
+            or self.named_by_inventory(host) is None
+        ):
             return False
         return bool(self.variables.of(host, "openshift_cloudprovider_kind") != "azure")
 
@@ -128,10 +130,6 @@ class NodeIdentity(NewNodeCheck):
     def _masters(self) -> list[str]:
         new = set(self.plan.all_new_nodes)
         return [host for host in self.plan["masters"] if host not in new] if self.plan.is_3x else []
-
-    @property
-    def _full_name(self) -> Question:
-        return ask("system.full_name", self.run.timeout)
 
     def _settings(self) -> list[tuple[Question, Question]]:
         """By release, since an upgrade leaves the old files behind."""

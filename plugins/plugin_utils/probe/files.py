@@ -78,7 +78,7 @@ def read_settings(path, names):
     for line in read_secret(path).get("text", "").splitlines():
         name, _, value = line.strip().partition("=")
         if name in names:
-            settings[name] = re.sub(r"[^/]*@", "", value.strip().strip("\"'"))
+            settings[name] = re.sub(r"^(\w+://)?.*@", lambda url: url.group(1) or "", value.strip().strip("\"'"))
     return settings
 
 

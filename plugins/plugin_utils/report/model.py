@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from datetime import datetime
-from typing import Any, Dict, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Collection, Dict, Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils.findings import SKIP, WARN, Result, Status
 from ...module_utils.text import counted, inert
@@ -30,10 +30,11 @@ def build_report(
     duration_s: float,
     versions: Mapping[str, str],
     notes: Sequence[str],
+    hosts: Collection[str] = (),
 ) -> Json:
-    """The document that docs/preflight.schema.json describes."""
+    """The document that docs/preflight.schema.json describes. `hosts` are the inventory's."""
     entries = [{**result.to_dict(), "host": inert(result.host, 300)} for result in results]
-    waiver_notes = [_apply(waiver, entries, started) for waiver in policy.waivers]
+    waiver_notes = [_apply(waiver, entries, started, hosts) for waiver in policy.waivers]
     for finding in _findings(entries):
         finding["blocks"] = _blocks(finding, policy.strict)
 
@@ -107,17 +108,22 @@ def _blocks(finding: Json, strict: bool) -> bool:
     return "waiver" not in finding and (status.blocks or (strict and status is WARN))
 
 
-def _apply(waiver: Waiver, results: Sequence[Json], now: datetime) -> str | None:
+def _apply(waiver: Waiver, results: Sequence[Json], now: datetime, hosts: Collection[str]) -> str | None:
     """Mark the findings that the waiver covers. Returns a note if it is of no use."""
     name = f"The waiver of {waiver.target}" + (f" for {waiver.host}" if waiver.host else "")
     if waiver.has_expired(now):
         return f"{name} expired after {waiver.to_dict()['expires']} and no longer applies."
+
+    def covers(result: Json, finding: Json) -> bool:
+        # A check on one host may find fault with another, and a waiver for the first does not reach that.
+        host = finding["subject"] if finding["subject"] in hosts else result["host"]
+        return waiver.covers(check=result["check"], code=finding["code"], host=host, subject=finding["subject"])
+
     covered = [
         finding
         for result in results
         for finding in result["findings"]
-        if Status(finding["status"]).rank >= WARN.rank
-        and waiver.covers(check=result["check"], code=finding["code"], host=result["host"], subject=finding["subject"])
+        if Status(finding["status"]).rank >= WARN.rank and covers(result, finding)
     ]
     for finding in covered:
         finding.setdefault("waiver", waiver.to_dict())

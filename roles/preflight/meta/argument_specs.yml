@@ -16,7 +16,8 @@ argument_specs:
         type: str
       preflight_kubeconfig:
         description: >-
-          A path or a dictionary. By default C(openshift_kubeconfig_path); on 3.x the first master's
+          A path or a dictionary. By default C(openshift_node_kubeconfig_path) or C(openshift_kubeconfig_path);
+          on 3.x the first master's
           C(admin.kubeconfig); else C(K8S_AUTH_*), C(KUBECONFIG) or C(~/.kube/config).
         type: raw
       preflight_only:

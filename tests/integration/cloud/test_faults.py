@@ -119,7 +119,9 @@ def test_refusal_of_aws_is_named(ask, code, told):
 )
 def test_unusable_settings_name_their_fault(ask, provider, options, told):
     with Canned() as server:
-        assert told in ask(provider, server.url, **options).summary
+        finding = ask(provider, server.url, **options)
+    assert told in finding.summary
+    assert finding.name == ("bad_input" if "neither" in told else "unusable_settings")
 
 
 def test_broken_clouds_yaml_is_not_quoted(ask, monkeypatch, tmp_path):

@@ -1,5 +1,7 @@
 """Inventories as people write them give the plain one's result."""
 
+import re
+
 import pytest
 
 from tests.lab import processes
@@ -88,3 +90,21 @@ def test_vaulted_and_templated_variables_are_read_only_when_needed(small_site, a
     assert (opened.rc, small_site.server.requests[0].path) == (0, "/config/master")
     assert "openshift_node_machineconfigpool of worker-2 is vaulted" in locked.finding("mcs_endpoint.bad_input").summary
     assert not_needed.rc == 0
+
+
+def test_hosts_without_ansible_host_are_not_taken_for_the_first_master(site3, any_ansible):
+    site3.cluster.patch("Node", "master-0", {"metadata": {"annotations": {"node.openshift.io/md5sum": None}}})
+
+    run = any_ansible.preflight(re.sub(r" ansible_host=\S+", "", site3.inventory()))
+
+    assert run.blocking_codes == ["cluster_health.node_not_synced"]
+
+
+def test_a_nodes_name_may_be_a_template_over_its_facts(site3, any_ansible):
+    named = {"openshift_cloudprovider_kind": "azure", "openshift_kubelet_name_override": "{{ ansible_hostname }}"}
+    inventory = site3.inventory(named)
+    site3.hosts["node-2"].set_hostname("node-2.internal.test")
+
+    run = any_ansible.preflight(inventory, preflight_only="node_identity")
+
+    assert run.finding("node_identity.ok").evidence.name == "node-2"

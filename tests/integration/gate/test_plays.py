@@ -67,3 +67,21 @@ def test_variables_can_be_given_to_the_role(small_site, ansible):
     run = ansible.play(playbook, small_site.inventory())
 
     assert run.finding("mcs_endpoint.unknown_pool").evidence.pool == "infra"
+
+
+def test_the_new_hosts_settings_count_whichever_host_runs_the_role(site4, any_ansible):
+    inventory = site4.inventory({"openshift_kubeconfig_path": "/of/another/cluster"})
+    inventory += f"[new_workers:vars]\nopenshift_kubeconfig_path={site4.kubeconfig}\n"
+
+    run = any_ansible.play(role("localhost"), inventory)
+
+    assert (run.rc, run.blocking_codes) == (0, [])
+
+
+def test_a_playbook_that_would_find_no_kubeconfig_is_mentioned(site4, ansible):
+    inventory = site4.hosts.inventory(new_workers=["worker-2"])
+
+    run = ansible.preflight(inventory, preflight_kubeconfig=site4.kubeconfig)
+
+    assert run.rc == 0
+    assert any("give it openshift_kubeconfig_path" in note for note in run.report.notes)

@@ -39,9 +39,10 @@ def test_strict_makes_a_warning_block(ansible):
     [
         ("preflight_skip=csr_backlg", "Did you mean csr_backlog?"),
         ("preflight_scaleup=workers", "Did you mean worker?"),
+        ("preflight_timeout={{vault_timeout}}", "Define vault_timeout."),
         ("preflight_timeout=soon", "preflight_timeout"),
         ("preflight_openshift_ansible_version=latest", "Write it like '3.11.146'"),
-        ("preflight_timeout={{not_defined}}", "preflight_timeout is a template that is broken"),
+        ("preflight_timeout={{not_defined}}", "preflight_timeout uses not_defined, which is undefined"),
         ('{"preflight_waive": [{"code": "etcd_ca.wrong_hots", "reason": "x"}]}', "Did you mean etcd_ca.wrong_host?"),
     ],
 )
@@ -111,3 +112,15 @@ def test_the_cluster_options_can_be_set_once_for_all_modules(site4, ansible):
 
     assert run.rc == 0
     assert "ok=3" in run.output
+
+
+def test_a_waiver_for_the_ca_host_does_not_reach_another_member(site3, ansible):
+    inventory = site3.inventory(new_masters=["master-3"])
+    site3.masters[1].block(22, "reject", outsiders_only=False)
+
+    def waived_for(host):
+        waiver = {"check": "etcd_ca", "host": host, "reason": "CHG-1042"}
+        return ansible.preflight(inventory, preflight_only="etcd_ca", preflight_waive=[waiver])
+
+    assert waived_for("master-0").blocking_codes == ["etcd_ca.host_unreachable"]
+    assert waived_for("master-1").rc == 0

@@ -26,6 +26,9 @@ class PlainVariables:
     def of(self, host, name, default=None):
         return self._values.get(name, default)
 
+    def with_defaults(self, defaults):
+        return PlainVariables({**defaults, **self._values}, self._extra, self._hosts)
+
     def setting(self, name, hosts):
         return self._values.get(name)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.inventory import Plan, to_bool
+from ansible_collections.scaleup.preflight.plugins.module_utils.inventory import Plan, to_bool, to_list
 from ansible_collections.scaleup.preflight.plugins.module_utils.judges.inventory import judge
 
 CLUSTER = {"masters": ["m1", "m2"], "etcd": ["m1", "m2"], "nodes": ["m1", "m2", "n1"]}
@@ -94,3 +94,8 @@ def test_an_unknown_kind_suggests_the_nearest():
 def test_booleans_are_read_as_the_playbook_reads_them():
     assert all(map(to_bool, [True, "true", "True", "yes", 1]))
     assert not any(map(to_bool, [False, "false", "False", "no", "", None]))
+
+
+@pytest.mark.parametrize("written", [["a", "b"], "a, b", "['a','b']", '["a", "b"]'])
+def test_a_list_may_come_as_text(written):
+    assert to_list(written) == ["a", "b"]
