@@ -41,6 +41,7 @@ def pages():
     """Each page that has a reference part, and its text as it should be."""
     declared = plugin("plugin_utils.checks.base").declared_codes
     shared = declared(plugin("module_utils.findings"), plugin("plugin_utils.visit"))
+    shared.append(plugin("module_utils.hostfiles").DENIED)
     parts = {f"checks/{check.name}.md": _check_reference(check) for check in checks()}
     parts["results.md"] = _codes_table("CHECK", shared)
     parts["role.md"] = _table(["Variable", "Meaning"], [[f"`{n}`", _about(o)] for n, o in role_options().items()])

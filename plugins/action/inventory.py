@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any, Iterable
 
 from ..module_utils.findings import Finding, Result
-from ..module_utils.inventory import Plan, Scaleup
+from ..module_utils.inventory import Plan, Scaleup, require_whole
 from ..module_utils.judges.inventory import judge
 from ..plugin_utils.action import Action
 from ..plugin_utils.arguments import validated
@@ -19,6 +19,7 @@ class ActionModule(Action):
         groups = self.task_vars["groups"]
 
         def findings() -> Iterable[Finding]:
+            require_whole(groups)
             named = validated(arguments, OPTIONS)["scaleup"]
             return judge(
                 Plan.of(groups, named or self.variables.setting("preflight_scaleup", Plan.of(groups).witnesses))

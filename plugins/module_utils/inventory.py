@@ -12,7 +12,7 @@ from .text import suggestion
 GROUPS = (
     *("masters", "nodes", "etcd", "workers"),
     *("new_masters", "new_nodes", "new_etcd", "new_workers"),
-    *("glusterfs", "glusterfs_registry"),
+    *("glusterfs", "glusterfs_registry", "OSEv3"),
 )
 
 
@@ -27,6 +27,7 @@ class Scaleup(Enum):
 
 MASTER, NODE, ETCD, ETCD_MIGRATE, WORKER, MACHINE = Scaleup
 
+NO_SCALEUP = "none"
 ADDS = {MASTER: "new_masters", NODE: "new_nodes", ETCD: "new_etcd", WORKER: "new_workers"}
 
 
@@ -38,6 +39,7 @@ class Plan:
     kinds: tuple[Scaleup, ...]
     chosen: bool = False
     left_out: frozenset[str] = frozenset()
+    other_groups: Sequence[str] = ()
 
     @classmethod
     def of(cls, groups: Mapping[str, Sequence[str]], scaleup: object = None) -> Plan:
@@ -47,12 +49,13 @@ class Plan:
         known = ["auto", *(kind.value for kind in Scaleup)]
         if word not in known:
             raise bad_input(f"There is no kind of scale-up called {scaleup}.", suggestion(word, known))
+        others = [str(name) for name in groups if name not in GROUPS]
         if word != "auto":
-            return cls(ours, (Scaleup(word),), chosen=True)
+            return cls(ours, (Scaleup(word),), chosen=True, other_groups=others)
         kinds = [kind for kind, group in ADDS.items() if ours[group]]
         if MASTER in kinds and NODE in kinds:
             kinds.remove(NODE)
-        return cls(ours, (WORKER,) if WORKER in kinds else tuple(kinds))
+        return cls(ours, (WORKER,) if WORKER in kinds else tuple(kinds), other_groups=others)
 
     def __getitem__(self, group: str) -> Sequence[str]:
         return self.groups[group]
@@ -65,7 +68,7 @@ class Plan:
 
     @property
     def name(self) -> str:
-        return " and ".join(kind.value for kind in self.kinds) or "none"
+        return " and ".join(kind.value for kind in self.kinds) or NO_SCALEUP
 
     @property
     def is_3x(self) -> bool:
@@ -102,6 +105,15 @@ class Plan:
         """The hosts among whose variables a setting for the whole run is looked for."""
         groups = ("new_workers", "new_masters", "new_nodes", "new_etcd", "masters", "workers")
         return [self[group][0] for group in groups if self[group]]
+
+
+def require_whole(groups: Mapping[str, Sequence[str]]) -> None:
+    """After a syntax error Ansible only warns, and keeps the groups that it had read, without adding them to `all`."""
+    everyone = set(groups["all"])
+    if any(host not in everyone for hosts in groups.values() for host in hosts):
+        raise bad_input(
+            "Ansible read only a part of the inventory.", 'Correct what its warning "Failed to parse" names.'
+        )
 
 
 def to_bool(value: Any) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Callable, Sequence
 
 from ..module_utils.findings import Stop
-from ..module_utils.hostfiles import File
+from ..module_utils.hostfiles import File, require_access
 from ..module_utils.kube.cluster import Cluster
 from ..module_utils.kube.errors import KUBECONFIG_INVALID
 from ..module_utils.kube.kubeconfig import Kubeconfig
@@ -52,11 +52,7 @@ class Access:
     def _fetched(self, question: Question) -> Kubeconfig:
         file = File.of(question.first_argument, self._visit.answer(question))
         origin = f"{file.path} on {self._visit.host}"
+        require_access(self._visit.host, file)
         if file.problem():
-            problem = (
-                "permission was denied; set ansible_become=true."
-                if file.state == "denied"
-                else f"it is {file.problem()}."
-            )
-            raise Stop(KUBECONFIG_INVALID.about(self._visit.host, path=origin, problem=problem))
+            raise Stop(KUBECONFIG_INVALID.about(self._visit.host, path=origin, problem=f"it is {file.problem()}."))
         return Kubeconfig.parse(file.text.encode(), origin, remote=True)

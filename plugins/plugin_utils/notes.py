@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import os
-from typing import Iterator
+from typing import Iterator, Mapping
 
 from ..module_utils.findings import Stop
-from ..module_utils.inventory import MACHINE, WORKER
-from ..module_utils.kube.kubeconfig import DEFAULT_PATH
+from ..module_utils.inventory import MACHINE
 from ..module_utils.text import few
 from ..module_utils.versions import dotted
-from .access import playbook_kubeconfig
 from .run import Run
 from .setup import PLAYBOOK_VERSION
 
 
-def notes(run: Run, predicts_the_playbook: bool) -> Iterator[str]:
+def notes(run: Run, misspelt: Mapping[str, str], predicts_the_playbook: bool) -> Iterator[str]:
+    for name, meant in misspelt.items():
+        yield f"The variable {name} has no effect. Did you mean {meant}?"
     if run.plan.left_out:
         yield f"--limit leaves out these new hosts, which were not checked: {few(sorted(run.plan.left_out))}."
     if not predicts_the_playbook or run.plan.does(MACHINE):
@@ -25,9 +24,3 @@ def notes(run: Run, predicts_the_playbook: bool) -> Iterator[str]:
     with contextlib.suppress(Stop):
         if not run.installed_playbook:
             yield f"Assumed openshift-ansible {dotted(run.playbook)}. If it is another, set {PLAYBOOK_VERSION}."
-        if (
-            run.plan.does(WORKER)
-            and not playbook_kubeconfig(run)
-            and not os.path.exists(os.path.expanduser(DEFAULT_PATH))
-        ):
-            yield f"scaleup.yml ignores KUBECONFIG, and there is no {DEFAULT_PATH}: give it openshift_kubeconfig_path."

@@ -56,6 +56,14 @@ class Variables:
         candidates = (*hosts, self._task_vars["inventory_hostname"])
         return next((self.of(host, name) for host in candidates if name in self._host(host)), None)
 
+    def names(self, hosts: Sequence[str]) -> set[str]:
+        return {str(name) for scope in (self._task_vars, *map(self._host, hosts)) for name in scope}
+
+    def written_alike(self, name: str, one: str, other: str) -> bool:
+        """Compared as written, since no check may need the variable."""
+        first, second = self._host(one).get(name), self._host(other).get(name)
+        return first is second or bool(first == second)
+
     def knows(self, host: str) -> bool:
         return host in self._task_vars["hostvars"]
 

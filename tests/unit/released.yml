@@ -7,23 +7,25 @@ variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_s
 checks:
   inventory:
     options: [scaleup]
-    codes: [ok, nothing_to_add, no_masters, no_etcd, old_and_new, new_master_in_etcd, new_master_in_new_etcd,
-      new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions, two_runs, skipped,
-      bad_input, missing_library, crashed]
+    codes: [ok, nothing_to_add, all_left_out, not_in_osev3, no_masters, no_etcd, old_and_new, new_master_in_etcd,
+      new_master_in_new_etcd, new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run,
+      mixed_versions, two_runs, skipped, bad_input, missing_library, crashed]
   control_plane:
     options: [etcd_hosts, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
       no_proxy, timeout]
     codes: [ok, pod_missing, pod_not_ready, node_not_ready, node_silent, unknown_layout, skipped, bad_input,
       missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
       api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
-      api_bad_reply, malformed_object]
+      api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
+      permission_denied]
   csr_backlog:
     options: [max_pending, new_hosts, new_machines, kubeconfig, context, host, api_key, ca_cert, client_cert,
       client_key, validate_certs, proxy, no_proxy, timeout]
     codes: [ok, too_many_pending, stale, not_issued, new_host_pending, slow_api, approver_cut_off, skipped, bad_input,
       missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
       api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
-      api_bad_reply, malformed_object]
+      api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
+      permission_denied]
   cluster_health:
     options: [scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
@@ -34,7 +36,7 @@ checks:
       gluster_device_unread, gluster_device_in_use, skipped, bad_input, missing_library, crashed, kubeconfig_missing,
       kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden,
       api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply, malformed_object,
-      host_unreachable, become_failed, no_python, probe_failed, not_probed]
+      host_unreachable, become_failed, no_python, probe_failed, not_probed, permission_denied]
   heketi_secret:
     options: [name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
@@ -42,7 +44,8 @@ checks:
       pod_not_ready, secret_missing, secret_empty, secret_mismatch, clock_skew, unreachable, unexpected_reply, no_url,
       skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object]
+      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
+      probe_failed, not_probed, permission_denied]
   etcd_ca:
     options: [ca_dir, conf_dir, timeout]
     codes: [file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member, file_missing,
@@ -62,20 +65,20 @@ checks:
   node_identity:
     options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       timeout]
-    codes: [ok, invalid_name, localhost, duplicate_name, name_override, already_a_node, substring_of_node,
-      master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers, permission_denied, skipped,
-      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
-      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed]
+    codes: [ok, invalid_name, localhost, duplicate_name, existing_host, name_override, already_a_node,
+      substring_of_node, master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers,
+      permission_denied, skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid,
+      exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable,
+      api_timeout, api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed,
+      no_python, probe_failed, not_probed]
   node_requirements:
     options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       release, role, timeout]
-    codes: [ok, os_unsupported, architecture_mismatch, fips_mismatch, low_memory, low_disk, disabled,
+    codes: [ok, os_unsupported, architecture_mismatch, fips_mismatch, not_root, low_memory, low_disk, disabled,
       network_manager_inactive, unmeasured, selinux, mtu_too_small, skipped, bad_input, missing_library, crashed,
       kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized,
       api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply,
-      malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed]
+      malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed, permission_denied]
   api_endpoint:
     options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       url, timeout]
@@ -84,15 +87,16 @@ checks:
       bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
       api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed]
+      probe_failed, not_probed, permission_denied]
   mcs_endpoint:
     options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       url, timeout]
-    codes: [ok, wrong_cluster, no_port, not_api_int, unknown_pool, bad_status, bad_certificate, no_dns, dns_timeout,
-      timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped, bad_input, missing_library, crashed,
-      kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized,
-      api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply,
-      malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed]
+    codes: [ok, wrong_cluster, playbook_has_no_kubeconfig, no_port, not_api_int, unknown_pool, bad_status,
+      bad_certificate, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped,
+      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
+      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
+      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
+      probe_failed, not_probed, permission_denied]
   security_group:
     options: [provider, sources, target, port, protocol, cloud, profile, region, network, machine_groups, timeout]
     codes: [admitted, blocked, blocked_after_nat, blocked_no_backend, partly_blocked, disagrees, dropped_elsewhere,
@@ -101,4 +105,4 @@ checks:
       skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
       api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed]
+      probe_failed, not_probed, permission_denied]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from typing import Iterable, Iterator
 
 from ..findings import FAIL, PASS, WARN, Code, Finding, or_else
@@ -16,9 +17,21 @@ OK = Code("ok", PASS, "The groups allow this run: {scaleup}, with {count} new in
 NOTHING_TO_ADD = Code(
     "nothing_to_add",
     FAIL,
-    "There is nothing to add: no host is in {groups}.",
+    "There is nothing to add: no host is in {groups}.{hint}",
     "Put the new hosts there and pass the inventory with -i. For RHCOS machines set preflight_scaleup=machine, and for "
     "an etcd migration preflight_scaleup=etcd_migrate.",
+)
+ALL_LEFT_OUT = Code(
+    "all_left_out",
+    FAIL,
+    "--limit leaves out every new host, so none would be checked or added: {hosts}.",
+    "Widen --limit to include them.",
+)
+NOT_IN_OSEV3 = Code(
+    "not_in_osev3",
+    WARN,
+    "This new host is not in OSEv3, so it gets none of the variables in [OSEv3:vars].",
+    "List its group under [OSEv3:children].",
 )
 NO_MASTERS = Code(
     "no_masters",
@@ -95,7 +108,12 @@ def judge(plan: Plan) -> Iterable[Finding]:
 def _problems(plan: Plan) -> Iterator[Finding]:
     empty = [ADDS[kind] for kind in plan.kinds or ADDS if kind in ADDS and not plan[ADDS[kind]]]
     if empty:
-        yield NOTHING_TO_ADD.about("inventory", groups=empty)
+        near = [name for name in plan.other_groups if difflib.get_close_matches(name.lower(), empty, cutoff=0.85)]
+        yield NOTHING_TO_ADD.about("inventory", groups=empty, hint=f" Is {near[0]} a misspelling?" if near else "")
+    elif plan.left_out and not plan.new_hosts:
+        yield ALL_LEFT_OUT.about("inventory", hosts=sorted(plan.left_out))
+    if plan.is_3x and plan["OSEv3"]:
+        yield from (NOT_IN_OSEV3.about(host) for host in plan.new_hosts if host not in plan["OSEv3"])
     if plan.is_3x and not plan["masters"]:
         yield NO_MASTERS.about("inventory")
     if plan.does(ETCD) and not plan["etcd"]:

@@ -25,6 +25,13 @@ WRONG_CLUSTER = Code(
     "oc config view --minify --flatten",
     note="Warns when no variable names the playbook's kubeconfig, and the gate was given another than ~/.kube/config.",
 )
+NO_KUBECONFIG = Code(
+    "playbook_has_no_kubeconfig",
+    WARN,
+    "openshift_kubeconfig_path is not set, and there is no usable {kubeconfig}. scaleup.yml reads neither KUBECONFIG "
+    "nor preflight_kubeconfig, so as it stands it would fail at its first step.",
+    "Set openshift_kubeconfig_path in the inventory, or give it to the scale-up with -e.",
+)
 NO_PORT = Code(
     "no_port",
     FAIL,

@@ -34,7 +34,18 @@ INVALID = Code(
     _RENAME,
 )
 LOCALHOST = Code("localhost", FAIL, "This host calls itself {name}.", f"Give it a name of its own. {_RENAME}")
-DUPLICATE = Code("duplicate_name", FAIL, "The new hosts {hosts} would all register as {name}.", _RENAME)
+DUPLICATE = Code(
+    "duplicate_name",
+    FAIL,
+    "The new hosts {hosts} would all register as {name}.",
+    f"If they lead to one machine, correct their ansible_host. Otherwise rename one. {_RENAME}",
+)
+ESTABLISHED = Code(
+    "existing_host",
+    FAIL,
+    "This new host is the machine that already serves as {name}, which the playbook would set up afresh.",
+    "Correct its address in the inventory.",
+)
 OVERRIDE = Code(
     "name_override",
     FAIL,
@@ -122,10 +133,16 @@ def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[s
         yield LEFTOVERS.about(identity.host, paths=leftovers)
 
 
-def among_nodes(identity: Identity, nodes: Mapping[str, Node], playbook: Version) -> Iterator[Finding]:
+def among_nodes(
+    identity: Identity, nodes: Mapping[str, Node], playbook: Version, established: Sequence[str] = ()
+) -> Iterator[Finding]:
+    """`established` are the inventory's names for the masters and nodes that exist."""
     node = nodes.get(identity.name)
     if node:
         same = bool(set(node.addresses) & set(identity.addresses))
+        if same and any(map(node.goes_by, established)):
+            yield ESTABLISHED.about(identity.host, name=node.name)
+            return
         whose = "this host itself" if same else "another machine" if node.ready else "one that is not Ready"
         harmless = playbook < (4,) and (same or not node.ready)
         yield TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)

@@ -46,6 +46,12 @@ FIPS = Code(
     "FIPS mode is {host_state} on this host, but {cluster_state} in the pool worker.",
     "Reinstall the host with FIPS mode {cluster_state}.",
 )
+NOT_ROOT = Code(
+    "not_root",
+    WARN,
+    "Ansible is not root on this host. The gate does not need that, but the scale-up fails without it.",
+    "Set ansible_become=true, or pass --become to the scale-up.",
+)
 LOW_MEMORY = Code(
     "low_memory",
     WARN,
@@ -101,6 +107,7 @@ class Host:
     selinux: str
     selinux_policy: str | None
     interface: Mapping[str, str | int] | None
+    is_root: bool = True
 
     @property
     def os_name(self) -> str:

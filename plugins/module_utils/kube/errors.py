@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from ..findings import ERROR, Code
 
-_CHECK_PATH = "Give the path of a working kubeconfig: preflight_kubeconfig in the role, kubeconfig ad hoc."
+_CHECK_PATH = (
+    "Correct it, or name another: in the role with openshift_kubeconfig_path (4.x) or preflight_kubeconfig, and ad hoc "
+    "with kubeconfig."
+)
 
 KUBECONFIG_MISSING = Code("kubeconfig_missing", ERROR, "There is no kubeconfig at {path}.", _CHECK_PATH)
 KUBECONFIG_INVALID = Code("kubeconfig_invalid", ERROR, "The kubeconfig {path} cannot be used: {problem}", _CHECK_PATH)

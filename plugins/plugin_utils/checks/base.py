@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Iterable, Mapping, Sequence
 
 from ...module_utils import findings
 from ...module_utils.findings import SKIPPED, Code, Finding, Result, Stop, explain
-from ...module_utils.hostfiles import File
+from ...module_utils.hostfiles import DENIED, File
 from ...module_utils.inventory import Plan, Scaleup
 from ...module_utils.kube import errors
 from .. import visit
@@ -42,8 +42,10 @@ class Check:
 
     @classmethod
     def codes(cls) -> list[Code]:
-        shared = [findings, *([errors] if cls.reads_cluster else []), *([visit] if cls.visits_hosts else [])]
-        return list(dict.fromkeys([*cls.own_codes(), *declared_codes(*shared)]))
+        # On 3.x, reading the cluster starts with a visit to the first master.
+        visits = cls.visits_hosts or cls.reads_cluster
+        shared = [findings, *([errors] if cls.reads_cluster else []), *([visit] if visits else [])]
+        return list(dict.fromkeys([*cls.own_codes(), *declared_codes(*shared), *([DENIED] if visits else [])]))
 
     def skip_reason(self) -> str | None:
         """Why this scale-up does not need the check."""

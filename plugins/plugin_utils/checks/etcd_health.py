@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar, Iterable, Mapping, Sequence
 
 from ...module_utils import hostfiles
-from ...module_utils.findings import Code, Finding, Stop, combined
+from ...module_utils.findings import Finding, Stop, combined
 from ...module_utils.inventory import ETCD, ETCD_MIGRATE, MASTER, Plan, to_list
 from ...module_utils.judges import etcd_health
 from ...module_utils.judges.etcd_health import Listed, Member
@@ -24,10 +24,6 @@ class EtcdHealth(HostCheck):
         "members": {"type": "list", "elements": "str", "default": []},
         "adding": {"type": "bool", "default": True},
     }
-
-    @classmethod
-    def own_codes(cls) -> list[Code]:
-        return [*super().own_codes(), hostfiles.DENIED]
 
     @classmethod
     def plan_for(cls, host: str, options: Mapping[str, Any]) -> Plan:

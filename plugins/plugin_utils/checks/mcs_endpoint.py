@@ -96,11 +96,13 @@ class McsEndpoint(NewNodeCheck):
             )
         if not named and self.run.options is None:
             # Without a variable scaleup.yml reads ~/.kube/config, whatever KUBECONFIG says.
-            with contextlib.suppress(Stop):
+            try:
                 default = _first(Kubeconfig.load(DEFAULT_PATH))
-                if not is_ours(default):
-                    where = {"kubeconfig": DEFAULT_PATH, "first": default, "current": current}
-                    return first, mcs_endpoint.WRONG_CLUSTER.about("kubeconfig", **where).only_warning()
+            except Stop:
+                return first, mcs_endpoint.NO_KUBECONFIG.about("kubeconfig", kubeconfig=DEFAULT_PATH)
+            if not is_ours(default):
+                where = {"kubeconfig": DEFAULT_PATH, "first": default, "current": current}
+                return first, mcs_endpoint.WRONG_CLUSTER.about("kubeconfig", **where).only_warning()
         return first, None
 
     def _url(self, host: str) -> str:

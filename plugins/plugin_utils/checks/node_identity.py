@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import ClassVar, Iterable, Iterator, Sequence
 
 from ...module_utils import hostfiles
-from ...module_utils.findings import Code, Finding, Stop, or_else
+from ...module_utils.findings import Finding, Stop, or_else
 from ...module_utils.inventory import MASTER, NODE, WORKER
 from ...module_utils.judges import node_identity
 from ...module_utils.judges.node_identity import Identity, MasterView
@@ -35,10 +35,6 @@ class NodeIdentity(NewNodeCheck):
     judges = (node_identity,)
     options: ClassVar[Options] = CLUSTER_OPTIONS
 
-    @classmethod
-    def own_codes(cls) -> list[Code]:
-        return [*super().own_codes(), hostfiles.DENIED]
-
     def survey(self, sources: Sources) -> Listing[list[Node]]:
         return basics.nodes(sources.cluster)
 
@@ -64,7 +60,7 @@ class NodeIdentity(NewNodeCheck):
             if not any(finding.status.blocks for finding in own):
                 yield from self._from_masters(identity)
             yield from self.seen.complaints()
-            yield from node_identity.among_nodes(identity, self._nodes, self.run.playbook)
+            yield from node_identity.among_nodes(identity, self._nodes, self.run.playbook, self._established)
 
         return or_else(problems(), lambda: node_identity.OK.about(host, name=identity.name))
 
@@ -125,6 +121,11 @@ class NodeIdentity(NewNodeCheck):
     @cached_property
     def _nodes(self) -> dict[str, Node]:
         return {node.name: node for node in self.seen.value}
+
+    @cached_property
+    def _established(self) -> list[str]:
+        new = set(self.plan.all_new_nodes)
+        return [host for group in ("masters", "nodes", "workers") for host in self.plan[group] if host not in new]
 
     @cached_property
     def _masters(self) -> list[str]:

@@ -55,6 +55,8 @@ class NodeRequirements(NewNodeCheck):
                 node_requirements.against_cluster(host, seen, release, wanted),
             )
         )
+        if not seen.is_root and self.run.options is None:
+            found.append(node_requirements.NOT_ROOT.about(host))
         if all(finding.status is SKIP for finding in found):
             facts = {"os": seen.os_name, "architecture": seen.architecture, "release": dotted(release)}
             found.append(node_requirements.OK.about(host, **facts))

@@ -52,6 +52,7 @@ def make_up(seconds):
         "selinux": (output_of(["getenforce"], seconds) or _selinux()).lower(),
         "selinux_policy": read_settings("/etc/selinux/config", ["SELINUXTYPE"]).get("SELINUXTYPE"),
         "interface": _default_interface(),
+        "is_root": os.geteuid() == 0,
     }
 
 

@@ -155,7 +155,7 @@ def skipped_checks(report: Json) -> dict[str, list[str]]:
 def waiver_option(found: Sequence[Cause]) -> str | None:
     """The option of ansible-playbook that waives the first blocking cause, if there is one that can be waived."""
     for cause in found:
-        if cause.blocks and not cause.codes[0].startswith(f"{GATE}."):
+        if cause.blocks and not cause.codes[0].startswith((f"{GATE}.", "inventory.nothing_to_add")):
             return f"-e '{json.dumps({'preflight_waive': [{'code': code, 'reason': 'WHY'} for code in cause.codes]})}'"
     return None
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Collection, Dict, Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils.findings import SKIP, WARN, Result, Status
+from ...module_utils.inventory import NO_SCALEUP
 from ...module_utils.text import counted, inert
 from ..policy import Policy, Waiver, in_utc
 
@@ -38,7 +39,8 @@ def build_report(
     for finding in _findings(entries):
         finding["blocks"] = _blocks(finding, policy.strict)
 
-    nothing_checked = all(result.status is SKIP for result in results)
+    # With nothing to add only the inventory was looked at, and waiving its finding must not make that a pass.
+    nothing_checked = scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
     blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
     standings = list(standing_by_check(entries).values())
     all_notes = [NOTHING_CHECKED if nothing_checked else None, *notes, *waiver_notes]

@@ -108,3 +108,30 @@ def test_a_nodes_name_may_be_a_template_over_its_facts(site3, any_ansible):
     run = any_ansible.preflight(inventory, preflight_only="node_identity")
 
     assert run.finding("node_identity.ok").evidence.name == "node-2"
+
+
+def test_an_inventory_with_a_syntax_error_does_not_pass_on_what_was_read(any_ansible):
+    broken = "[new_workers]\nworker-2\nw3 ansible_host = 127.0.0.1\nworker-9\n"
+
+    run = any_ansible.preflight(broken, preflight_only="inventory")
+
+    assert run.rc != 0
+    assert "read only a part of the inventory" in run.finding("gate.bad_input").summary
+
+
+def test_waiving_a_misspelt_group_checks_nothing_and_is_no_pass(ansible):
+    waiver = {"code": "inventory.nothing_to_add", "reason": "WHY"}
+
+    run = ansible.preflight("[new_worker]\nworker-2\n", preflight_waive=[waiver])
+
+    assert run.rc != 0
+    assert "Is new_worker a misspelling?" in run.finding("inventory.nothing_to_add").summary
+
+
+def test_a_new_node_with_a_masters_address_blocks(site3, ansible):
+    typo = site3.masters[1].inventory_line().replace("master-1", "app03", 1)
+
+    run = ansible.preflight(site3.inventory(new_nodes=[]) + f"[new_nodes]\n{typo}\n")
+
+    assert run.blocking_codes == ["node_identity.existing_host"]
+    assert "oc delete" not in run.output

@@ -108,3 +108,15 @@ def test_nothing_on_any_host_is_written(site3, ansible):
 
     assert run.rc == 0
     assert files() == before
+
+
+def test_a_user_without_become_is_warned_on_4x(site4, ansible):
+    run = ansible.preflight(site4.inventory(line={"user": host_files.USER, "ansible_become": False}))
+
+    assert (run.rc, run.finding("node_requirements.not_root").status) == (0, "warn")
+
+
+def test_a_user_without_become_is_told_to_use_it_on_3x(site3, ansible):
+    run = ansible.preflight(site3.inventory(line={"user": host_files.USER, "ansible_become": False}))
+
+    assert "ansible_become=true" in run.finding("control_plane.permission_denied").remedy

@@ -78,10 +78,10 @@ def test_the_new_hosts_settings_count_whichever_host_runs_the_role(site4, any_an
     assert (run.rc, run.blocking_codes) == (0, [])
 
 
-def test_a_playbook_that_would_find_no_kubeconfig_is_mentioned(site4, ansible):
+def test_a_playbook_that_would_find_no_kubeconfig_draws_a_warning(site4, ansible):
     inventory = site4.hosts.inventory(new_workers=["worker-2"])
 
     run = ansible.preflight(inventory, preflight_kubeconfig=site4.kubeconfig)
 
     assert run.rc == 0
-    assert any("give it openshift_kubeconfig_path" in note for note in run.report.notes)
+    assert run.finding("mcs_endpoint.playbook_has_no_kubeconfig").status == "warn"

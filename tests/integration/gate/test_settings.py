@@ -124,3 +124,15 @@ def test_a_waiver_for_the_ca_host_does_not_reach_another_member(site3, ansible):
 
     assert waived_for("master-0").blocking_codes == ["etcd_ca.host_unreachable"]
     assert waived_for("master-1").rc == 0
+
+
+def test_one_hosts_setting_is_not_taken_for_all(ansible):
+    run = ansible.preflight("[new_workers]\nworker-2 preflight_skip=mcs_endpoint\nworker-3\n")
+
+    assert "differs between worker-2 and worker-3" in run.finding("gate.bad_input").summary
+
+
+def test_a_misspelt_variable_is_mentioned_and_a_sites_own_is_not(ansible):
+    run = ansible.preflight(GROUPS_ONLY, preflight_stict=True, preflight_ticket="CHG-1042")
+
+    assert run.report.notes == ["The variable preflight_stict has no effect. Did you mean preflight_strict?"]

@@ -94,10 +94,14 @@ def test_a_limit_leaves_a_host_out_and_the_summary_says_so(small_site, any_ansib
 
 
 def test_a_limit_that_leaves_nothing_to_check_is_no_pass(small_site, ansible):
-    run = ansible.preflight(small_site.inventory(workers=["master-0"]), "--limit", "workers")
+    inventory = small_site.inventory(workers=["master-0"])
+
+    run = ansible.preflight(inventory, "--limit", "workers")
+    with_inventory_check = ansible.preflight(inventory, "--limit", "workers", preflight_only="inventory")
 
     assert (run.rc, run.report.verdict) == (2, "blocked")
     assert "Nothing was checked" in run.output
+    assert with_inventory_check.blocking_codes == ["inventory.all_left_out"]
 
 
 def test_including_the_role_again_checks_again(small_site, any_ansible):

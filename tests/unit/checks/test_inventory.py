@@ -99,3 +99,10 @@ def test_booleans_are_read_as_the_playbook_reads_them():
 @pytest.mark.parametrize("written", [["a", "b"], "a, b", "['a','b']", '["a", "b"]'])
 def test_a_list_may_come_as_text(written):
     assert to_list(written) == ["a", "b"]
+
+
+def test_a_new_host_outside_osev3_would_lack_the_clusters_variables():
+    groups = {**CLUSTER, "new_nodes": ["n2"]}
+
+    assert told({**groups, "OSEv3": CLUSTER["nodes"]}) == [("not_in_osev3", "warn", "n2")]
+    assert told({**groups, "OSEv3": [*CLUSTER["nodes"], "n2"]}) == [("ok", "pass", "inventory")]
