@@ -22,12 +22,14 @@ def test_a_healthy_3x_site_passes_a_master_scaleup(site3, any_ansible):
     assert run.report.versions.openshift == "3.11"
 
 
-def test_heketi_would_be_called_without_a_key(site3, ansible, blank_disk):
+def test_heketi_would_be_called_without_a_key(site3, any_ansible, blank_disk):
     openshift.heketi(site3.cluster, "registry", "default", key="s3cret", secret=None, gluster_nodes=["node-0"])
     groups = {"glusterfs_registry": ["node-0", "node-2"]}
 
-    blocked = ansible.preflight(site3.inventory({"glusterfs_devices": [blank_disk]}, **groups))
-    repaired = ansible.preflight(site3.inventory({"glusterfs_devices": [blank_disk], GLUSTER_KEY: "s3cret"}, **groups))
+    blocked = any_ansible.preflight(site3.inventory({"glusterfs_devices": [blank_disk]}, **groups))
+    repaired = any_ansible.preflight(
+        site3.inventory({"glusterfs_devices": [blank_disk], GLUSTER_KEY: "s3cret"}, **groups)
+    )
 
     assert blocked.blocking_codes == ["heketi_secret.no_key"]
     assert blocked.rc != 0
@@ -38,10 +40,10 @@ def test_heketi_would_be_called_without_a_key(site3, ansible, blank_disk):
     assert "s3cret" not in blocked.output + repaired.output
 
 
-def test_an_api_that_does_not_answer_is_not_an_empty_list_of_requests(site3, ansible):
+def test_an_api_that_does_not_answer_is_not_an_empty_list_of_requests(site3, any_ansible):
     with site3.cluster.frozen("apiserver"):
-        blocked = ansible.preflight(site3.inventory(), preflight_timeout=2)
-    repaired = ansible.preflight(site3.inventory())
+        blocked = any_ansible.preflight(site3.inventory(), preflight_timeout=2)
+    repaired = any_ansible.preflight(site3.inventory())
 
     assert blocked.rc != 0
     assert "csr_backlog.api_timeout" in blocked.blocking_codes
@@ -49,54 +51,54 @@ def test_an_api_that_does_not_answer_is_not_an_empty_list_of_requests(site3, ans
     assert (repaired.rc, repaired.finding("csr_backlog.ok").evidence.total) == (0, 0)
 
 
-def test_a_backlog_of_requests(site3, ansible):
+def test_a_backlog_of_requests(site3, any_ansible):
     cluster = site3.cluster
     cluster.apply(manifests.csr("csr", node="node-1", age=7200, user=manifests.BOOTSTRAPPER_3))
     cluster.clone("CertificateSigningRequest", "csr", 105)
 
-    blocked = ansible.preflight(site3.inventory())
+    blocked = any_ansible.preflight(site3.inventory())
     cluster.delete("CertificateSigningRequest", "csr")
-    repaired = ansible.preflight(site3.inventory())
+    repaired = any_ansible.preflight(site3.inventory())
 
     assert blocked.blocking_codes == ["csr_backlog.too_many_pending"]
     assert "106 kubelet certificate requests are pending, above the limit of 105" in blocked.output
     assert (repaired.rc, repaired.result("csr_backlog").status) == (0, "warn")
 
 
-def test_a_new_master_is_in_etcd_through_a_child_group(site3, ansible):
+def test_a_new_master_is_in_etcd_through_a_child_group(site3, any_ansible):
     inventory = site3.inventory(new_masters=["master-3"])
 
-    blocked = ansible.preflight(inventory + "\n[etcd:children]\nnew_masters\n")
-    repaired = ansible.preflight(inventory)
+    blocked = any_ansible.preflight(inventory + "\n[etcd:children]\nnew_masters\n")
+    repaired = any_ansible.preflight(inventory)
 
     assert blocked.blocking_codes == ["inventory.new_master_in_etcd"]
     assert blocked.finding("inventory.new_master_in_etcd").subject == "master-3"
     assert repaired.rc == 0
 
 
-def test_the_etcd_ca_has_no_openssl_cnf_before_a_migration(site3, ansible):
+def test_the_etcd_ca_has_no_openssl_cnf_before_a_migration(site3, any_ansible):
     config = site3.ca_dir / "openssl.cnf"
     kept = config.read_text()
     inventory = site3.inventory(new_nodes=[])
 
     config.unlink()
-    blocked = ansible.preflight(inventory, preflight_scaleup="etcd_migrate")
+    blocked = any_ansible.preflight(inventory, preflight_scaleup="etcd_migrate")
     config.write_text(kept)
-    repaired = ansible.preflight(inventory, preflight_scaleup="etcd_migrate")
+    repaired = any_ansible.preflight(inventory, preflight_scaleup="etcd_migrate")
 
     assert blocked.blocking_codes == ["etcd_ca.file_missing"]
     assert "/etc/etcd/ca/openssl.cnf is missing" in blocked.output
     assert (repaired.rc, repaired.result("etcd_ca").status) == (0, "pass")
 
 
-def test_the_config_server_port_is_closed_to_a_floating_ip(site4, ansible):
+def test_the_config_server_port_is_closed_to_a_floating_ip(site4, any_ansible):
     site4.master.block(config_server.PORT, "drop")
     floating = site4.workers[0]
     floating.use_floating_ip()
 
-    blocked = ansible.preflight(site4.inventory(), preflight_timeout=2)
+    blocked = any_ansible.preflight(site4.inventory(), preflight_timeout=2)
     floating.release_floating_ip()
-    repaired = ansible.preflight(site4.inventory())
+    repaired = any_ansible.preflight(site4.inventory())
 
     assert blocked.blocking_codes == ["mcs_endpoint.timeout"]
     finding = blocked.finding("mcs_endpoint.timeout")
