@@ -162,9 +162,7 @@ class Gate:
             started=setup.started,
             duration_s=time.monotonic() - setup.stopwatch,
             versions=versions,
-            notes=[]
-            if setup.failure
-            else list(notes(self._run, setup.misspelt, self._needs_more_than_the_inventory())),
+            notes=list(notes(self._run, setup.misspelt, self._needs_more_than_the_inventory())),
             hosts=set(self._action.task_vars["groups"]["all"]),
         )
 
