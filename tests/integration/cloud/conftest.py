@@ -1,13 +1,22 @@
 """The clouds as fixtures."""
 
+import os
+
 import pytest
 
+from tests.lab import processes
 from tests.lab.aws_cloud import Aws, Vpc
 from tests.lab.openstack_cloud import Installation, OpenStack
 
 
 @pytest.fixture(scope="session")
 def openstack(tmp_path_factory):
+    python = "/usr/bin/python3"
+    if (
+        not os.path.exists(python)
+        or processes.run(python, "-I", "-c", "import keystone, neutron", check=False).returncode
+    ):
+        pytest.skip("needs Debian's python3-neutron and python3-keystone, which only root can install")
     with OpenStack(tmp_path_factory.mktemp("openstack")) as cloud:
         yield cloud
 
