@@ -37,7 +37,7 @@ def _isolated(tmp_path_factory):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "hosts" in getattr(item, "fixturenames", ()):
+        if "_machine_network" in getattr(item, "fixturenames", ()):
             item.add_marker("root")
         if item.get_closest_marker("root") and isolation.obstacle():
             item.add_marker(pytest.mark.skip(reason=isolation.obstacle()))

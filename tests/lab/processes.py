@@ -1,5 +1,6 @@
 """Child processes that see nothing of the caller's environment and never outlive it."""
 
+import os
 import subprocess
 import time
 
@@ -12,7 +13,11 @@ OWN_PROCESS_TREE = ("unshare", "--pid", "--fork", "--kill-child")
 
 def environment(home, tmp):
     """No proxy, kubeconfig or cloud credential of whoever runs the tests."""
-    return {**BARE_ENVIRONMENT, "HOME": str(home), "TMPDIR": str(tmp), "AWS_EC2_METADATA_DISABLED": "true"}
+    own = {"HOME": str(home), "TMPDIR": str(tmp), "AWS_EC2_METADATA_DISABLED": "true"}
+    if os.geteuid() != 0:
+        # Ansible looks a local module's home up in /etc/passwd, which only root can replace.
+        own["ANSIBLE_REMOTE_TEMP"] = f"{home}/.ansible/tmp"
+    return {**BARE_ENVIRONMENT, **own}
 
 
 def run(*argv, stdin="", check=True, env=None, cwd=None):
