@@ -17,7 +17,7 @@ from ..module_utils.readers import basics
 from ..module_utils.versions import dotted
 from .access import Access
 from .action import Action
-from .checks.base import CONTROLLER, Check, skipped
+from .checks.base import CONTROLLER, IDENTITY, Check, skipped
 from .checks.inventory import Inventory
 from .checks.registry import CHECKS
 from .ledger import Ledger, digest
@@ -128,7 +128,10 @@ class Gate:
         return run.survey, sorted(wanted, key=lambda host: host not in new)
 
     def _visit_first_master(self, questions: Sequence[Question]) -> Visit:
-        visit = self._action.visit(questions, self._run.timeout, secret=True)
+        # In a secret visit Ansible also censors why ssh failed, so the login is tried with a harmless question first.
+        visit = self._action.visit([IDENTITY], self._run.timeout)
+        if not visit.failure:
+            visit = self._action.visit(questions, self._run.timeout, secret=True)
         if visit.failure:
             # One wait for a dead master is enough.
             self._ledger.once(f"visit {visit.host}", lambda: visit)
