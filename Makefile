@@ -3,15 +3,16 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help run lint test bench docs clean lab
+.PHONY: help run lint quick test bench generate clean lab
 
 help:
 	@echo 'make run INVENTORY=hosts [ARGS=...]   run the gate; ARGS go to ansible-playbook'
 	@echo 'make run                              watch it block and pass on a practice cluster'
 	@echo 'make lint                             run the linters'
+	@echo 'make quick                            run the linters and the unit tests'
 	@echo 'make test [ARGS=...]                  run the linters and every test; ARGS go to pytest'
 	@echo 'make bench                            measure the gate against its baselines'
-	@echo 'make docs                             regenerate the reference pages'
+	@echo 'make generate                         regenerate what follows from the registry of checks'
 	@echo 'make clean                            remove what the targets above made'
 
 ifdef INVENTORY
@@ -30,14 +31,18 @@ lint: .venv/.development
 	ANSIBLE_COLLECTIONS_PATH="$(CURDIR)/collections" $(BIN)/ansible-lint --offline
 	$(BIN)/antsibull-docs lint-collection-docs --plugin-docs .
 
+quick: lint
+	$(BIN)/python -m tests.lab.tools python-2.7 python-3.6
+	$(BIN)/pytest -n 2 -q tests/unit $(ARGS)
+
 test: lint lab
 	$(BIN)/pytest -n 2 $(ARGS)
 
 bench: lab
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-docs: .venv/.development
-	$(BIN)/python -m tests.docs
+generate: .venv/.development
+	$(BIN)/python -m tests.generate
 
 clean:
 	rm -rf .venv .lab .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache dist

@@ -1,7 +1,7 @@
 ---
 namespace: scaleup
 name: preflight
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 description: Read-only checks that tell in seconds whether an openshift-ansible scale-up can finish
 authors:
@@ -10,7 +10,8 @@ license:
   - GPL-3.0-or-later
 tags: [infrastructure, cloud, openshift, kubernetes, preflight]
 dependencies: {}
-repository: ""
+# A reserved name: docs/publishing.md says what a publisher replaces.
+repository: https://git.example/scaleup/preflight
 build_ignore:
   - .*
   - "*.tar.gz"

@@ -1,15 +1,17 @@
 # GNU General Public License v3.0+ (see LICENSE)
-"""The role's third step: put all checks' questions to one host, in one round trip."""
+"""Put all checks' questions to one host. The gate's own task starts this one."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.action import Action
-from ..plugin_utils.gate import Gate
+from ..plugin_utils.adapters import workers
+from ..plugin_utils.adapters.action import Action
 
 
 class ActionModule(Action):
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        Gate(self, arguments["run"]).visit()
+    def perform(self) -> dict[str, Any]:
+        if not workers.assignment:
+            return {"failed": True, "msg": "gate_visit is internal. Use the role scaleup.preflight.preflight."}
+        workers.assignment(self)
         return {}

@@ -11,7 +11,8 @@ options:
     description:
       - The path of a kubeconfig on the controller, several paths joined as in C(KUBECONFIG), or a kubeconfig as a
         dictionary.
-      - Without it C(K8S_AUTH_KUBECONFIG) is used, then C(KUBECONFIG), then C(~/.kube/config).
+      - Also C(K8S_AUTH_KUBECONFIG). By default C(preflight_kubeconfig), C(openshift_node_kubeconfig_path) or
+        C(openshift_kubeconfig_path), else C(KUBECONFIG), else C(~/.kube/config).
     type: raw
   context:
     description: The context to use instead of the current one. Also C(K8S_AUTH_CONTEXT).
@@ -47,5 +48,5 @@ options:
     description: Comma-separated names, domains and CIDRs that are reached without it. Also C(K8S_AUTH_NO_PROXY).
     type: str
 requirements:
-  - kubernetes >= 24.2, on the controller
+  - urllib3, cryptography and PyYAML, on the controller
 """

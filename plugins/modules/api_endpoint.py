@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: api_endpoint
 short_description: Check that a new host reaches the API server and accepts its certificate
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Resolves the API's name on the host and tries every address. The certificate must fit the name, come from the
     cluster's CA, and be valid by the host's own clock. No credentials go to the host.
@@ -36,30 +36,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: api_endpoint
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has the C(address) that was tried, the host's C(source) address, and the clock's C(skew_s).
   returned: always
   type: list
   elements: dict
-  sample: [{code: api_endpoint.no_dns, status: fail, subject: worker-4}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

@@ -8,33 +8,31 @@ DOCUMENTATION = r"""
 module: cluster_health
 short_description: Check that a cluster is in a state to take another node
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - On 4.x it looks at an upgrade under way, the operators, the pool and the free host subnets, and for machines at
     the config server's CA.
-  - On 3.10 and 3.11 it looks at the nodes' sync annotation, the sync DaemonSet and the aggregated APIs. The role adds
-    gluster's pods and devices.
-  - Reads the API server from where it runs, so run it on C(localhost).
+  - On 3.10 and 3.11 it looks at the nodes' sync annotation, the sync DaemonSet and the aggregated APIs. Where the
+    inventory adds a gluster node, also at gluster's pods. Only the role looks at that node's devices.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.common.playbook
+  - scaleup.preflight.common.module
   - scaleup.preflight.cluster
 options:
   scaleup:
     description:
       - What is to be added. C(node) and C(worker) are the same, and on 4.x mean RHEL hosts.
-      - C(machine) is for 4.x only, and C(master) for 3.x only.
+      - C(machine) is for 4.x only, and C(master) for 3.x only. By default the inventory's scale-up, or C(worker).
     type: str
     choices: [worker, machine, node, master]
-    default: worker
   pool:
-    description: The MachineConfigPool that the new nodes join.
+    description: The new nodes' MachineConfigPool. By default C(openshift_node_machineconfigpool), or C(worker).
     type: str
-    default: worker
   new_nodes:
-    description: How many nodes are about to join.
+    description: How many nodes are about to join. By default the inventory's, or 1.
     type: int
-    default: 1
 """
 
 EXAMPLES = r"""
@@ -47,67 +45,25 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: cluster_health
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has the C(name) of an operator or API and its C(reason).
   returned: always
   type: list
   elements: dict
-  sample: [{code: cluster_health.upgrade_in_progress, status: fail, subject: cluster}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """
 
-from typing import Any, Iterable
-
-from ..module_utils.findings import Finding, bad_input
-from ..module_utils.kube.cluster import Cluster
-from ..module_utils.kube.options import CLUSTER_OPTIONS
-from ..module_utils.module import run_check
-from ..module_utils.readers import cluster_health
-from ..module_utils.waiting import TIMEOUT_OPTION
-
-OPTIONS = {
-    "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"], "default": "worker"},
-    "pool": {"type": "str", "default": "worker"},
-    "new_nodes": {"type": "int", "default": 1},
-    **CLUSTER_OPTIONS,
-    **TIMEOUT_OPTION,
-}
-
-
-def check(params: dict[str, Any]) -> Iterable[Finding]:
-    if params["new_nodes"] < 0 or not params["pool"]:
-        raise bad_input("new_nodes is negative, or pool is empty.", "Give 0 or more nodes, and a pool's name.")
-    join = cluster_health.Join(
-        count=params["new_nodes"],
-        pools=[params["pool"]],
-        machines=params["scaleup"] == "machine",
-        masters=params["scaleup"] == "master",
-        release={"machine": (4,), "master": (3, 11)}.get(params["scaleup"]),
-    )
-    return cluster_health.check(Cluster.from_params(params), join)
+from ..module_utils.checks.cluster_health.check import CHECK
+from ..module_utils.runner.module import run_module
 
 
 def main() -> None:
-    run_check("cluster_health", OPTIONS, check)
+    run_module(CHECK)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: etcd_health
 short_description: Ask etcd whether it is healthy and can take another member
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Asks the host's own etcd for the member list, and each member for its health and its leader, with the host's peer
     certificate.
@@ -17,21 +17,22 @@ extends_documentation_fragment:
   - scaleup.preflight.common.timeout
 options:
   conf_dir:
-    description: The folder with C(etcd.conf), C(ca.crt), C(peer.crt) and C(peer.key).
+    description:
+      - The folder with C(etcd.conf), C(ca.crt), C(peer.crt) and C(peer.key).
+      - By default C(etcd_conf_dir), or C(/etc/etcd).
     type: str
-    default: /etc/etcd
   url:
     description: The client URL to ask first. By default, the one that C(etcd.conf) advertises.
     type: str
   members:
-    description: The names or addresses of the hosts that should be members. By default nothing is compared.
+    description: The names or addresses of the hosts that should be members. By default the inventory's C(etcd).
     type: list
     elements: str
-    default: []
   adding:
-    description: Whether a member is about to be added. If not, a failed member only warns while the quorum holds.
+    description:
+      - Whether a member is about to be added. If not, a failed member only warns while the quorum holds.
+      - By default as the inventory's scale-up has it, or true.
     type: bool
-    default: true
 """
 
 EXAMPLES = r"""
@@ -44,30 +45,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: etcd_health
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has a failed member's C(id) and C(url).
   returned: always
   type: list
   elements: dict
-  sample: [{code: etcd_health.member_unhealthy, status: fail, subject: master-2}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

@@ -7,14 +7,9 @@ DOCUMENTATION = r"""
 module: gate_visit
 short_description: Internal to the role preflight
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Puts all checks' questions to one host. It is no public interface, and may change in any release.
-options:
-  run:
-    description: The run's id.
-    type: str
-    required: true
 """
 
 EXAMPLES = r"""

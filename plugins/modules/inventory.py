@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: inventory
 short_description: Tell which scale-up an inventory describes, and whether its groups allow it
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Reads the groups as Ansible resolved them, child groups included, and applies the rules of the playbook that will
     run.
@@ -29,30 +29,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: inventory
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - On a pass the evidence has the C(scaleup) and its new C(hosts).
   returned: always
   type: list
   elements: dict
-  sample: [{code: inventory.new_master_in_etcd, status: fail, subject: master-3}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: mcs_endpoint
 short_description: Check that a new 4.x worker reaches the machine config server
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Sends HEAD, never GET, to every address of the URL that scaleup.yml will fetch, with its headers and the host's
     proxy settings. No Ignition is transferred.
@@ -16,6 +16,7 @@ description:
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.common.playbook
   - scaleup.preflight.cluster
 options:
   url:
@@ -33,31 +34,16 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: mcs_endpoint
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has the C(address) that was tried and the host's C(source) address. After a timeout, C(api_answers)
       says whether the API's port did answer.
   returned: always
   type: list
   elements: dict
-  sample: [{code: mcs_endpoint.timeout, status: fail, subject: worker-4}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

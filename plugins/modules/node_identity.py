@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: node_identity
 short_description: Check the name under which a new host will register
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - The name must be valid, not localhost, and not a node's already. On 4.x the inventory name must not be part of a
     node's name. Files from an earlier join draw a warning.
@@ -16,6 +16,7 @@ description:
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.common.playbook
   - scaleup.preflight.cluster
 """
 
@@ -26,30 +27,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: node_identity
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has the C(name).
   returned: always
   type: list
   elements: dict
-  sample: [{code: node_identity.already_a_node, status: fail, subject: worker-4}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

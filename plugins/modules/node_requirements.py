@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: node_requirements
 short_description: Check that a new host is a machine that the cluster can take
 version_added: 1.0.0
-author: The scaleup.preflight maintainers
+author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Compares the operating system, architecture, FIPS mode and MTU with the cluster's, and checks memory, disk,
     NetworkManager and SELinux. What is only recommended warns.
@@ -16,6 +16,7 @@ description:
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.common.playbook
   - scaleup.preflight.cluster
 options:
   release:
@@ -24,10 +25,9 @@ options:
       - Architecture, FIPS mode and MTU are then not compared.
     type: raw
   role:
-    description: The role whose recommended memory and disk apply.
+    description: The role whose recommended memory and disk apply. By default the inventory's, or C(node).
     type: str
     choices: [node, master, etcd]
-    default: node
 """
 
 EXAMPLES = r"""
@@ -41,30 +41,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-check:
-  description: The name of this check.
-  returned: always
-  type: str
-  sample: node_requirements
-status:
-  description: The status of the worst finding, one of C(skip), C(pass), C(warn), C(error) and C(fail).
-  returned: always
-  type: str
-msg:
-  description: The summary of the worst finding.
-  returned: always
-  type: str
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - What was found, the worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy)
-      and C(evidence).
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence has what the host has and what is needed.
   returned: always
   type: list
   elements: dict
-  sample: [{code: node_requirements.os_unsupported, status: fail, subject: worker-4}]
-duration_s:
-  description: How long the check took, in seconds.
-  returned: always
-  type: float
 """

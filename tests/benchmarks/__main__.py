@@ -1,16 +1,18 @@
 """Print each figure beside its target."""
 
 import argparse
+import contextlib
 import sys
 import tempfile
 from pathlib import Path
 
 from tests.benchmarks import stock
 from tests.benchmarks.measure import Bench, medians
+from tests.integration.gate.plays import role
 from tests.lab import isolation, manifests, openshift
 from tests.lab.hosts import Hosts
 from tests.lab.kube import Cluster
-from tests.lab.sites import Site4
+from tests.lab.sites import Site3, Site4
 
 FIRST_SIX = "inventory,etcd_ca,heketi_secret,csr_backlog,control_plane,mcs_endpoint"
 # uri needs a newer Python than 3.6, and both sides get the same.
@@ -44,7 +46,7 @@ def requests(site, ansible, rounds):
     ours, theirs = medians(rounds, fill(10_000), lambda: ansible.play(stock.list_requests(site.kubeconfig), ""))
     (larger,) = medians(rounds, fill(50_000))
     print(f"csr_backlog on 10,000 requests: {ours}; k8s_info: {theirs}; on 50,000: {larger}")
-    yield held("time against k8s_info", ours.seconds / theirs.seconds, 0.45)
+    yield held("time against k8s_info", ours.seconds / theirs.seconds, 0.35)
     yield held("MB", ours.megabytes, 100)
     yield held("memory at 50,000 against 10,000", larger.megabytes / ours.megabytes, 1.25)
 
@@ -59,7 +61,7 @@ def gate(site, ansible, rounds):
     )
     print(f"3 new workers, the first six checks: {six}; every check: {every}; stock modules: {theirs}")
     yield held("the first six against stock modules", six.seconds / theirs.seconds, 0.6)
-    yield held("every check against stock modules", every.seconds / theirs.seconds, 1)
+    yield held("every check against stock modules", every.seconds / theirs.seconds, 0.3)
 
 
 def hosts(site, ansible, rounds):
@@ -100,7 +102,69 @@ def cluster(site, ansible, rounds):
     return ()
 
 
-BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster)}
+def inventories(site, ansible, rounds):
+    def among(existing):
+        lines = (
+            f"old-{number:04} ansible_host=10.77.{128 + number // 250}.{1 + number % 250}" for number in range(existing)
+        )
+        return "\n".join(["[workers]", *lines, site.inventory(line=LINE, new_workers=workers(3))])
+
+    costs = {}
+    for count in (0, 400, 2000, 4000):
+        inventory = among(count)
+        costs[count] = medians(
+            rounds,
+            lambda inventory=inventory: ansible.preflight(inventory),
+            lambda inventory=inventory: ansible.play(stock.ONE_DEBUG, inventory),
+        )
+        print(f"3 new workers among {count}: {costs[count][0]}; one debug: {costs[count][1]}", flush=True)
+    yield held("among 2,000 against one debug", costs[2000][0].seconds / costs[2000][1].seconds, 3)
+    added = {count: cost.cpu - costs[0][0].cpu for count, (cost, _) in costs.items()}
+    yield held("CPU for 4,000 existing hosts against 2,000, net of start-up", added[4000] / added[2000], 2.5)
+    inventory = among(200)
+    as_role, playbook = medians(
+        rounds, lambda: ansible.play(role("all"), inventory), lambda: ansible.preflight(inventory)
+    )
+    print(f"among 200, the role: {as_role}; the playbook: {playbook}")
+    yield held("the role against the playbook, by CPU", as_role.cpu / playbook.cpu, 2)
+
+
+def dead(site, ansible, rounds):
+    inventory = site.inventory(new_masters=["master-3"])
+
+    def silent(*hosts):
+        def run():
+            for master in site.masters:
+                master.unblock()
+            for host in hosts:
+                host.block(22, outsiders_only=False)
+            return ansible.preflight(inventory)
+
+        return run
+
+    first, last, three = medians(
+        rounds, silent(site.masters[0]), silent(site.masters[2]), silent(*site.masters), status=2
+    )
+    print(f"Masters that never answer. The first: {first}; the last: {last}; all three: {three}")
+    yield held("three against one", three.seconds / min(first.seconds, last.seconds), 1.3)
+
+
+BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead)}
+
+
+@contextlib.contextmanager
+def site3(machines):
+    with Cluster("1.17", port=8443) as server:
+        openshift.openshift3(server)
+        yield Site3(server, machines)
+
+
+@contextlib.contextmanager
+def site4(machines):
+    with Cluster("1.34", port=6443) as server:
+        openshift.openshift4(server)
+        with Site4(server, machines) as site:
+            yield site
 
 
 def main():
@@ -113,10 +177,8 @@ def main():
     stock.install()
     machines, outcomes = Hosts(), []
     for name in arguments.only or BENCHMARKS:
-        with tempfile.TemporaryDirectory() as folder, Cluster("1.34", port=6443) as server:
-            openshift.openshift4(server)
-            with Site4(server, machines) as site:
-                outcomes += BENCHMARKS[name](site, Bench(Path(folder)), arguments.rounds)
+        with tempfile.TemporaryDirectory() as folder, (site3 if name == "dead" else site4)(machines) as site:
+            outcomes += BENCHMARKS[name](site, Bench(Path(folder)), arguments.rounds)
         machines.reset()
     sys.exit(0 if all(outcomes) else "A target was missed.")
 

@@ -12,7 +12,8 @@ _WATCHER = """
 import resource, subprocess, sys, time
 began = time.monotonic()
 status = subprocess.call(sys.argv[1:])
-print("measured", time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print("measured", time.monotonic() - began, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(status)
 """
 
@@ -20,9 +21,10 @@ sys.exit(status)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu: float
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+        return f"{self.seconds:.2f} s ({self.cpu:.2f} s of CPU), {self.megabytes:.0f} MB"
 
 
 class Bench(Controller):
@@ -41,14 +43,14 @@ class Bench(Controller):
         return super().run("python", "-c", _WATCHER, self.bin / program, *args, report_dir=report_dir)
 
 
-def medians(rounds, *commands):
-    """Each command returns a Run, which must have succeeded. A first round warms the caches and is not counted."""
-    costs = [[_cost(command()) for command in commands] for _ in range(1 + rounds)][1:]
+def medians(rounds, *commands, status=0):
+    """Each command returns a Run, which must end with `status`. A first round warms the caches and is not counted."""
+    costs = [[_cost(command(), status) for command in commands] for _ in range(1 + rounds)][1:]
     return [Cost(*map(statistics.median, zip(*of_one))) for of_one in zip(*costs)]
 
 
-def _cost(run):
-    if run.rc:
+def _cost(run, status):
+    if run.rc != status:
         raise SystemExit(f"A measured command failed: {run!r}")
-    seconds, kibibytes = re.search(r"^measured (\S+) (\d+)", run.output, re.MULTILINE).groups()
-    return Cost(float(seconds), int(kibibytes) * 1024 / 10**6)
+    seconds, kibibytes, cpu = re.search(r"^measured (\S+) (\d+) (\S+)", run.output, re.MULTILINE).groups()
+    return Cost(float(seconds), int(kibibytes) * 1024 / 10**6, float(cpu))

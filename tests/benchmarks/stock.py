@@ -8,6 +8,7 @@ import yaml
 from tests.lab import addresses, config_server, tools
 
 FOLDER = tools.LAB / "stock-collections"
+ONE_DEBUG = "- {hosts: all, gather_facts: false, tasks: [{debug: {msg: here}, run_once: true}]}"
 POD_SELECTORS = {
     "openshift-kube-apiserver": "app=openshift-kube-apiserver",
     "openshift-kube-controller-manager": "app=kube-controller-manager",

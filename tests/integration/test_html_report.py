@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import FAIL
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import FAIL
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.files import write_reports
 from tests.lab.browser import browser, chromium
 from tests.unit.report.runs import (

@@ -38,6 +38,7 @@ class Controller:
     def __init__(self, directory, release=None):
         self.dir, self.release, self.time_limit = Path(directory), release, 120
         self.bin = tools.prefix(f"ansible-{release}") / "bin" if release else Path(sys.executable).parent
+        self.cwd = self.dir
         self.home, self.tmp = self.dir / "home", self.dir / "tmp"
         self.home.mkdir(parents=True)
         self.tmp.mkdir()
@@ -79,7 +80,7 @@ class Controller:
         supervisor = [*processes.OWN_PROCESS_TREE, "--mount-proc", "sh", "-c", _SUPERVISOR, "sh", survivors]
         argv = [*(supervisor if isolation.is_active() else []), self.bin / program, *args]
         started = time.monotonic()
-        process = processes.spawn(*argv, log=log, env=self.env, cwd=self.dir)
+        process = processes.spawn(*argv, log=log, env=self.env, cwd=self.cwd)
         try:
             rc = process.wait(self.time_limit)
         except subprocess.TimeoutExpired:

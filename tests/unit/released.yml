@@ -27,7 +27,8 @@ checks:
       api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
       permission_denied]
   cluster_health:
-    options: [scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
+    options: [openshift_ansible_version,
+      scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
     codes: [ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed, operator_unavailable,
       operator_degraded, operator_progressing, pool_missing, pool_not_rendered, pool_unsettled, no_host_subnets,
@@ -38,7 +39,8 @@ checks:
       api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply, malformed_object,
       host_unreachable, become_failed, no_python, probe_failed, not_probed, permission_denied]
   heketi_secret:
-    options: [name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
+    options: [openshift_ansible_version,
+      name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
     codes: [ok, wrong_key, no_key, stale_deployment_key, deployment_without_key, key_unknown, pod_missing,
       pod_not_ready, secret_missing, secret_empty, secret_mismatch, clock_skew, unreachable, unexpected_reply, no_url,
@@ -47,7 +49,8 @@ checks:
       api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
       probe_failed, not_probed, permission_denied]
   etcd_ca:
-    options: [ca_dir, conf_dir, timeout]
+    options: [openshift_ansible_version,
+      ca_dir, conf_dir, timeout]
     codes: [file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member, file_missing,
       file_unusable, key_mismatch, serial_in_use, paths_elsewhere, expired, not_yet_valid, expiring, unverified,
       permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed, host_unreachable,
@@ -63,7 +66,8 @@ checks:
       expired, expiring, permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed,
       host_unreachable, become_failed, no_python, probe_failed, not_probed]
   node_identity:
-    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+    options: [openshift_ansible_version,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       timeout]
     codes: [ok, invalid_name, localhost, duplicate_name, existing_host, name_override, already_a_node,
       substring_of_node, master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers,
@@ -72,7 +76,8 @@ checks:
       api_timeout, api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed,
       no_python, probe_failed, not_probed]
   node_requirements:
-    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+    options: [openshift_ansible_version,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       release, role, timeout]
     codes: [ok, os_unsupported, architecture_mismatch, fips_mismatch, not_root, low_memory, low_disk, disabled,
       network_manager_inactive, unmeasured, selinux, mtu_too_small, skipped, bad_input, missing_library, crashed,
@@ -89,7 +94,8 @@ checks:
       api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
       probe_failed, not_probed, permission_denied]
   mcs_endpoint:
-    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
+    options: [openshift_ansible_version,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       url, timeout]
     codes: [ok, wrong_cluster, playbook_has_no_kubeconfig, no_port, not_api_int, unknown_pool, bad_status,
       bad_certificate, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped,

@@ -5,24 +5,24 @@ import re
 import pytest
 import yaml
 
-from tests import docs
+from tests import generate
 from tests.lab.tools import REPO
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").rglob("*.md"))]
-CHECKS = {check.name: check for check in docs.checks()}
+STATS = ("preflight_verdict", "preflight_counts", "preflight_blocking_codes")
+CHECKS = {check.name: check for check in generate.checks()}
 
 
 def argument_spec(name):
-    if name == "inventory":
-        return docs.plugin("action.inventory").OPTIONS
-    timeout = docs.plugin("module_utils.waiting").TIMEOUT_OPTION
-    return getattr(docs.plugin(f"modules.{name}"), "OPTIONS", None) or {**CHECKS[name].options, **timeout}
+    check = CHECKS[name]
+    return generate.plugin("module_utils.runner.module").module_options(check) if check.is_module else check.options
 
 
-def test_the_generated_reference_is_up_to_date():
-    stale = [path.name for path, text in docs.pages().items() if path.read_text() != text or "| --- |" not in text]
+def test_the_cluster_role_the_action_group_the_entry_points_and_the_reference_are_up_to_date():
+    stale = [path.name for path, text in generate.files().items() if not path.exists() or path.read_text() != text]
 
-    assert stale == [], "run: make docs"
+    assert stale == [], "run: make generate"
+    assert all("| --- |" in text for path, text in generate.files().items() if path.suffix == ".md")
 
 
 @pytest.mark.parametrize("name", CHECKS)
@@ -31,37 +31,31 @@ def test_a_modules_documentation_matches_its_argument_spec(name):
         keys = ("type", "default", "elements", "aliases", "required")
         return {n: [o.get(key) for key in keys] + sorted(o.get("choices", [])) for n, o in options.items()}
 
-    page = docs.documentation(name)
+    page = generate.documentation(name)
     documented = dict(page.get("options") or {})
     for fragment in page["extends_documentation_fragment"]:
-        documented.update(docs.fragment(fragment))
+        documented.update(generate.fragment(fragment))
 
     assert essentials(documented) == essentials(argument_spec(name))
 
 
 @pytest.mark.parametrize("name", CHECKS)
 def test_a_modules_examples_use_only_its_options(name):
-    tasks = yaml.safe_load(docs.plugin(f"modules.{name}").EXAMPLES)
+    tasks = yaml.safe_load(generate.plugin(f"modules.{name}").EXAMPLES)
 
     assert {option for task in tasks for option in task[f"scaleup.preflight.{name}"] or {}} <= set(argument_spec(name))
 
 
-def test_the_action_group_holds_every_module_with_the_cluster_options():
-    group = yaml.safe_load((REPO / "meta/runtime.yml").read_text())["action_groups"]["cluster"]
-
-    assert sorted(group) == sorted(name for name in CHECKS if "kubeconfig" in argument_spec(name))
-
-
 def test_every_variable_that_the_role_reads_is_documented():
-    source = "".join(path.read_text() for path in (REPO / "plugins/plugin_utils").rglob("*.py"))
+    source = "".join(path.read_text() for path in (REPO / "plugins").rglob("*.py"))
 
-    assert set(re.findall(r'(?:setting|number)\("(preflight_\w+)"', source)) <= set(docs.role_options())
+    assert set(re.findall(r'"(preflight_\w+)"', source)) <= {*generate.role_options(), *STATS}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_finding_codes_on_a_page_exist(page):
     text = page.read_text()
-    codes = {code for codes in docs.plugin("plugin_utils.checks.registry").full_codes().values() for code in codes}
+    codes = {code for codes in generate.plugin("plugin_utils.gate.registry").full_codes().values() for code in codes}
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     named = re.findall(rf"(?<![\w/.])(?:{'|'.join(CHECKS)})\.(?!md\b|py\b|yml\b)[a-z_]+\b(?!\*)", text)
 

@@ -6,9 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import ERROR, FAIL, PASS, WARN, Code, Result
-from ansible_collections.scaleup.preflight.plugins.module_utils.text import inert
-from ansible_collections.scaleup.preflight.plugins.module_utils.waiting import Overdue, within
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import (
+    ERROR,
+    FAIL,
+    PASS,
+    WARN,
+    Code,
+    Result,
+)
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.text import inert
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.waiting import Overdue, within
 
 BROKEN = Code("broken", FAIL, "{names} are broken.", "Run: oc delete node {name!q}")
 

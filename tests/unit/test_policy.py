@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.policy import Policy, Waiver, parse_policy
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.policy import Policy, Waiver, parse_policy
 
 CODES = {
     "csr_backlog": ["csr_backlog.stale", "csr_backlog.api_timeout"],

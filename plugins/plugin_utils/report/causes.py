@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
 
-from ..policy import GATE
+from ..gate.policy import GATE
 from .model import STANDINGS, Json, results_by_check, worst
 
 T = TypeVar("T")

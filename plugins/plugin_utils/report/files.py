@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Mapping
 
-from ...module_utils.findings import bad_input
+from ...module_utils.core.findings import bad_input
 from . import junit, page
 from .model import Json
 

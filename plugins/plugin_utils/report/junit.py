@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ..policy import GATE
+from ..gate.policy import GATE
 from .causes import STRICT, waiver_terms
 from .model import NOTHING_CHECKED, Json, blocking_codes, results_by_check, standing, worst
 

@@ -7,10 +7,10 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Any, Collection, Dict, Iterable, Iterator, Mapping, Sequence
 
-from ...module_utils.findings import SKIP, WARN, Result, Status
-from ...module_utils.inventory import NO_SCALEUP
-from ...module_utils.text import counted, inert
-from ..policy import Policy, Waiver, in_utc
+from ...module_utils.core.findings import SKIP, WARN, Result, Status
+from ...module_utils.core.text import counted, inert
+from ...module_utils.playbooks.scaleup import NO_SCALEUP
+from ..gate.policy import Policy, Waiver, in_utc
 
 Json = Dict[str, Any]
 

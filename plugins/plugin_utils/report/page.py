@@ -9,12 +9,12 @@ from typing import Sequence
 
 import jinja2
 
-from ...module_utils.text import counted, few
+from ...module_utils.core.findings import CONTROLLER
+from ...module_utils.core.text import counted, few
 from .causes import STRICT, causes, split_command, waiver_option
 from .model import STANDINGS, Json, results_by_check, standing, tally, worst
 from .picture import picture
 
-CONTROLLER = "localhost"
 MOST_SUBJECTS = 12
 MOST_VARIANTS = 5
 MOST_ROWS = 12

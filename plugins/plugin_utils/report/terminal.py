@@ -6,7 +6,7 @@ import re
 import textwrap
 from typing import Iterator
 
-from ...module_utils.text import few
+from ...module_utils.core.text import few
 from .causes import PROGRAM, STRICT, Cause, Passage, causes, skipped_checks, split_command, waiver_option
 from .model import Json, tally
 

@@ -2,12 +2,12 @@
 # The role has no defaults file: a default would hide what the inventory sets for the hosts of another play.
 # Types are loose where the role's own parser gives a better message.
 argument_specs:
-  main:
+  gate:
     short_description: Run the checks that a scale-up needs, and stop the playbook if one of them blocks
     version_added: 1.0.0
     author: The scaleup.preflight maintainers
     description:
-      - An unchanged openshift-ansible inventory needs none of these variables.
+      - The role's default entry point runs this one. An unchanged openshift-ansible inventory needs none of these variables.
     options:
       preflight_scaleup:
         description: >-

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.integration.kube.asking import ask
+from tests.integration.kube.tasks import ask
 from tests.lab import manifests, openshift, pki, processes, wire
 from tests.lab.openshift import MCO, OPERATORS
 

@@ -1,6 +1,6 @@
 """control_plane finds each layout on a real server, through the labels that its pods really carry."""
 
-from tests.integration.kube.asking import ask
+from tests.integration.kube.tasks import ask
 from tests.lab import manifests, openshift
 from tests.lab.openshift import MASTERS, MCO
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.integration.kube.asking import ask
+from tests.integration.kube.tasks import ask
 from tests.lab import openshift, wire
 from tests.lab.api_front import Front
 from tests.lab.manifests import csr
@@ -108,3 +108,13 @@ def test_the_role_warns_of_a_request_in_a_new_hosts_name(site4, ansible):
 
 def test_a_negative_limit_is_refused():
     assert ask("csr_backlog", None, max_pending=-1).codes == ["bad_input"]
+
+
+@pytest.mark.parametrize("only", ["csr_backlog", "csr_backlog,node_identity"])
+def test_a_request_in_a_hosts_real_name_is_found_whichever_other_checks_run(site4, ansible, only):
+    site4.workers[0].set_hostname("ip-10-77-16-12")
+    site4.cluster.apply(csr("theirs", "ip-10-77-16-12"))
+
+    run = ansible.preflight(site4.inventory(), preflight_only=only)
+
+    assert [finding.code for finding in run.result("csr_backlog").findings] == ["csr_backlog.new_host_pending"]

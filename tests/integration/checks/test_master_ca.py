@@ -20,11 +20,11 @@ def test_the_first_master_passes_in_check_mode_and_keeps_its_keys(hosts, invento
     assert hosts["master-0"].path("/etc/origin/master/ca.key").read_text().splitlines()[5] not in result.run.output
 
 
-def test_another_master_can_add_nodes_but_no_master(inventory, ansible):
+def test_another_master_can_add_nodes_and_names_the_ca_host_for_masters(inventory, ansible):
     master = ansible.module("master_ca", None, "master-1", inventory)
     node = ansible.module("master_ca", {"scaleup": "node"}, "master-1", inventory)
 
-    assert (master.failed, [finding.evidence.files for finding in master.findings]) == (True, [["ca.serial.txt"]])
+    assert (master.status, master.findings[0].evidence.ca_hosts) == ("skip", ["master-0"])
     assert node.status == "pass"
 
 

@@ -95,7 +95,7 @@ def test_up_to_3_9_a_node_goes_by_its_full_name_or_openshift_hostname(site3, ans
 
 def test_a_task_needs_a_kubeconfig_to_pass(site4, ansible):
     def task(options):
-        return ansible.module("node_identity", options, "worker-2", site4.inventory(), ["--check"])
+        return ansible.module("node_identity", options, "worker-2", site4.hosts.inventory(w=["worker-2"]), ["--check"])
 
     known, unknown, misspelt = task({"kubeconfig": site4.kubeconfig}), task({}), task({"kubeconfg": "x"})
 

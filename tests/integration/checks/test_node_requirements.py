@@ -100,7 +100,7 @@ def test_a_task_with_a_release_needs_no_cluster(hosts, ansible):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [("{}", ".kube/config"), ("{release: 4.10}", "may mean 4.10"), ("{release: new}", "new is no release")],
+    [("{}", ".kube/config"), ("{release: 4.20}", "may mean 4.20"), ("{release: new}", "new is no release")],
 )
 def test_a_task_that_cannot_know_the_release_says_why(ansible, options, words):
     play = f"- {{hosts: localhost, gather_facts: false, tasks: [scaleup.preflight.node_requirements: {options}]}}"

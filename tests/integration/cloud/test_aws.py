@@ -4,7 +4,7 @@ import botocore.client
 import botocore.exceptions
 import pytest
 
-from tests.integration.cloud.asking import PATIENT, check, names
+from tests.integration.cloud.tasks import PATIENT, check, names
 from tests.lab.aws_cloud import SECRET_KEY, Vpc, permission
 
 MASTER, WORKER, STRANGER = Vpc.MASTERS[0], Vpc.WORKER, "10.0.2.22"

@@ -9,8 +9,8 @@ import threading
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud import asking
-from tests.integration.cloud.asking import check, names
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud import calls
+from tests.integration.cloud.tasks import check, names
 from tests.lab.serving import HttpListener
 
 SECRET = "secret-5a8e71"
@@ -91,7 +91,7 @@ def test_neutrons_refusal_is_named(ask, status, name):
 
 
 def test_list_that_never_ends_is_given_up(ask, monkeypatch):
-    monkeypatch.setattr(asking, "MOST_PAGES", 3)
+    monkeypatch.setattr(calls, "MOST_PAGES", 3)
     with CannedNeutron(200, JSON, json.dumps({"ports": [{"id": "a"}], "ports_links": [{"rel": "next"}]})) as server:
         assert "has not ended after 3 pages" in ask("openstack", server.url, cloud=without_login(server.url)).summary
 

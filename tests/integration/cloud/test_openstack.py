@@ -2,8 +2,8 @@
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud import asking
-from tests.integration.cloud.asking import PATIENT, check, names
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud import calls
+from tests.integration.cloud.tasks import PATIENT, check, names
 from tests.lab.openstack_cloud import PASSWORD, Installation
 from tests.lab.openstack_octavia import Octavia
 
@@ -133,7 +133,7 @@ def test_named_cloud_is_read_from_clouds_yaml_and_named_in_the_command(incident,
 
 def test_every_page_is_read(openstack, incident, monkeypatch):
     whole = ask(incident, ["10.0.0.21", "10.0.0.22"], incident.api_floating_ip)
-    monkeypatch.setattr(asking, "PAGE_SIZE", 2)
+    monkeypatch.setattr(calls, "PAGE_SIZE", 2)
     before = len(openstack.requests)
     assert ask(incident, ["10.0.0.21", "10.0.0.22"], incident.api_floating_ip) == whole
     assert openstack.requests[before:].count("GET /v2.0/ports") > 3

@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
 
-from tests.lab import config_server
+from tests.lab import config_server, processes
+from tests.lab.ansible import Controller
+from tests.lab.tools import REPO
 
 
 @pytest.fixture
@@ -21,3 +25,24 @@ def small_site(hosts):
 
     with SmallSite.server:
         yield SmallSite()
+
+
+@pytest.fixture(scope="session")
+def clone(tmp_path_factory):
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("clone")
+    git = ["git", "-c", "safe.directory=*", "-c", "user.name=lab", "-c", "user.email=lab@lab.test"]
+    for name in processes.run(*git, "ls-files", "-co", "--exclude-standard", cwd=REPO).stdout.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if (REPO / name).is_symlink() or (REPO / name).exists():
+            shutil.copy(REPO / name, folder / name, follow_symlinks=False)
+    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message", "All"]):
+        processes.run(*git, *command, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tarball(clone, tmp_path_factory):
+    builder = Controller(tmp_path_factory.mktemp("builder"))
+    assert builder.run("ansible-galaxy", "collection", "build", clone, "--output-path", builder.dir).rc == 0
+    return next(builder.dir.glob("scaleup-preflight-*.tar.gz"))

@@ -1,39 +1,14 @@
 """The collection runs from a bare clone, a tarball, a git URL and ansible-runner."""
 
 import json
-import shutil
 import tarfile
 
 import ansible_runner
-import pytest
 import yaml
 
-from tests.lab import processes
-from tests.lab.ansible import Controller
 from tests.lab.tools import REPO
 
 MACHINE = {"preflight_scaleup": "machine"}
-
-
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """A repository of the files as they are now, committed or not."""
-    folder = tmp_path_factory.mktemp("clone")
-    git = ["git", "-c", "safe.directory=*", "-c", "user.name=lab", "-c", "user.email=lab@lab.test"]
-    for name in processes.run(*git, "ls-files", "-co", "--exclude-standard", cwd=REPO).stdout.splitlines():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if (REPO / name).is_symlink() or (REPO / name).exists():
-            shutil.copy(REPO / name, folder / name, follow_symlinks=False)
-    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message", "All"]):
-        processes.run(*git, *command, cwd=folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def tarball(clone, tmp_path_factory):
-    builder = Controller(tmp_path_factory.mktemp("builder"))
-    assert builder.run("ansible-galaxy", "collection", "build", clone, "--output-path", builder.dir).rc == 0
-    return next(builder.dir.glob("scaleup-preflight-*.tar.gz"))
 
 
 def without_the_checkout(controller):
@@ -110,4 +85,4 @@ def test_ansible_doc_shows_every_module_on_every_release(any_ansible):
 
     shown, _ = json.JSONDecoder().raw_decode(run.output, run.output.index("{\n"))
     assert sorted(shown) == names
-    assert all(page["examples"] and page["doc"]["options"] for page in shown.values())
+    assert all(page["examples"] and page["doc"]["description"] for page in shown.values())

@@ -1,6 +1,11 @@
 """The role's verdict does not depend on the play that it is in."""
 
+import re
+import threading
+
 from tests.integration.gate.plays import role
+from tests.lab import addresses
+from tests.lab.serving import Listener
 
 
 def outline(run):
@@ -85,3 +90,40 @@ def test_a_playbook_that_would_find_no_kubeconfig_draws_a_warning(site4, ansible
 
     assert run.rc == 0
     assert run.finding("mcs_endpoint.playbook_has_no_kubeconfig").status == "warn"
+
+
+def test_each_host_is_logged_in_to_with_its_own_variables(site3, any_ansible):
+    """Under delegate_to, inventory_hostname would be that of the host that happens to run the task."""
+    inventory = re.sub(r"ansible_host=\S+", "ansible_host='{{ inventory_hostname }}'", site3.inventory())
+
+    run = any_ansible.play(role("masters"), inventory)
+
+    assert (run.rc, run.finding("node_identity.ok").evidence.name) == (0, "node-2")
+
+
+def test_existing_hosts_are_visited_side_by_side(site3, any_ansible):
+    """No login completes until all three masters have begun theirs."""
+    begun = threading.Barrier(3)
+
+    class Gathering(Listener):
+        def serve(self, connection, peer):
+            if peer[0] not in seen:
+                seen.add(peer[0])
+                begun.wait(60)
+
+    seen = set()
+    with Gathering(address=addresses.CONTROLLER) as gathering:
+        for master in site3.masters:
+            master.write("/root/.bashrc", f"cat </dev/tcp/{gathering.address}/{gathering.port}\n")
+        run = any_ansible.play(role("localhost"), site3.inventory(new_masters=["master-3"]))
+
+    assert (run.rc, len(seen)) == (0, 3)
+
+
+def test_the_role_starts_no_task_for_the_hosts_that_it_does_not_need(small_site, any_ansible):
+    inventory = small_site.inventory() + "[workers]\nold-[001:200]\n"
+
+    run = any_ansible.play(role("all"), inventory)
+
+    assert run.rc == 0
+    assert len(set(re.findall(r"^(?:ok|skipping): \[([\w-]+)", run.output, re.MULTILINE))) == 1

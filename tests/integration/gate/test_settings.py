@@ -136,3 +136,15 @@ def test_a_misspelt_variable_is_mentioned_and_a_sites_own_is_not(ansible):
     run = ansible.preflight(GROUPS_ONLY, preflight_stict=True, preflight_ticket="CHG-1042")
 
     assert run.report.notes == ["The variable preflight_stict has no effect. Did you mean preflight_strict?"]
+
+
+def test_what_one_check_reports_for_another_can_be_waived_as_the_summary_suggests(site4, ansible):
+    config = site4.cluster.config(server=site4.cluster.public_url)
+    config["clusters"].insert(0, {"name": "first", "cluster": {"server": "https://api.stage.test:6443"}})
+    (ansible.dir / "kubeconfig").write_text(json.dumps(config))
+    inventory = site4.inventory({"openshift_kubeconfig_path": ansible.dir / "kubeconfig"})
+    waiver = {"code": "security_group.wrong_cluster", "reason": "CHG-1042"}
+
+    run = ansible.preflight(inventory, preflight_cloud_provider="openstack", preflight_waive=[waiver])
+
+    assert run.finding("security_group.wrong_cluster").waiver.reason == "CHG-1042"

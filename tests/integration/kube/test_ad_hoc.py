@@ -59,3 +59,48 @@ def test_a_plugin_that_hangs_leaves_no_process(steady4, any_ansible):
 
     assert (result.failed, result.msg) == (True, "The kubeconfig's credential plugin sh did not finish in 0.5 s.")
     assert result.run.leftover_processes == []
+
+
+def test_an_option_wins_then_the_environment_of_kubernetes_core_then_the_inventory_then_the_default(steady4, ansible):
+    def path_used(**options):
+        return ansible.module("csr_backlog", options, inventory=inventory).findings[0].evidence.path
+
+    ansible.env["KUBECONFIG"], inventory = "/default", ""
+    used = [path_used()]
+    inventory = "[new_workers]\nworker-2\n[new_workers:vars]\nopenshift_kubeconfig_path=/inventory\n"
+    used.append(path_used())
+    ansible.env["K8S_AUTH_KUBECONFIG"] = "/environment"
+    used += [path_used(), path_used(kubeconfig="/option")]
+
+    assert used == ["/default", "/inventory", "/environment", "/option"]
+
+
+def test_the_inventorys_kubeconfig_shows_no_key_at_any_verbosity(steady4, any_ansible, tmp_path):
+    config = steady4.config()
+    (tmp_path / "hosts.json").write_text(json.dumps({"all": {"vars": {"preflight_kubeconfig": config}}}))
+
+    result = any_ansible.module("control_plane", inventory=tmp_path / "hosts.json", options=["-vvvv"])
+
+    assert result.status == "pass"
+    assert [secret for secret in secrets_of(config) if secret in result.run.output] == []
+
+
+def test_a_module_can_run_in_the_background(steady4, any_ansible):
+    task = {"scaleup.preflight.csr_backlog": {}, "async": 60, "poll": 1, "register": "backlog"}
+    tasks = [task, {"assert": {"that": "backlog.findings[0].evidence.max_pending == 7"}}]
+    play = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
+
+    assert any_ansible.play(play, "", preflight_kubeconfig=steady4.kubeconfig(), preflight_max_pending=7).rc == 0
+
+
+def test_a_module_runs_on_a_host_that_has_its_python_and_else_says_to_use_localhost(steady4, hosts, any_ansible):
+    kubeconfig = steady4.config(server=steady4.public_url)
+    inventory = hosts.inventory({"openshift_kubeconfig_path": "/only/on/the/controller"}, masters=["master-0"])
+    hosts["master-0"].write("/root/.kube/config", json.dumps(kubeconfig))
+    modern = ["-e", "ansible_python_interpreter=/usr/bin/python3"]
+
+    old, new = (any_ansible.module("control_plane", None, "master-0", inventory, options) for options in ([], modern))
+
+    assert (old.failed, old.findings[0].code) == (True, "control_plane.bad_input")
+    assert "localhost" in old.findings[0].remedy
+    assert new.status == "pass"

@@ -2,6 +2,7 @@
 
 import http.client
 import itertools
+from pathlib import Path
 
 import pytest
 import yaml
@@ -10,15 +11,22 @@ from tests.lab import manifests, openshift, tools, wire
 from tests.lab.addresses import LOOPBACK
 
 RULES = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
+RELEASED = yaml.safe_load(Path(__file__).with_name("released_clusterrole.yml").read_text())["rules"]
 USER = "system:serviceaccount:default:preflight"
-# One right is one verb on one resource, or on one name of it.
-RIGHTS = [
-    {"apiGroups": [group], "resources": [resource], "verbs": [verb], "resourceNames": [name] if name else []}
-    for rule in RULES
-    for group, resource, verb, name in itertools.product(
-        rule["apiGroups"], rule["resources"], rule["verbs"], rule.get("resourceNames", [None])
-    )
-]
+
+
+def rights_in(rules):
+    """One right is one verb on one resource, or on one name of it."""
+    return [
+        {"apiGroups": [group], "resources": [resource], "verbs": [verb], "resourceNames": [name] if name else []}
+        for rule in rules
+        for group, resource, verb, name in itertools.product(
+            rule["apiGroups"], rule["resources"], rule["verbs"], rule.get("resourceNames", [None])
+        )
+    ]
+
+
+RIGHTS = rights_in(RULES)
 
 
 def status_of(cluster, token, uri):
@@ -99,3 +107,7 @@ def test_secrets_and_config_maps_are_granted_by_name_only():
 
     assert sensitive
     assert all(right["resourceNames"] and right["verbs"] == ["get"] for right in sensitive)
+
+
+def test_the_released_role_still_holds_every_right():
+    assert [right for right in RIGHTS if right not in rights_in(RELEASED)] == []

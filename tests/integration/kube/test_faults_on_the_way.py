@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.cluster import Cluster
-from tests.integration.kube.asking import PATIENT, ask, ask_all
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Cluster
+from tests.integration.kube.tasks import PATIENT, ask, ask_all
 from tests.lab.addresses import LOOPBACK
 from tests.lab.api_front import JSON, Front
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.cluster import Cluster
-from tests.integration.kube.asking import PATIENT, ask, ask_all
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Cluster
+from tests.integration.kube.tasks import PATIENT, ask, ask_all
 from tests.lab import addresses, pki, wire
 from tests.lab.kube import may_read
 from tests.lab.proxy import Proxy

@@ -1,9 +1,9 @@
 """The real API server and its etcd, frozen, killed and compacted."""
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.cluster import PAGE_SIZE, Cluster
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.transport import Kind
-from tests.integration.kube.asking import PATIENT, ask_all
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import PAGE_SIZE, Cluster
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.kinds import Kind
+from tests.integration.kube.tasks import PATIENT, ask_all
 from tests.lab import manifests
 from tests.lab.api_front import Balancer
 

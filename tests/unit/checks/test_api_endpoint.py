@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import api_endpoint
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.reachability import Attempt, Tried
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.api_endpoint import judge as api_endpoint
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.reachability import Attempt, Tried
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.probe import network
 from tests.lab import pki
 from tests.lab.config_server import ConfigServer
@@ -26,7 +27,7 @@ def probe(server, ca=None):
 
 
 def told(tried, has_ca=True, ca_is_the_kubelets=True):
-    (finding,) = api_endpoint.judge("node-2", tried, has_ca, ca_is_the_kubelets)
+    (finding,) = api_endpoint.judge("node-2", api_endpoint.Seen(tried, has_ca, ca_is_the_kubelets), utc_now())
     return finding.name, finding.status.value, finding.summary
 
 
@@ -109,7 +110,7 @@ def test_the_skew_is_measured_against_the_servers_date(server, offset, words):
 )
 def test_an_api_out_of_reach_is_not_blamed_on_the_config_server(outcome, name):
     tried = Tried("https://api-int.lab.test:6443", 5, [Attempt("10.0.0.5", outcome, "10.0.0.21")])
-    (finding,) = api_endpoint.judge("node-2", tried, True, True)
+    (finding,) = api_endpoint.judge("node-2", api_endpoint.Seen(tried), utc_now())
     assert (finding.name, finding.status.value) == (name, "fail")
     assert "6443" in finding.summary
     assert "joined" not in finding.remedy

@@ -1,14 +1,15 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.certificates import parse_bundle
-from ansible_collections.scaleup.preflight.plugins.module_utils.clock import utc_now
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import cluster_health as four
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import cluster_health_3 as three
-from ansible_collections.scaleup.preflight.plugins.module_utils.objects import Node, Pod
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift3 as three
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift4 as four
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.certificates import parse_bundle
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.objects import Node, Pod
 from tests.lab import manifests, openshift, pki, wire
 from tests.lab.manifests import conditions
 
-NEWEST = (3, 11, 500)
+NEWEST = Playbook.of((3, 11))
 DAYS = {"old": (-900, 400), "new": (-1, 3650), "expired": pki.EXPIRED, "expiring": (-900, 10)}
 CA = {name: parse_bundle(pki.Authority(name, days).cert)[0] for name, days in DAYS.items()}
 
@@ -30,7 +31,7 @@ def said(findings):
 def test_an_upgrade_blocks_but_an_installation_that_waits_for_workers_does_not(progressing, history, verdict):
     status = {"conditions": conditions(Progressing=progressing), "history": [{"state": state} for state in history]}
 
-    assert said(four.version({"status": status}, (4, 18), rhel=True)) == verdict
+    assert said(four.version({"status": status}, Playbook.of((4, 18)), rhel=True)) == verdict
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_whether_a_new_machine_will_trust_the_config_server(bundle, trusted, ver
 def test_what_each_playbook_waits_for_on_a_cluster_from_before_the_annotation(playbook, masters, verdict):
     sync = manifests.daemon_set("sync", "openshift-node", 2, available=1)
 
-    assert said(three.sync([Node("old", synced=False)], sync, [], masters, playbook)) == verdict
+    assert said(three.sync([Node("old", synced=False)], sync, [], masters, Playbook.of(playbook))) == verdict
 
 
 def test_a_master_is_blocked_by_one_node_that_the_present_sync_pods_missed():
@@ -154,7 +155,7 @@ def test_only_an_api_that_the_playbook_waits_for_blocks_a_master(name, status):
     ("ready", "verdict"), [("ab", ""), ("abn", ""), ("a", "fail:gluster_pods"), ("abx", "fail:gluster_pods")]
 )
 def test_the_ready_gluster_pods_must_equal_the_groups_old_hosts(ready, verdict):
-    gluster = three.Gluster("glusterfs", "glusterfs", "glusterfs=storage-pod", ["a", "b"], ["n"])
+    gluster = three.GlusterPods("glusterfs", "glusterfs", "glusterfs=storage-pod", ["a", "b"], ["n"])
     pods = [Pod(f"gluster-{node}", node, node in ready) for node in "abnx"]
 
     assert said(three.gluster_pods(gluster, pods, [Node(name) for name in "abnx"])) == verdict
@@ -170,4 +171,4 @@ def test_the_ready_gluster_pods_must_equal_the_groups_old_hosts(ready, verdict):
     ],
 )
 def test_a_gluster_device_must_be_blank(holds, verdict):
-    assert said(three.gluster_device("n", "/dev/sdb", True, holds)) == verdict
+    assert said(three.gluster_device(three.Device("n", "/dev/sdb", True, holds))) == verdict

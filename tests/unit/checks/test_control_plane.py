@@ -1,14 +1,16 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.control_plane import (
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.control_plane.judge import (
     OPENSHIFT_3,
     OPENSHIFT_4,
-    Observed,
+    Seen,
     judge,
 )
-from ansible_collections.scaleup.preflight.plugins.module_utils.objects import Node, Pod
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.objects import Node, Pod
 from tests.lab import manifests, wire
 
 MASTERS = ["m0", "m1", "m2"]
@@ -19,7 +21,7 @@ def cluster(layout, more=(), lease_ages=None, **pods):
     """Every component runs on every master, unless a keyword gives its pods."""
     nodes = [*(Node(name, frozenset(["master"])) for name in MASTERS), *more]
     everywhere = {part.name: on(*MASTERS) for part in layout.components}
-    return Observed(nodes, layout, {**everywhere, **pods}, lease_ages or {})
+    return Seen(nodes, layout, {**everywhere, **pods}, lease_ages or {})
 
 
 def on(*nodes):
@@ -27,7 +29,7 @@ def on(*nodes):
 
 
 def said(seen, **options):
-    return [(finding.name, finding.subject) for finding in judge(seen, **options)]
+    return [(finding.name, finding.subject) for finding in judge("localhost", replace(seen, **options), utc_now())]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def test_a_lease_may_be_five_minutes_old(seconds, verdict):
 
 
 def test_pods_without_a_master_node_are_no_pass():
-    seen = Observed([], OPENSHIFT_3, {"API server": on("m0")})
+    seen = Seen([], OPENSHIFT_3, {"API server": on("m0")})
 
     assert said(seen) == [("unknown_layout", "cluster")]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.clock import utc_now
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.csr_backlog import Backlog, Observed, judge
-from ansible_collections.scaleup.preflight.plugins.module_utils.readers.csr_backlog import parse_csr
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.csr_backlog.backlog import Backlog, parse_csr
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.csr_backlog.judge import Seen, judge
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
 from tests.lab import pki, wire
 from tests.lab.manifests import csr
 
@@ -17,7 +17,10 @@ def backlog(*items, times=1):
 
 
 def codes(counted, slowest_s=0, **options):
-    return [finding.name for finding in judge(Observed(counted, nodes=5, slowest_s=slowest_s), **options)]
+    return [
+        finding.name
+        for finding in judge("localhost", Seen(counted, nodes=5, slowest_s=slowest_s, **options), utc_now())
+    ]
 
 
 def foreign(subject, user, **state):
@@ -60,8 +63,8 @@ def test_the_signer_has_two_minutes_from_the_approval_not_from_the_request():
 def test_only_a_pending_request_in_that_very_name_warns():
     counted = backlog(csr("a", "worker-10"), csr("b", "worker-1", "Issued"), csr("c", "worker-2.example.com"))
 
-    assert codes(counted, new_hosts=["worker-1", "worker-2.other.com"]) == ["ok"]
-    assert codes(counted, new_hosts=["Worker-2", "worker-2.example.com"]) == ["new_host_pending"]
+    assert codes(counted, new_names=["worker-1", "worker-2.other.com"]) == ["ok"]
+    assert codes(counted, new_names=["Worker-2", "worker-2.example.com"]) == ["new_host_pending"]
 
 
 @pytest.mark.parametrize(("seconds", "code"), [(1.9, "ok"), (2.1, "slow_api")])
@@ -70,8 +73,8 @@ def test_a_slow_api_warns(seconds, code):
 
 
 def cut_off(release, counted, new=1):
-    seen = Observed(counted, nodes=30, machines=10, release=release)
-    return [f.evidence for f in judge(seen, 9999, new_machines=new) if f.name == "approver_cut_off"]
+    seen = Seen(counted, nodes=30, machines=10, release=release, max_pending=9999, new_machines=new)
+    return [f.evidence for f in judge("localhost", seen, utc_now()) if f.name == "approver_cut_off"]
 
 
 @pytest.mark.parametrize(("minor", "limit"), [(1, 100), (2, 110), (9, 110), (10, 130), (18, 130)])

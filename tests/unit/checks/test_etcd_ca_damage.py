@@ -11,7 +11,6 @@ from cryptography.hazmat.primitives import serialization
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.checks.etcd_ca import EtcdCa
 from tests.lab import etcd_ca, pki, tools
 from tests.unit.checks.folder_hosts import FolderHosts, address
 
@@ -34,7 +33,7 @@ class Ca:
         shutil.rmtree(self.folder)
         shutil.copytree(self._kept, self.folder)
         damage(self.folder / name)
-        return self._hosts.ask(EtcdCa, etcd=["m1"], new_masters=["m4"])
+        return self._hosts.ask("etcd_ca", etcd=["m1"], new_masters=["m4"])
 
     def agrees_with_openssl(self, name, damage):
         told = self.damaged(name, damage)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.checks.etcd_health import EtcdHealth
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.probe import etcd as probe
 from tests.lab.serving import HttpListener
 from tests.unit.checks.folder_hosts import MASTERS, FolderHosts, address
@@ -33,7 +32,7 @@ def members(hosts=MASTERS, down=()):
 
 def ask(site, seen, run, **groups):
     site.etcd = {**{host: {"name": None, "url": "", "members": seen} for host in FIVE}, **site.etcd}
-    return site.ask(EtcdHealth, **run, **groups)
+    return site.ask("etcd_health", **run, **groups)
 
 
 @pytest.mark.parametrize("run", [MASTER, MEMBER, MIGRATION])

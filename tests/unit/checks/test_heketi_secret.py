@@ -1,19 +1,17 @@
 """The key that each version of the playbook sends, against the key that heketi has."""
 
 import base64
+import pickle
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import ERROR, Code, Result
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.heketi_secret import Instance, Key
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.cluster import Listing
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.transport import Forbidden
-from ansible_collections.scaleup.preflight.plugins.module_utils.readers.heketi_secret import check_alone
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.checks.heketi_secret import HeketiSecret
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.run import Sources
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Listing
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.errors import FORBIDDEN
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.transport import Forbidden
 from tests.lab.heketi import Heketi
+from tests.lab.in_process import as_role, as_task
 from tests.lab.serving import HttpListener
-from tests.unit.checks.folder_hosts import Told, make_run
+from tests.unit.checks.folder_hosts import inventory as described
 
 KEY, STALE = "marker-of-the-server", "marker-of-another"
 STORAGE = {"glusterfs": ["n1", "n5"]}
@@ -28,14 +26,12 @@ def pod_spec(key, cli_key=None):
 
 
 class StoredCluster:
-    timeout = 5
-
     def __init__(self):
         self.objects, self.pods, self.forbidden = {}, [], ()
 
     def get(self, kind, name, namespace):
         if kind.plural in self.forbidden:
-            raise Forbidden(Code("forbidden", ERROR, "No rights.").about("cluster"))
+            raise Forbidden(FORBIDDEN.about("cluster", verb="get", resource=name))
         return self.objects.get((kind.plural, namespace, name))
 
     def list(self, kind, digest, namespace, labels):
@@ -65,22 +61,19 @@ def cluster():
 
 
 def discreet(told):
-    assert "marker" not in told.text
+    assert b"marker" not in told.text.encode() + pickle.dumps(told.seen)
     return told
 
 
 def in_role(cluster, groups=STORAGE, playbook="3.11.200", **variables):
     variables = {f"openshift_storage_glusterfs_{name}": value for name, value in variables.items() if value is not None}
-    check = HeketiSecret(make_run({}, playbook=playbook, variables=variables, new_nodes=["n5"], **groups))
-    check.take_survey(Sources(cluster))
-    assert "marker" not in repr(check.run.survey)
-    return discreet(Told(check.results()))
+    site = described(playbook=playbook, variables=variables, new_nodes=["n5"], **groups)
+    return discreet(as_role(["heketi_secret"], site, cluster=cluster)[0])
 
 
-def ad_hoc(cluster, key=None, url=None):
-    given = None if key is None else Key("the task's admin_key", key)
-    heketi = Instance("storage", "glusterfs", key=given, external=bool(url), url=url, needs_secret=not (url and given))
-    return discreet(Told([Result.of("heketi_secret", lambda: check_alone(cluster, heketi))]))
+def ad_hoc(cluster, key=None, url=None, **options):
+    options = {"namespace": "glusterfs", "admin_key": key, "url": url, **options}
+    return discreet(as_task("heketi_secret", options, cluster=cluster))
 
 
 def external(server):
@@ -185,8 +178,8 @@ def test_a_secret_that_may_not_be_read_does_not_hide_the_verdict_on_the_key(clus
     cluster.heketi()
     cluster.forbidden = ["secrets"]
 
-    assert in_role(cluster).verdicts == ["fail no_key", "warn forbidden"]
-    assert ad_hoc(cluster).verdicts == ["error forbidden"]
+    assert in_role(cluster).verdicts == ["fail no_key", "warn api_forbidden"]
+    assert ad_hoc(cluster).verdicts == ["error api_forbidden"]
 
 
 @pytest.mark.parametrize(("key", "verdict"), [(None, "pass ok"), (KEY, "pass ok"), (STALE, "fail wrong_key")])
@@ -285,10 +278,9 @@ def test_an_external_heketi_out_of_reach_warns_in_the_role_only(cluster):
 
 
 def test_an_external_heketi_that_stalls_is_given_up(cluster):
-    cluster.timeout = 0.3
     with Heketi(KEY) as heketi:
         heketi.stall = True
-        assert ad_hoc(cluster, KEY, heketi.url).verdicts == ["error unreachable"]
+        assert ad_hoc(cluster, KEY, heketi.url, timeout=0.3).verdicts == ["error unreachable"]
 
 
 @pytest.mark.parametrize("status", [200, 302, 503])
@@ -320,3 +312,27 @@ def test_ad_hoc_tries_the_secret_on_an_external_heketi(cluster, secret, verdict)
 )
 def test_an_address_that_the_playbook_cannot_use(cluster, url, port, verdict):
     assert in_role(cluster, is_native=False, heketi_url=url, heketi_port=port).verdicts == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("version", "verdict"), [(None, "pass ok"), ("3.11.146", "pass ok"), ("3.11.200", "fail no_key")]
+)
+def test_a_task_that_is_told_the_playbooks_version_predicts_its_call(cluster, version, verdict):
+    cluster.heketi("registry", "default")
+
+    told = ad_hoc(cluster, name="registry", namespace=None, openshift_ansible_version=version)
+
+    assert told.verdicts == [verdict]
+
+
+def test_a_task_for_the_registry_knows_the_key_that_storage_leaves_over(cluster):
+    cluster.heketi()
+    cluster.heketi("registry", "default")
+    key = {"openshift_storage_glusterfs_heketi_admin_key": KEY}
+
+    def task(**groups):
+        site = described(variables=key, new_nodes=["n5"], **groups)
+        return as_task("heketi_secret", {"name": "registry"}, site, cluster=cluster).said
+
+    assert task(**STORAGE, **REGISTRY) == [("ok", "pass", "heketi-registry")]
+    assert task(**REGISTRY) == [("no_key", "fail", "heketi-registry")]

@@ -1,15 +1,18 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.inventory import Plan, to_bool, to_list
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.inventory import judge
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.inventory.judge import judge
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.scaleup import Scaleup
 
 CLUSTER = {"masters": ["m1", "m2"], "etcd": ["m1", "m2"], "nodes": ["m1", "m2", "n1"]}
 NEW_MASTER = {**CLUSTER, "new_masters": ["m3"], "new_nodes": ["m3"]}
 
 
 def told(groups, scaleup=None):
-    return [(finding.name, finding.status.value, finding.subject) for finding in judge(Plan.of(groups, scaleup))]
+    return [
+        (finding.name, finding.status.value, finding.subject)
+        for finding in judge("localhost", Scaleup.of(groups, scaleup), None)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,7 @@ def told(groups, scaleup=None):
     ],
 )
 def test_the_groups_tell_the_kind_of_scaleup(groups, name):
-    assert Plan.of(groups).name == name
+    assert Scaleup.of(groups).name == name
     assert told(groups) == [("ok", "pass", "inventory")]
 
 
@@ -64,7 +67,7 @@ def test_a_rule_holds_only_for_the_runs_that_it_concerns(groups, scaleup):
 
 
 def test_a_named_run_with_an_empty_group_says_which():
-    (finding,) = judge(Plan.of({**CLUSTER, "new_nodes": ["n2"]}, "etcd"))
+    (finding,) = judge("localhost", Scaleup.of({**CLUSTER, "new_nodes": ["n2"]}, "etcd"), None)
 
     assert finding.summary == "There is nothing to add: no host is in new_etcd."
 
@@ -76,29 +79,19 @@ def test_mixed_groups_only_warn_once_the_run_is_named():
 def test_new_nodes_and_new_members_are_two_runs_and_both_are_checked():
     groups = {**CLUSTER, "new_nodes": ["n2"], "new_etcd": ["e1"]}
 
-    assert Plan.of(groups).new_hosts == ["n2", "e1"]
+    assert Scaleup.of(groups).new_hosts == ["n2", "e1"]
     assert told(groups) == [("two_runs", "warn", "inventory")]
 
 
 def test_groups_keep_their_order():
-    assert Plan.of({"masters": ["m9", "m1"], "new_nodes": ["n"]}).first_master == "m9"
+    assert Scaleup.of({"masters": ["m9", "m1"], "new_nodes": ["n"]}).first_master == "m9"
 
 
 def test_an_unknown_kind_suggests_the_nearest():
     with pytest.raises(Stop) as stop:
-        Plan.of(CLUSTER, "etcd-migrate")
+        Scaleup.of(CLUSTER, "etcd-migrate")
 
     assert stop.value.finding.remedy == "Did you mean etcd_migrate?"
-
-
-def test_booleans_are_read_as_the_playbook_reads_them():
-    assert all(map(to_bool, [True, "true", "True", "yes", 1]))
-    assert not any(map(to_bool, [False, "false", "False", "no", "", None]))
-
-
-@pytest.mark.parametrize("written", [["a", "b"], "a, b", "['a','b']", '["a", "b"]'])
-def test_a_list_may_come_as_text(written):
-    assert to_list(written) == ["a", "b"]
 
 
 def test_a_new_host_outside_osev3_would_lack_the_clusters_variables():

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.checks.master_ca import MasterCa
 from tests.lab import pki
 from tests.lab.master_files import write_master_files
 from tests.unit.checks.folder_hosts import MASTERS, FolderHosts, address
@@ -41,7 +40,7 @@ def reissue(folder, name, days):
 @pytest.mark.parametrize("release", ["3.6", "3.9", "3.11"])
 @pytest.mark.parametrize("run", [MASTER, NODE])
 def test_a_healthy_first_master_passes_and_keeps_its_secrets(site, folder, release, run):
-    told = site.ask(MasterCa, release=release, **run)
+    told = site.ask("master_ca", release=release, **run)
 
     assert (told.hosts, told.verdicts) == (["m1"], ["pass ok"])
     assert "bootstrap-token" not in str(site.sent)
@@ -53,7 +52,7 @@ def test_a_healthy_first_master_passes_and_keeps_its_secrets(site, folder, relea
     [("3.11", MASTER, "fail wrong_host"), ("3.9", NODE, "fail wrong_host"), ("3.11", NODE, "pass ok")],
 )
 def test_reordered_masters_block_the_runs_that_sign(site, release, run, verdict):
-    told = site.ask(MasterCa, release=release, masters=REORDERED, **run)
+    told = site.ask("master_ca", release=release, masters=REORDERED, **run)
 
     assert told.verdicts == [verdict]
     assert ("Put m1 first in [masters]" in told.text) == told.blocks
@@ -61,19 +60,19 @@ def test_reordered_masters_block_the_runs_that_sign(site, release, run, verdict)
 
 @pytest.mark.parametrize(("release", "verdicts"), [("3.10", 2 * ["pass ok"]), ("3.9", ["fail wrong_host"])])
 def test_openshift_ca_host_counts_from_3_10(site, release, verdicts):
-    told = site.ask(MasterCa, release=release, masters=REORDERED, variables={"openshift_ca_host": "m1"}, **MASTER)
+    told = site.ask("master_ca", release=release, masters=REORDERED, variables={"openshift_ca_host": "m1"}, **MASTER)
 
     assert told.verdicts == verdicts
 
 
 def test_an_unknown_openshift_ca_host_is_bad_input(site):
-    assert site.ask(MasterCa, variables={"openshift_ca_host": "m9"}, **MASTER).verdicts == ["error bad_input"]
+    assert site.ask("master_ca", variables={"openshift_ca_host": "m9"}, **MASTER).verdicts == ["error bad_input"]
 
 
 def test_the_holder_is_named_only_for_what_it_was_seen_to_hold(site):
     (site["m2"] / "etc/origin/master/admin.key").unlink()
 
-    told = site.ask(MasterCa, masters=REORDERED, **MASTER)
+    told = site.ask("master_ca", masters=REORDERED, **MASTER)
 
     assert [finding.evidence["files"] for finding in told.findings] == [["ca.serial.txt"], ["admin.key"]]
 
@@ -100,7 +99,7 @@ def test_the_holder_is_named_only_for_what_it_was_seen_to_hold(site):
 def test_a_missing_file_blocks_only_the_run_that_needs_it(site, folder, name, release, run, verdict):
     (folder / name).unlink()
 
-    told = site.ask(MasterCa, release=release, **run)
+    told = site.ask("master_ca", release=release, **run)
 
     assert told.verdicts == [verdict]
     assert (name in told.text) == (verdict != "pass ok")
@@ -109,7 +108,7 @@ def test_a_missing_file_blocks_only_the_run_that_needs_it(site, folder, name, re
 def test_the_playbook_writes_the_serial_of_a_ca_that_the_inventory_brings(site):
     variables = {"openshift_master_ca_certificate": {"certfile": "ca.crt", "keyfile": "ca.key"}}
 
-    assert site.ask(MasterCa, masters=REORDERED, variables=variables, **MASTER).verdicts == ["warn file_missing"]
+    assert site.ask("master_ca", masters=REORDERED, variables=variables, **MASTER).verdicts == ["warn file_missing"]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +129,7 @@ def test_the_playbook_writes_the_serial_of_a_ca_that_the_inventory_brings(site):
 def test_a_damaged_file_is_named_once(site, folder, name, text, verdict):
     (folder / name).write_text(text)
 
-    assert site.ask(MasterCa, **MASTER).verdicts == [verdict]
+    assert site.ask("master_ca", **MASTER).verdicts == [verdict]
 
 
 @pytest.mark.parametrize(
@@ -146,22 +145,22 @@ def test_a_damaged_file_is_named_once(site, folder, name, text, verdict):
 def test_dates(site, folder, name, days, verdict):
     reissue(folder, name, days)
 
-    assert site.ask(MasterCa, **MASTER).verdicts == [verdict]
+    assert site.ask("master_ca", **MASTER).verdicts == [verdict]
 
 
 def test_what_could_not_be_read_is_no_pass_and_not_absent(site, folder):
     os.truncate(folder / "ca-bundle.crt", 1 << 30)
-    assert site.ask(MasterCa, **MASTER).verdicts == ["error file_too_large"]
+    assert site.ask("master_ca", **MASTER).verdicts == ["error file_too_large"]
 
     site.denied.add("/etc/origin/master/ca.key")
-    assert site.ask(MasterCa, **MASTER).verdicts == ["error permission_denied"]
+    assert site.ask("master_ca", **MASTER).verdicts == ["error permission_denied"]
 
 
 def test_the_other_masters_are_needed_only_for_the_hint(site):
     site.unreachable.add("m2")
     shutil.rmtree(site["m3"])
 
-    assert site.ask(MasterCa, **MASTER).verdicts == ["pass ok"]
+    assert site.ask("master_ca", **MASTER).verdicts == ["pass ok"]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +177,18 @@ def test_a_certificate_kept_under_a_reused_name(site, release, run, kept, kept_f
     path.parent.mkdir(parents=True)
     path.write_text(CA.issue("kept", names=["127.0.0.1", address(kept_for)]).cert)
 
-    told = site.ask(MasterCa, release=release, **run)
+    told = site.ask("master_ca", release=release, **run)
 
     assert told.verdicts == [verdict]
     assert (f"move the folder /etc/origin/generated-configs/{path.parent.name} away" in told.text) == told.blocks
+
+
+@pytest.mark.parametrize(
+    ("host", "masters", "verdict"),
+    [("m2", MASTERS, "skip skipped"), ("m2", REORDERED, "fail file_missing"), ("m1", REORDERED, "pass ok")],
+)
+def test_a_task_asks_the_serial_file_of_the_ca_host_only(site, host, masters, verdict):
+    told = site.task("master_ca", host, masters=masters)
+
+    assert told.verdicts == [verdict]
+    assert ("By this inventory that is m1" in told.summary) == (told.status == "skip")

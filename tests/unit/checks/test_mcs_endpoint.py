@@ -8,9 +8,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.clock import utc_now
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import mcs_endpoint
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.reachability import Attempt, Tried
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.reachability import Attempt, Tried
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.mcs_endpoint import judge as mcs_endpoint
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.probe import network
 from tests.lab import config_server, pki
 from tests.lab.config_server import ConfigServer
@@ -38,7 +38,7 @@ def proxy(monkeypatch):
 
 
 def told(tried, internal=None):
-    return list(mcs_endpoint.judge("worker-4", tried, 6443, internal, utc_now()))
+    return list(mcs_endpoint.judge("worker-4", mcs_endpoint.Seen(tried, 6443, internal), utc_now()))
 
 
 def probe(url, timeout=30):

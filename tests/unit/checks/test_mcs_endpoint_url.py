@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.mcs_endpoint import (
-    bootstrap_server,
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.mcs_endpoint.address import (
     has_port,
     same_cluster,
 )
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.reachability import checked_url
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.urls import checked_url
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
 
 JINJA = jinja2.Environment()
 JINJA.filters["regex_replace"] = lambda value, pattern, replacement: re.sub(pattern, replacement, value)
@@ -45,7 +45,7 @@ servers = st.builds(
 @pytest.mark.parametrize("minor", [3, 4, 12, 13, 18])
 @given(server=servers | st.text(":/api-nt.[]1"), port=ports)
 def test_derivation_is_upstreams_for_any_server(minor, server, port):
-    assert bootstrap_server(server, (4, minor, 0), port) == ORACLES[minor].render(server=server, port=port)
+    assert Playbook.of((4, minor, 0)).bootstrap_server(server, port) == ORACLES[minor].render(server=server, port=port)
 
 
 @given(servers)

@@ -2,9 +2,10 @@
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import node_identity
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.node_identity import Identity, MasterView
-from ansible_collections.scaleup.preflight.plugins.module_utils.objects import Node
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.node_identity import judge as node_identity
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.node_identity.judge import Identity, MasterView
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.objects import Node
 
 NEW = Identity("new", "node-2.lab.test", ["10.0.0.22"])
 
@@ -45,7 +46,7 @@ def test_which_names_a_node_can_have(name, codes):
     ],
 )
 def test_a_node_of_that_name_exists(node, playbook, status, whose):
-    (finding,) = node_identity.among_nodes(NEW, {node.name: node}, playbook)
+    (finding,) = node_identity.among_nodes(NEW, {node.name: node}, Playbook.of(playbook))
     assert (finding.name, finding.status.value, finding.evidence["whose"]) == ("already_a_node", status, whose)
 
 
@@ -61,7 +62,9 @@ def test_a_node_of_that_name_exists(node, playbook, status, whose):
     ],
 )
 def test_the_playbook_searches_the_text_of_the_node_list(inventory_name, playbook, refused):
-    found = node_identity.among_nodes(Identity(inventory_name, "fresh"), {"worker-10": Node("worker-10")}, playbook)
+    found = node_identity.among_nodes(
+        Identity(inventory_name, "fresh"), {"worker-10": Node("worker-10")}, Playbook.of(playbook)
+    )
     assert standing(found) == [("substring_of_node", "fail")] * refused
 
 
@@ -78,12 +81,12 @@ def test_the_playbook_searches_the_text_of_the_node_list(inventory_name, playboo
 )
 def test_each_master_has_to_reach_the_kubelet_by_name(resolved, no_proxy, code):
     views = [MasterView("master-0", NEW.addresses), MasterView("master-1", resolved, no_proxy)]
-    found = list(node_identity.from_masters(NEW, views, (3, 11)))
+    found = list(node_identity.from_masters(NEW, views, Playbook.of((3, 11))))
 
     assert [(f.name, f.status.value, f.evidence["masters"]) for f in found] == [(code, "fail", ["master-1"])] * bool(
         code
     )
-    assert standing(node_identity.from_masters(NEW, views, (3, 9))) == [(code, "warn")] * bool(code)
+    assert standing(node_identity.from_masters(NEW, views, Playbook.of((3, 9)))) == [(code, "warn")] * bool(code)
 
 
 @pytest.mark.parametrize(

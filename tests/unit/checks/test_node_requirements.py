@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges import node_requirements
-from ansible_collections.scaleup.preflight.plugins.module_utils.judges.node_requirements import (
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.node_requirements import (
+    judge as node_requirements,
+)
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.node_requirements.judge import (
     GB,
     GIB,
     Host,
     Setting,
     Wanted,
 )
-from ansible_collections.scaleup.preflight.plugins.module_utils.versions import with_patch
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.probe.support import output_of
 
 HEALTHY = Host({}, "x86_64", False, 16 * GIB, 40 * GB, "active", "enforcing", "targeted", {"name": "eth0", "mtu": 1500})
@@ -25,12 +27,12 @@ def system(name, version):
 
 def alone(version, setting=None, **facts):
     host = replace(HEALTHY, **{"os": system("rhel", "8.10" if version >= (4, 10) else "7.9"), **facts})
-    found = node_requirements.on_its_own("new", host, Setting(version[:2], with_patch(version), **setting or {}))
+    found = node_requirements.on_its_own("new", host, Setting(Playbook.of(version), **setting or {}))
     return {finding.name: finding.status.value for finding in found}
 
 
 def against(wanted, release=(4, 18), **facts):
-    found = node_requirements.against_cluster("new", replace(HEALTHY, **facts), release, wanted)
+    found = node_requirements.against_cluster("new", replace(HEALTHY, **facts), Playbook.of(release), wanted)
     return {finding.name: finding.status.value for finding in found}
 
 

@@ -2,9 +2,9 @@
 
 import ipaddress
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud.judge import judge_flows
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud.model import Flow
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud.openstack_model import Documents, build
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.security_group.judge import judge_flows
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud.model import Flow
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud.openstack_model import Documents, build
 from tests.lab import openstack_octavia
 
 VIP = "10.0.0.5"

@@ -6,9 +6,9 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud import aws_model
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud.judge import judge_flows
-from ansible_collections.scaleup.preflight.plugins.module_utils.cloud.ranges import Cidr, merged
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.security_group.judge import judge_flows
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud import aws_model
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.cloud.ranges import Cidr, merged
 from tests.unit.cloud.neutron import Neutron, flow, rule
 
 PORT = 8000

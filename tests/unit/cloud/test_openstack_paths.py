@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
 from tests.unit.cloud.neutron import EVERYTHING_OUT, MASTERS, VIP, WORKER, Neutron, flow, rule
 
 BALANCER = "10.0.0.6"

@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.hostnames import bypasses_proxy, same_host
-from ansible_collections.scaleup.preflight.plugins.module_utils.objects import Node
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.hostnames import bypasses_proxy, same_host
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.objects import Node
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ import os
 import pytest
 import yaml
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.cluster import Cluster
-from ansible_collections.scaleup.preflight.plugins.module_utils.kube.kubeconfig import MOST_BYTES, Kubeconfig
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Cluster
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.kubeconfig import MOST_BYTES, Kubeconfig
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.options import with_environment
 from tests.lab import pki, wire
 
 SERVER = "https://127.0.0.1:6443"
@@ -25,8 +26,8 @@ def document(name="prod", user=None, **cluster):
     }
 
 
-def login(source, **params):
-    credentials = Cluster.from_params({"kubeconfig": source, "timeout": 30, **params}).credentials
+def login(source, timeout=30, **params):
+    credentials = Cluster(with_environment({"kubeconfig": source, **params}), timeout).credentials
     return credentials.server, credentials.authorization
 
 
@@ -167,7 +168,7 @@ def test_content_in_the_kubeconfig_variable_is_read(monkeypatch):
 def test_a_variable_that_is_no_boolean(monkeypatch):
     monkeypatch.setenv("K8S_AUTH_VERIFY_SSL", "maybe")
 
-    assert refusal(document()).summary == "K8S_AUTH_VERIFY_SSL is maybe."
+    assert refusal(document()).summary == "K8S_AUTH_VERIFY_SSL is 'maybe'."
 
 
 @pytest.mark.parametrize("user", [{"exec": {"command": "true"}}, {"tokenFile": "token"}, {"auth-provider": {"a": 1}}])

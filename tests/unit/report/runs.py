@@ -2,7 +2,7 @@
 
 from datetime import datetime, timezone
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import (
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import (
     ERROR,
     FAIL,
     PASS,
@@ -12,8 +12,8 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.findings import 
     Result,
     plain,
 )
-from ansible_collections.scaleup.preflight.plugins.module_utils.text import inert
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.policy import Policy, Waiver
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.text import inert
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.policy import Policy, Waiver
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.model import build_report
 
 NOW = datetime(2027, 3, 14, 2, 5, tzinfo=timezone.utc)

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import Stop
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.files import write_reports
 from tests.unit.report.runs import hostile, incident, report_of
 

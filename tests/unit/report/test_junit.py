@@ -1,6 +1,6 @@
 from junitparser import Error, Failure, JUnitXml, Skipped
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import WARN
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import WARN
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report import junit
 from tests.unit.report.runs import HOSTILE_SPELT_OUT, finding, hostile, incident, report_of, result, skipped
 

@@ -8,8 +8,15 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from junitparser import JUnitXml
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import ERROR, FAIL, PASS, SKIP, WARN, Status
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.policy import Waiver
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import (
+    ERROR,
+    FAIL,
+    PASS,
+    SKIP,
+    WARN,
+    Status,
+)
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.policy import Waiver
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report import junit, page, terminal
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.model import stats
 from tests.unit.report.runs import NOW, finding, hostile, incident, passed, report_of, result, skipped, timeout

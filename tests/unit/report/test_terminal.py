@@ -3,8 +3,8 @@ import shlex
 import pytest
 import yaml
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.findings import ERROR, FAIL, PASS, SKIP, WARN
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.policy import Waiver
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import ERROR, FAIL, PASS, SKIP, WARN
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.policy import Waiver
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.terminal import summary
 from tests.unit.report.runs import (
     blocking_rule,

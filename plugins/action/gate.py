@@ -1,0 +1,32 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The role's task: run the checks, write the reports and print the summary."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any
+
+from ansible import constants
+from ansible.utils.display import Display
+
+from ..module_utils.core.text import inert
+from ..plugin_utils.adapters.action import Action
+from ..plugin_utils.gate.decision import decide
+from ..plugin_utils.gate.once import once
+from ..plugin_utils.report.model import stats
+from ..plugin_utils.report.terminal import summary
+
+
+class ActionModule(Action):
+    def perform(self) -> dict[str, Any]:
+        # All hosts of a play agree on this without talking to each other, and including the role again starts anew.
+        run = hashlib.sha256(f"{self.play._uuid} {self._task.args.get('previous_run')}".encode()).hexdigest()[:24]
+        return {"run": run, **once(constants.DEFAULT_LOCAL_TMP, run, self._decide)}
+
+    def _decide(self) -> dict[str, Any]:
+        report, written = decide(self)
+        files = f"\nReports: {', '.join(map(inert, written))}\n" if written else ""
+        machine_read = "json" in str(constants.DEFAULT_STDOUT_CALLBACK)
+        # Printed directly: as a task's result, the default callback would show it as one line of JSON.
+        Display().display(f"\n{summary(report).rstrip()}\n{files}\n", stderr=machine_read)
+        return {"verdict": report["verdict"], "stats": stats(report), "files": written}

@@ -1,0 +1,177 @@
+"""Read what a join depends on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Mapping, Sequence
+
+from ...core.findings import CONTROLLER, Stop, for_each, observe, skip
+from ...core.values import to_count
+from ...core.versions import dotted
+from ...playbooks.gluster import Gluster, growing
+from ...playbooks.releases import LAST_3X, Playbook
+from ...playbooks.scaleup import KINDS_3X, MACHINE, MASTER, NODE, WORKER, ScaleupKind
+from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.questions import Ask, Question, question
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster, Listing
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import Pod
+from ...sources.kube.options import CLUSTER_OPTIONS
+from . import openshift3 as three
+from . import openshift4 as four
+from . import user_data
+from .judge import CODES, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State, judge
+
+OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
+DAEMON_SETS = Kind("apps/v1", "daemonsets")
+API_SERVICES = [Kind(f"apiregistration.k8s.io/{version}", "apiservices") for version in ("v1", "v1beta1")]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    join: Join
+    playbook: Playbook
+    gluster: Sequence[three.GlusterPods]
+    devices: Mapping[str, Sequence[str]]
+    without_devices: Sequence[tuple[str, str]]
+
+
+def inputs(request: Request) -> Inputs:
+    scaleup, inventory, playbook = request.scaleup, request.inventory, request.playbook
+    instances = growing(inventory, scaleup, playbook)
+    members = [(host, gluster) for gluster in instances for host in gluster.hosts]
+    asked = request.others(scaleup.new_nodes)
+    return Inputs(
+        _join(request),
+        playbook,
+        gluster=[_pods_of(gluster, request) for gluster in instances if gluster.native],
+        devices={host: gluster.devices(host) for host, gluster in members if host in asked},
+        without_devices=[(host, gluster.group) for host, gluster in members if not gluster.devices(host)],
+    )
+
+
+def _join(request: Request) -> Join:
+    scaleup, options = request.scaleup, request.options
+    kinds_ = [ScaleupKind(options["scaleup"])] if options.get("scaleup") else scaleup.kinds
+    count = to_count(options.get("new_nodes"), "new_nodes")
+    if count is None:
+        count = request.machine_count if MACHINE in kinds_ else len(scaleup.new_nodes) or 1
+    pool = "openshift_node_machineconfigpool"
+    of_hosts = [] if options.get("pool") else [request.inventory.variable(host, pool) for host in scaleup.new_nodes]
+    # For a task, node and worker are one word, for either generation.
+    either = request.task_host and MACHINE not in kinds_ and MASTER not in kinds_
+    return Join(
+        count=count,
+        hosts=_names(scaleup.all_new_nodes, request) if scaleup.is_3x else (),
+        pools=list(dict.fromkeys(map(str, of_hosts or [request.value("pool", pool) or "worker"]))),
+        machines=MACHINE in kinds_,
+        masters=MASTER in kinds_,
+        is_3x=None if either else any(kind in KINDS_3X for kind in kinds_),
+    )
+
+
+def _names(hosts: Sequence[str], request: Request) -> list[str]:
+    return [name for host in hosts for name in request.inventory.aliases(host)]
+
+
+def _pods_of(gluster: Gluster, request: Request) -> three.GlusterPods:
+    new = gluster.new_hosts
+    old = [host for host in gluster.hosts if host not in new]
+    return three.GlusterPods(
+        gluster.group, gluster.namespace, f"glusterfs={gluster.name}-pod", old, _names(new, request)
+    )
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    def device(host: str, asked: Question) -> three.Device:
+        return three.Device(host, asked.first_argument, **sources.hosts.answer(host, asked))
+
+    state = observe(lambda: _state(given, sources.cluster))
+    questions = {
+        host: [question("system.block_device", path, sources.timeout) for path in paths]
+        for host, paths in given.devices.items()
+    }
+    await Ask(questions)
+    devices = [observe(partial(device, host, asked)) for host in questions for asked in questions[host]]
+    return {CONTROLLER: Seen(given.join, state, devices, given.without_devices)}
+
+
+def _state(given: Inputs, cluster: Cluster) -> State:
+    expected, shown = given.join.is_3x, basics.release(cluster)
+    # A 3.x cluster may not show its release.
+    release = shown or (given.playbook.release if expected and given.playbook.is_3x else LAST_3X if expected else None)
+    playbook = release and Playbook.of(release)
+    if expected is not None and (not playbook or playbook.is_3x != expected):
+        found = f"OpenShift {dotted(release)}" if release else "a cluster without a ClusterVersion"
+        raise Stop(WRONG_CLUSTER.about("cluster", expected="3.x" if expected else "4.x", found=found))
+    if not playbook:
+        raise skip("This cluster is not OpenShift.")
+    if not playbook.bootstraps:
+        raise skip(f"The scale-up of {dotted(playbook.release)} waits for nothing in the cluster.")
+    playbook = given.playbook if given.playbook.release == playbook.release else playbook
+    return State(playbook, basics.nodes(cluster), (_three if playbook.is_3x else _four)(given, cluster))
+
+
+def _four(given: Inputs, cluster: Cluster) -> Cluster4:
+    def operators() -> Listing[list[four.Operator]]:
+        listing = cluster.list(OPERATORS, four.Operator.of)
+        if not listing.value and not listing.malformed:
+            raise cluster.transport.bad_reply("it has a ClusterVersion but no ClusterOperators")
+        return listing
+
+    # A hosted cluster's pools and Ignition are in its management cluster.
+    pools = () if basics.is_hosted(cluster) else given.join.pools
+    return Cluster4(
+        version=basics.cluster_version(cluster) or {},
+        operators=observe(operators),
+        network=observe(lambda: basics.network(cluster)),
+        pools=for_each(pools, lambda name: cluster.get(kinds.POOLS, name)),
+        trust=observe(lambda: user_data.read_trust(cluster, pools)) if pools and given.join.machines else None,
+        now=cluster.transport.now,
+    )
+
+
+def _three(given: Inputs, cluster: Cluster) -> Cluster3:
+    def api_services() -> Listing[list[three.ApiService]]:
+        newer = cluster.list(API_SERVICES[0], three.ApiService.of)
+        return newer if newer.exists else cluster.list(API_SERVICES[1], three.ApiService.of)
+
+    def pods(gluster: three.GlusterPods) -> tuple[three.GlusterPods, Listing[list[Pod]]]:
+        return gluster, basics.pods(cluster, gluster.namespace, gluster.labels)
+
+    return Cluster3(
+        sync=observe(lambda: cluster.get(DAEMON_SETS, "sync", "openshift-node")),
+        api_services=observe(api_services),
+        gluster=[observe(partial(pods, gluster)) for gluster in given.gluster],
+    )
+
+
+CHECK = Check(
+    name="cluster_health",
+    runs_for=(NODE, MASTER, WORKER, MACHINE),
+    codes=[*CODES, *four.CODES, *three.CODES],
+    options={
+        "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
+        "pool": {"type": "str"},
+        "new_nodes": {"type": "int"},
+        **VERSION_OPTION,
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=[
+        *basics.READS,
+        *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS)),
+        *(kind.to_list() for kind in (OPERATORS, API_SERVICES[0], kinds.PODS)),
+        kinds.POOLS.to_get(),
+        DAEMON_SETS.to_get("sync"),
+        *user_data.READS,
+    ],
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+    is_module=True,
+)

@@ -1,0 +1,109 @@
+"""Is an upgrade under way, or an operator, pool or sync pod down?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from itertools import chain
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import ERROR, PASS, Codes, Finding, Observed, if_known, known, or_else
+from ...core.versions import dotted
+from ...playbooks.releases import Playbook
+from ...sources.kube.cluster import Listing
+from ...sources.kube.objects import Node, Object, Pod
+from . import openshift3 as three
+from . import openshift4 as four
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "OpenShift {release} is ready to take new nodes.")
+WRONG_CLUSTER = CODES.add(
+    "wrong_cluster",
+    ERROR,
+    "This is a scale-up of OpenShift {expected}, but the kubeconfig leads to {found}.",
+    "Set preflight_kubeconfig, or openshift_kubeconfig_path, to this cluster's kubeconfig.",
+)
+
+
+@dataclass(frozen=True)
+class Join:
+    """What is about to join. `hosts` are the new 3.x hosts' names, and `is_3x` is the generation that it must be."""
+
+    count: int = 1
+    hosts: Sequence[str] = ()
+    pools: Sequence[str] = ("worker",)
+    machines: bool = False
+    masters: bool = False
+    is_3x: bool | None = None
+
+
+@dataclass(frozen=True)
+class Cluster4:
+    version: Object
+    operators: Observed[Listing[list[four.Operator]]]
+    network: Observed[Object]
+    pools: Mapping[str, Observed[Object | None]]
+    trust: Observed[four.Trust] | None
+    now: datetime
+
+
+@dataclass(frozen=True)
+class Cluster3:
+    sync: Observed[Object | None]
+    api_services: Observed[Listing[list[three.ApiService]]]
+    gluster: Sequence[Observed[tuple[three.GlusterPods, Listing[list[Pod]]]]]
+
+
+@dataclass(frozen=True)
+class State:
+    playbook: Playbook
+    nodes: Listing[list[Node]]
+    details: Cluster3 | Cluster4
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`without_devices` are gluster hosts that list none, each with its group."""
+
+    join: Join
+    state: Observed[State]
+    devices: Sequence[Observed[three.Device]] = ()
+    without_devices: Sequence[tuple[str, str]] = ()
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    def problems() -> Iterator[Finding]:
+        yield from (three.NO_DEVICES.about(member, group=group) for member, group in seen.without_devices)
+        for device in seen.devices:
+            yield from if_known(device, three.gluster_device)
+        state = known(seen.state)
+        yield from state.nodes.complaints()
+        if isinstance(state.details, Cluster4):
+            yield from _four(seen.join, state, state.details)
+        else:
+            yield from _three(seen.join, state, state.details)
+
+    return or_else(problems(), lambda: OK.about("cluster", release=dotted(known(seen.state).playbook.release)))
+
+
+def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
+    yield from four.version(seen.version, state.playbook, rhel=not join.machines)
+    yield from if_known(
+        seen.operators, lambda all_: chain(all_.complaints(), four.operators(all_.value, join.machines))
+    )
+    nodes = len(state.nodes.value)
+    yield from if_known(seen.network, lambda it: four.host_subnets(it.get("clusterNetwork") or [], nodes, join.count))
+    for name, pool in seen.pools.items():
+        yield from if_known(pool, partial(four.pool, name))
+    if seen.trust:
+        yield from four.trust(known(seen.trust), seen.now)
+
+
+def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:
+    nodes = state.nodes.value
+    yield from if_known(seen.sync, lambda sync: three.sync(nodes, sync, join.hosts, join.masters, state.playbook))
+    yield from if_known(seen.api_services, lambda s: chain(s.complaints(), three.api_services(s.value, join.masters)))
+    for gluster, pods in map(known, seen.gluster):
+        yield from pods.complaints()
+        yield from three.gluster_pods(gluster, pods.value, nodes)

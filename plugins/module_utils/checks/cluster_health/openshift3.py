@@ -1,0 +1,144 @@
+"""Is a 3.10 or 3.11 cluster in a state to take another node?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterator, Sequence
+
+from ...core.findings import ERROR, FAIL, Codes, Finding
+from ...playbooks.releases import Playbook
+from ...sources.kube.objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
+
+# What the master scale-up waits for. Add-ons also serve groups that end in openshift.io.
+_CORE = "apps authorization build image network oauth project quota route security template user"
+AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io", *(f"{name}.openshift.io" for name in _CORE.split()))
+
+CODES = Codes()
+NOT_SYNCED = CODES.add(
+    "node_not_synced",
+    FAIL,
+    f"These nodes lack the annotation {SYNC_ANNOTATION}: {{nodes}}. The playbook waits 30 minutes for it on every "
+    "node, old ones too.",
+    "Get the sync pod running on them, or delete the nodes that are gone. Run: oc -n openshift-node get pods -o wide",
+    note="Warns for a master scale-up if no node has it, since that playbook updates the sync DaemonSet first.",
+)
+SYNC_DOWN = CODES.add(
+    "sync_unavailable",
+    FAIL,
+    "The DaemonSet openshift-node/sync {state}.",
+    "Repair or delete the nodes on which it is not running. Run: oc -n openshift-node get pods -o wide",
+    note="Some pods unavailable only warns for a node scale-up; a master scale-up waits for all of them.",
+)
+API_DOWN = CODES.add(
+    "api_service_unavailable",
+    FAIL,
+    "The aggregated API {name} is not available: {reason}",
+    "Repair the service behind it, or delete the APIService if it is a leftover. Run: oc describe apiservice {name!q}",
+    note="Warns unless this is a master scale-up and the playbook waits for that API.",
+)
+GLUSTER_PODS = CODES.add(
+    "gluster_pods",
+    FAIL,
+    "{ready} gluster pods are ready in {namespace} for the {expected} existing hosts of [{group}]. At its end the "
+    "playbook waits until the ready pods equal the group's size.",
+    "Repair the pods, or make the group list exactly the gluster hosts. Run: "
+    "oc -n {namespace!q} get pods -o wide -l {labels!q}",
+)
+NO_DEVICES = CODES.add(
+    "gluster_devices_unset",
+    FAIL,
+    "This host is in [{group}] without a list in glusterfs_devices, and the topology is built from every member's.",
+    "Set it for the host, such as glusterfs_devices='[\"/dev/sdb\"]'.",
+)
+DEVICE_MISSING = CODES.add(
+    "gluster_device_missing",
+    FAIL,
+    "{device} is not a block device on this host, so heketi could not add it.",
+    "Attach the disk, or correct glusterfs_devices.",
+)
+DEVICE_UNREAD = CODES.add(
+    "gluster_device_unread",
+    ERROR,
+    "{device} could not be read, so it is not known whether it is blank.",
+    "Use become, and check that blkid is installed and that the disk answers.",
+)
+DEVICE_IN_USE = CODES.add(
+    "gluster_device_in_use",
+    FAIL,
+    "{device} is not blank ({holds}), and heketi takes only blank devices.",
+    "Correct glusterfs_devices, or wipe the device if you are sure that its content can go.",
+    note="Warns for an LVM volume, which an earlier try may have made.",
+)
+
+
+@dataclass(frozen=True)
+class ApiService:
+    name: str
+    unavailable: str | None = None
+
+    @classmethod
+    def of(cls, item: Object) -> ApiService:
+        return cls(item["metadata"]["name"], None if holds(item, "Available") else reason(item, "Available"))
+
+
+@dataclass(frozen=True)
+class GlusterPods:
+    group: str
+    namespace: str
+    labels: str
+    old_hosts: Sequence[str]
+    new_hosts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Device:
+    """`holds` is the signature of its content: empty if it is blank, and None if it could not be read."""
+
+    host: str
+    path: str
+    exists: bool
+    holds: str | None = None
+
+
+def sync(
+    nodes: Sequence[Node], daemon_set: Object | None, joining: Sequence[str], masters: bool, playbook: Playbook
+) -> Iterator[Finding]:
+    # A node that an earlier try left behind is synced by this one.
+    unsynced = [node.name for node in nodes if not node.synced and not any(map(node.goes_by, joining))]
+    if unsynced and playbook.awaits_sync_annotation:
+        updated_first = masters and not any(node.synced for node in nodes)
+        yield NOT_SYNCED.about("cluster", nodes=unsynced).only_warning(updated_first)
+    available = dig(daemon_set, "status", "numberAvailable") or 0
+    desired = dig(daemon_set, "status", "desiredNumberScheduled") or 0
+    if daemon_set is None:
+        # The master scale-up creates it again.
+        yield SYNC_DOWN.about("cluster", state="does not exist, so no new node is synced").only_warning(masters)
+    elif available < desired:
+        awaited = masters and playbook.awaits_sync_pods
+        yield SYNC_DOWN.about("cluster", state=f"has {available} of {desired} pods available").only_warning(not awaited)
+
+
+def api_services(services: Sequence[ApiService], masters: bool) -> Iterator[Finding]:
+    for service in services:
+        if service.unavailable:
+            awaited = service.name.partition(".")[2] in AWAITED_APIS
+            finding = API_DOWN.about(service.name, name=service.name, reason=service.unavailable)
+            yield finding.only_warning(not (masters and awaited))
+
+
+def gluster_pods(gluster: GlusterPods, pods: Sequence[Pod], nodes: Sequence[Node]) -> Iterator[Finding]:
+    joining = {node.name for node in nodes if any(map(node.goes_by, gluster.new_hosts))}
+    ready = sum(pod.ready and pod.node not in joining for pod in pods)
+    if ready != len(gluster.old_hosts):
+        where = {"group": gluster.group, "namespace": gluster.namespace, "labels": gluster.labels}
+        yield GLUSTER_PODS.about(gluster.group, ready=ready, expected=len(gluster.old_hosts), **where)
+
+
+def gluster_device(seen: Device) -> Iterator[Finding]:
+    host, device, holds = seen.host, seen.path, seen.holds
+    if not seen.exists:
+        yield DEVICE_MISSING.about(host, device=device)
+    elif holds is None:
+        yield DEVICE_UNREAD.about(host, device=device)
+    elif holds:
+        yield DEVICE_IN_USE.about(host, device=device, holds=holds).only_warning(holds == "LVM2_member")

@@ -1,0 +1,206 @@
+"""Is a 4.x cluster in a state to take another node?"""
+
+from __future__ import annotations
+
+import ipaddress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Iterator, Mapping, Sequence
+
+from ...core.certificates import NEAR_EXPIRY, Certificate
+from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.versions import dotted
+from ...playbooks.releases import Playbook
+from ...sources.kube.objects import Object, dig, holds, reason
+
+JOIN_NEEDS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "machine-config", "network")
+MACHINES_NEED = ("machine-api", "machine-approver")
+
+_OTHERS_WARN = "Warns for an operator that a join does not need."
+_NEW_CA = "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
+
+CODES = Codes()
+UPGRADING = CODES.add(
+    "upgrade_in_progress",
+    FAIL,
+    "The cluster is on its way to {version}. A new node would get that version's packages with the last one's "
+    "configuration.",
+    "Wait until the upgrade has finished. Run: oc adm upgrade",
+)
+INSTALLING = CODES.add(
+    "install_unfinished",
+    WARN,
+    "The installation of {version} has not finished. That is normal if it is waiting for its first workers.",
+    "If it has workers already, find out what it waits for. Run: oc get clusterversion",
+)
+NO_RHEL = CODES.add(
+    "rhel_workers_removed",
+    FAIL,
+    "OpenShift {release} takes no RHEL workers: 4.18 was the last release that did.",
+    "Add RHCOS machines instead, and check for them with preflight_scaleup=machine.",
+)
+OPERATOR_DOWN = CODES.add(
+    "operator_unavailable",
+    FAIL,
+    "The operator {name} is not available: {reason}",
+    "Run: oc describe clusteroperator {name!q}",
+    _OTHERS_WARN,
+)
+OPERATOR_DEGRADED = CODES.add(
+    "operator_degraded",
+    FAIL,
+    "The operator {name} is degraded: {reason}",
+    "Run: oc describe clusteroperator {name!q}",
+    _OTHERS_WARN,
+)
+OPERATOR_BUSY = CODES.add(
+    "operator_progressing",
+    WARN,
+    "The operator {name}, which a join needs, is rolling out a change: {reason}",
+    "Wait for it if you can. Run: oc get clusteroperator {name!q}",
+)
+POOL_MISSING = CODES.add(
+    "pool_missing",
+    FAIL,
+    "There is no MachineConfigPool {pool}, so there is no Ignition for it.",
+    "Correct openshift_node_machineconfigpool. Run: oc get machineconfigpool",
+)
+POOL_NOT_RENDERED = CODES.add(
+    "pool_not_rendered",
+    FAIL,
+    "The pool {pool} has no sound rendered config: {reason}",
+    "Correct or delete the MachineConfig at fault. Run: oc describe machineconfigpool {pool!q}",
+)
+POOL_UNSETTLED = CODES.add(
+    "pool_unsettled",
+    WARN,
+    "The pool {pool} is {states}, so a new node may get a config that is about to change.",
+    "Let the pool settle if you can. Run: oc describe machineconfigpool {pool!q}",
+)
+NO_SUBNETS = CODES.add(
+    "no_host_subnets",
+    FAIL,
+    "The cluster network has {capacity} host subnets. {nodes} are in use, and {new} more are needed.",
+    "Widen clusterNetwork in network.config/cluster (OVN-Kubernetes, 4.13 and later), or remove nodes first.",
+)
+CA_EXPIRED = CODES.add(
+    "config_server_ca_expired",
+    FAIL,
+    "The config server's CA expired on {expires}, and Ignition on a new machine verifies it.",
+    _NEW_CA,
+)
+CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's CA expires on {expires}.", _NEW_CA)
+USER_DATA_STALE = CODES.add(
+    "user_data_untrusting",
+    FAIL,
+    "The secret {secret} does not trust the config server's present CA, so Ignition on a new machine would retry for "
+    "ever.",
+    "Extract any saved worker.ign afresh afterwards. Run: "
+    "oc adm ocp-certificates update-ignition-ca-bundle-for-machine-config-server",
+    note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle.",
+)
+USER_DATA_UNKNOWN = CODES.add(
+    "user_data_unchecked",
+    WARN,
+    "The cluster has no readable {what}, so it is not known whether a new machine will trust the config server.",
+    "Compare the CA in the machine's pointer config with the one that port 22623 presents.",
+)
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    unavailable: str | None = None
+    degraded: str | None = None
+    progressing: str | None = None
+
+    @classmethod
+    def of(cls, item: Object) -> Operator:
+        return cls(
+            item["metadata"]["name"],
+            None if holds(item, "Available") else reason(item, "Available"),
+            reason(item, "Degraded") if holds(item, "Degraded") else None,
+            reason(item, "Progressing") if holds(item, "Progressing") else None,
+        )
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The config server's CA bundle, and the CAs that each user-data secret holds."""
+
+    bundle: Sequence[Certificate] = ()
+    user_data: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
+
+
+def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
+    if rhel and not playbook.rhel.majors:
+        yield NO_RHEL.about("cluster", release=dotted(playbook.release))
+    history = dig(item, "status", "history") or [{}]
+    unfinished = history[0].get("state") == "Partial"
+    target = dig(item, "status", "desired", "version") or "another release"
+    if unfinished and len(history) == 1:
+        yield INSTALLING.about("cluster", version=target)
+    elif unfinished or holds(item, "Progressing"):
+        yield UPGRADING.about("cluster", version=target)
+
+
+def operators(found: Sequence[Operator], machines: bool) -> Iterator[Finding]:
+    for operator in found:
+        name = operator.name
+        needed = name in JOIN_NEEDS or (machines and name in MACHINES_NEED)
+        if operator.unavailable:
+            yield OPERATOR_DOWN.about(name, name=name, reason=operator.unavailable).only_warning(not needed)
+        elif operator.degraded:
+            yield OPERATOR_DEGRADED.about(name, name=name, reason=operator.degraded).only_warning(not needed)
+        elif operator.progressing and needed:
+            yield OPERATOR_BUSY.about(name, name=name, reason=operator.progressing)
+
+
+def pool(name: str, item: Object | None) -> Iterator[Finding]:
+    # A pool without machines is normal on compact and single-node clusters.
+    if item is None:
+        yield POOL_MISSING.about(name, pool=name)
+    elif holds(item, "RenderDegraded"):
+        yield POOL_NOT_RENDERED.about(name, pool=name, reason=reason(item, "RenderDegraded"))
+    elif not dig(item, "status", "configuration", "name"):
+        yield POOL_NOT_RENDERED.about(name, pool=name, reason="none has been rendered yet.")
+    else:
+        states = {
+            "paused": dig(item, "spec", "paused"),
+            "updating": holds(item, "Updating"),
+            "degraded on a node": holds(item, "NodeDegraded"),
+        }
+        if any(states.values()):
+            yield POOL_UNSETTLED.about(name, pool=name, states=[state for state, true in states.items() if true])
+
+
+def host_subnets(networks: Sequence[Object], nodes: int, new: int) -> Iterator[Finding]:
+    """A node takes one subnet of each address family."""
+    capacities: dict[int, int] = {}
+    for entry in networks:
+        if entry.get("hostPrefix"):
+            network = ipaddress.ip_network(entry["cidr"], strict=False)
+            subnets = 2 ** max(int(entry["hostPrefix"]) - network.prefixlen, 0)
+            capacities[network.version] = capacities.get(network.version, 0) + subnets
+    if capacities and nodes + new > min(capacities.values()):
+        yield NO_SUBNETS.about("cluster", capacity=min(capacities.values()), nodes=nodes, new=new)
+
+
+def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
+    if not seen.bundle:
+        yield USER_DATA_UNKNOWN.about("cluster", what="config map with the config server's CA")
+        return
+    valid = [ca for ca in seen.bundle if now <= ca.not_after]
+    if not valid:
+        yield CA_EXPIRED.about("cluster", expires=max(ca.not_after for ca in seen.bundle))
+        return
+    # After a rotation the bundle holds old and new, and the server's certificate comes from the newest.
+    present = max(valid, key=lambda ca: ca.not_before)
+    if present.not_after - now < NEAR_EXPIRY:
+        yield CA_EXPIRING.about("cluster", expires=present.not_after)
+    if not seen.user_data:
+        yield USER_DATA_UNKNOWN.about("cluster", what="CA in a user-data secret of the pool")
+    for secret, trusted in seen.user_data.items():
+        keys = {ca.public_key for ca in trusted if now <= ca.not_after}
+        if present.public_key not in keys:
+            yield USER_DATA_STALE.about(secret, secret=secret).only_warning(any(ca.public_key in keys for ca in valid))

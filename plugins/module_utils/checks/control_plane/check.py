@@ -1,0 +1,72 @@
+"""Find a cluster's control-plane pods."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Sequence
+
+from ...core.clock import from_timestamp
+from ...core.findings import CONTROLLER
+from ...playbooks.releases import Playbook
+from ...playbooks.scaleup import ScaleupKind
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import Node, dig
+from ...sources.kube.options import CLUSTER_OPTIONS
+from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen, judge
+
+LEASES = Kind("coordination.k8s.io/v1", "leases")
+
+
+def inputs(request: Request) -> Seen:
+    scaleup, etcd_hosts = request.scaleup, request.options.get("etcd_hosts")
+    if etcd_hosts is None and scaleup.first_master:
+        etcd_hosts = [master for master in scaleup.existing_masters if master in scaleup["etcd"]]
+    new = [master for master in scaleup["new_masters"] if master not in scaleup["masters"]]
+    return Seen(etcd_hosts=etcd_hosts, joining=[name for master in new for name in request.inventory.aliases(master)])
+
+
+async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
+    cluster = sources.cluster
+    nodes = basics.nodes(cluster)
+    if basics.is_hosted(cluster):
+        return {CONTROLLER: replace(expected, hosted=True)}
+    release = basics.release(cluster)
+    candidates = [node for node in nodes.value if node.is_master or "arbiter" in node.roles]
+    seen = replace(expected, nodes=candidates, release=release, complaints=nodes.complaints())
+    is_3x = release and Playbook.of(release).is_3x
+    for layout in (*((OPENSHIFT_3, OPENSHIFT_4) if is_3x else (OPENSHIFT_4, OPENSHIFT_3)), KUBEADM):
+        listings = {part.name: basics.pods(cluster, part.namespace, part.labels) for part in layout.components}
+        if any(listing.value or listing.malformed for listing in listings.values()):
+            seen = replace(
+                seen,
+                layout=layout,
+                pods={name: listing.value for name, listing in listings.items()},
+                lease_ages=_lease_ages(cluster, candidates),
+                complaints=[*seen.complaints, *(found for part in listings.values() for found in part.complaints())],
+            )
+            break
+    return {CONTROLLER: seen}
+
+
+def _lease_ages(cluster: Cluster, nodes: Sequence[Node]) -> dict[str, timedelta]:
+    renewed = {node.name: dig(cluster.get(LEASES, node.name, "kube-node-lease"), "spec", "renewTime") for node in nodes}
+    return {name: cluster.transport.now - from_timestamp(time) for name, time in renewed.items() if time}
+
+
+CHECK = Check(
+    name="control_plane",
+    runs_for=tuple(ScaleupKind),
+    codes=CODES,
+    options={"etcd_hosts": {"type": "list", "elements": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
+    reads=[*basics.READS, kinds.PODS.to_list(), kinds.INFRASTRUCTURES.to_get("cluster"), LEASES.to_get()],
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+    is_module=True,
+)

@@ -1,0 +1,171 @@
+"""Does every master run every control-plane component?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import ERROR, FAIL, PASS, SKIPPED, Codes, Finding, or_else
+from ...core.versions import Version, dotted
+from ...playbooks.releases import Playbook
+from ...sources.kube.objects import Node, Pod
+
+# A kubelet renews its Lease every 10 s. The slowest latency profile marks a silent node after 5 minutes.
+SILENT = timedelta(minutes=5)
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
+POD_MISSING = CODES.add(
+    "pod_missing",
+    FAIL,
+    "This master has no {component} pod in {namespace}.",
+    "Check the kubelet on it, and its static pod manifests in {manifests}.",
+)
+POD_NOT_READY = CODES.add(
+    "pod_not_ready",
+    FAIL,
+    "The {component} pod {pod} is not ready: {reason}. Restarts: {restarts}.",
+    "If a roll-out is under way, wait for it. Otherwise run: oc -n {namespace} describe pod {pod!q}",
+)
+NODE_NOT_READY = CODES.add(
+    "node_not_ready",
+    FAIL,
+    "This master's node is not Ready, so its pods are down whatever their status says.",
+    "Bring the machine and its kubelet back. Run: oc describe node {node!q}",
+)
+NODE_SILENT = CODES.add(
+    "node_silent",
+    FAIL,
+    "This master's kubelet last renewed its Lease {silent_s} ago, yet its node is still marked Ready: the status is "
+    "stale, and no controller manager is correcting it.",
+    "Bring the machine and its kubelet back, and check the controller managers.",
+)
+UNKNOWN_LAYOUT = CODES.add(
+    "unknown_layout",
+    ERROR,
+    "This is no control plane that the check knows: {problem}.",
+    "Check that the kubeconfig leads to the right cluster. If it does, add control_plane to preflight_skip.",
+)
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    namespace: str
+    labels: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    manifests: str
+    components: Sequence[Component]
+    etcd_is_optional: bool = True
+
+
+# Installer, pruner and guard pods share names with these, but not labels.
+OPENSHIFT_4 = Layout(
+    "OpenShift 4",
+    "/etc/kubernetes/manifests",
+    [
+        Component("API server", "openshift-kube-apiserver", "app=openshift-kube-apiserver"),
+        Component("controller manager", "openshift-kube-controller-manager", "app=kube-controller-manager"),
+        Component("scheduler", "openshift-kube-scheduler", "app=openshift-kube-scheduler"),
+        # etcd-member-NODE up to 4.3 and etcd-NODE since have this label in common.
+        Component("etcd", "openshift-etcd", "k8s-app=etcd"),
+        Component("config server", "openshift-machine-config-operator", "k8s-app=machine-config-server"),
+    ],
+    etcd_is_optional=False,
+)
+OPENSHIFT_3 = Layout(
+    "OpenShift 3",
+    "/etc/origin/node/pods",
+    [
+        Component(name, "kube-system", f"openshift.io/control-plane=true,openshift.io/component={label}")
+        for name, label in (("API server", "api"), ("controllers", "controllers"), ("etcd", "etcd"))
+    ],
+)
+KUBEADM = Layout(
+    "kubeadm",
+    "/etc/kubernetes/manifests",
+    [
+        Component(name, "kube-system", f"tier=control-plane,component={name}")
+        for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
+    ],
+)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`etcd_hosts` are the masters that should run etcd, where that is said. `joining` are yet to be set up."""
+
+    nodes: Sequence[Node] = ()
+    layout: Layout | None = None
+    pods: Mapping[str, Sequence[Pod]] = field(default_factory=dict)
+    lease_ages: Mapping[str, timedelta] = field(default_factory=dict)
+    release: Version | None = None
+    hosted: bool = False
+    complaints: Sequence[Finding] = ()
+    etcd_hosts: Sequence[str] | None = None
+    joining: Sequence[str] = ()
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    layout = seen.layout
+    masters = [node for node in seen.nodes if node.is_master and not any(map(node.goes_by, seen.joining))]
+    if seen.hosted:
+        return [SKIPPED.about("cluster", reason="The control plane is hosted outside this cluster.")]
+    if not layout and seen.release and not Playbook.of(seen.release).bootstraps:
+        reason = f"OpenShift {dotted(seen.release)} runs its control plane as systemd services, not as pods."
+        return [SKIPPED.about("cluster", reason=reason)]
+    if not layout or not masters:
+        problem = "no node has the master role" if layout else "it has no OpenShift or kubeadm control-plane pods"
+        return [*seen.complaints, UNKNOWN_LAYOUT.about("cluster", problem=problem)]
+    pods = sum(pod.ready for found in seen.pods.values() for pod in found)
+    return or_else(
+        _problems(seen, layout, masters),
+        lambda: OK.about("cluster", pods=pods, masters=[node.name for node in masters], layout=layout.name),
+    )
+
+
+def _problems(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Finding]:
+    yield from seen.complaints
+    arbiters = [node for node in seen.nodes if "arbiter" in node.roles and not node.is_master]
+    alive = set()
+    for node in masters + arbiters:
+        if not node.ready:
+            yield NODE_NOT_READY.about(node.name, node=node.name)
+        elif seen.lease_ages.get(node.name, timedelta()) > SILENT:
+            yield NODE_SILENT.about(node.name, silent_s=seen.lease_ages[node.name])
+        else:
+            alive.add(node.name)
+    for component in layout.components:
+        pods = seen.pods.get(component.name, ())
+        expected = masters
+        if component.name == "etcd":
+            expected = _etcd_nodes(masters, pods, seen.etcd_hosts) if layout.etcd_is_optional else masters + arbiters
+        for node in expected:
+            if node.name in alive:
+                yield from _component_on(node, component, layout, [pod for pod in pods if pod.node == node.name])
+
+
+def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[str] | None) -> list[Node]:
+    """etcd may stand alone, without pods, and a master that was added later has none until an etcd scale-up."""
+    running = [node for node in masters if any(pod.node == node.name for pod in pods)]
+    if etcd_hosts is None:
+        return masters if running else []
+    named = [node for node in masters if any(map(node.goes_by, etcd_hosts))]
+    unnamed = [node for node in running if node not in named]
+    # An alias names no node, so all that can be asked is that enough of the other masters run etcd.
+    aliases = [host for host in etcd_hosts if not any(node.goes_by(host) for node in masters)]
+    return named + unnamed if len(unnamed) >= len(aliases) else masters
+
+
+def _component_on(node: Node, component: Component, layout: Layout, pods: list[Pod]) -> Iterator[Finding]:
+    where = {"component": component.name, "namespace": component.namespace}
+    if not pods:
+        yield POD_MISSING.about(node.name, manifests=layout.manifests, **where)
+    elif not any(pod.ready for pod in pods):
+        pod = pods[0]
+        yield POD_NOT_READY.about(node.name, pod=pod.name, reason=pod.trouble, restarts=pod.restarts, **where)

@@ -1,0 +1,90 @@
+"""Read a cluster's certificate signing requests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Sequence
+
+from ...core.findings import CONTROLLER, for_each, split
+from ...core.values import to_count
+from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.questions import IDENTITY, Ask
+from ...sources.kube import basics
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import Object
+from ...sources.kube.options import CLUSTER_OPTIONS
+from .backlog import Backlog, parse_csr
+from .judge import CODES, Seen, judge
+
+CSR_KINDS = [Kind(f"certificates.k8s.io/{version}", "certificatesigningrequests") for version in ("v1", "v1beta1")]
+MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    max_pending: int | None
+    new_names: Sequence[str]
+    new_hosts: Sequence[str]
+    new_machines: int
+
+
+def unneeded(request: Request) -> str | None:
+    return None if request.playbook.bootstraps else "Up to 3.9 the first master signs the nodes' certificates itself."
+
+
+def inputs(request: Request) -> Inputs:
+    scaleup, names = request.scaleup, request.options.get("new_hosts")
+    machines = to_count(request.options.get("new_machines"), "new_machines")
+    return Inputs(
+        max_pending=request.parsed("max_pending", "preflight_max_pending", to_count),
+        new_names=scaleup.new_nodes if names is None else names,
+        new_hosts=request.others(scaleup.new_nodes),
+        new_machines=request.machine_count if machines is None and scaleup.does(MACHINE) else machines or 0,
+    )
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    def add(backlog: Backlog, item: Object) -> None:
+        backlog.add(parse_csr(item), cluster.transport.now)
+
+    cluster = sources.cluster
+    listings = (cluster.fold(kind, Backlog, add) for kind in CSR_KINDS)
+    requests = next((listing for listing in listings if listing.exists), None)
+    if requests is None:
+        raise cluster.transport.bad_reply("it serves no certificatesigningrequests")
+    nodes = machines = 0
+    if given.max_pending is None or given.new_machines:
+        nodes = len(basics.nodes(cluster).value)
+        machines = len(cluster.list(MACHINES, bool, "openshift-machine-api").value)
+    release = basics.release(cluster) if given.new_machines else None
+    # A request bears a host's own name, which may not be the inventory's. It only ever warns, so a host that cannot
+    # be asked is left to the checks that need it.
+    asked = given.new_hosts if requests.value.pending_by_node else ()
+    await Ask(dict.fromkeys(asked, (IDENTITY,)))
+    own_names, _ = split(for_each(asked, lambda host: sources.hosts.answer(host, IDENTITY)["hostname"]).values())
+    seen = Seen(requests.value, nodes, machines, cluster.transport.slowest_s, release, requests.complaints())
+    names = [*given.new_names, *own_names]
+    return {CONTROLLER: replace(seen, max_pending=given.max_pending, new_names=names, new_machines=given.new_machines)}
+
+
+CHECK = Check(
+    name="csr_backlog",
+    runs_for=(NODE, MASTER, WORKER, MACHINE),
+    codes=CODES,
+    options={
+        "max_pending": {"type": "int"},
+        "new_hosts": {"type": "list", "elements": "str"},
+        "new_machines": {"type": "int"},
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=[*basics.READS, CSR_KINDS[0].to_list(), MACHINES.to_list()],
+    unneeded=unneeded,
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+    is_module=True,
+)

@@ -1,0 +1,146 @@
+"""Can the CA host sign, with the CA that the members trust?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Iterable, Iterator, Sequence
+
+from ...core.certificates import Certificate
+from ...core.findings import ERROR, FAIL, PASS, SKIPPED, Codes, Finding, Observed, combined, or_else, split
+from ...core.text import few
+from ...sources.hosts.files import File, require_access
+from ..common.stale_certificates import Kept, judge_kept
+from .signing import REDEPLOY, CaFolder, Need, obstacles
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "The etcd CA in {folder} can sign until {expires}{verified}.")
+WRONG_HOST = CODES.add(
+    "wrong_host",
+    FAIL,
+    "{folder} on {host} {state}; {holder} holds the CA that signed the members.{danger}",
+    "Set etcd_ca_host={holder} for all hosts (with -e on 3.6 and 3.7), or put {holder} first in [etcd].",
+)
+MISSING = CODES.add(
+    "missing",
+    FAIL,
+    "{folder} on {host} {state}, and no other host that was checked holds the members' CA.{danger}",
+    "{first}Restore the folder from a backup or from generated_certs/etcd_ca.tgz. Failing that, replace the CA with "
+    "openshift-etcd/redeploy-ca.yml.",
+)
+FOREIGN = CODES.add(
+    "foreign_ca",
+    FAIL,
+    "The CA in {folder} on {host} did not sign the certificates of {members}. An earlier scale-up may have minted it, "
+    "and a host that it signs for could not talk to them.",
+    f"Find the host or backup that holds the original CA. Failing that: {REDEPLOY}",
+)
+NOT_TRUSTED = CODES.add(
+    "not_trusted",
+    FAIL,
+    "{path} on {members} lacks the CA that now signs, so they would reject its new certificates.",
+    "Finish the change of CA: run openshift-etcd/redeploy-ca.yml again.",
+)
+NOT_A_MEMBER = CODES.add(
+    "ca_host_not_a_member",
+    FAIL,
+    "etcd_ca_host is {host}, which is not in {where}. The playbook cannot use it.",
+    "Set etcd_ca_host to the inventory name of the member that holds the CA.",
+)
+UNVERIFIED = CODES.add(
+    "unverified",
+    ERROR,
+    "No member certificate could be read on {members}, so it is not known whether this CA signed theirs.",
+    "Check that these hosts are etcd members, and that etcd_conf_dir is right.",
+    note="Warns when at least one other member's certificates were verified.",
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    host: str
+    trusted: File
+    own: Sequence[File]
+
+    @property
+    def leaves(self) -> list[Certificate]:
+        return [certificate for file in self.own for certificate in file.certificates[:1]]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`ca_hosts` are those on which the playbook signs. A task may run on another, and leaves members `unasked`."""
+
+    ca: CaFolder
+    others: Sequence[CaFolder]
+    members: Sequence[Observed[Member]]
+    kept: Sequence[Observed[Kept]]
+    need: Need
+    ca_hosts: Sequence[str]
+    unasked: Sequence[str]
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    if seen.ca.certificate.absent and host not in seen.ca_hosts:
+        reason = f"Only the CA host holds the etcd CA. By this inventory that is {few(seen.ca_hosts)}: check there."
+        return [SKIPPED.about(host, reason=reason, ca_hosts=seen.ca_hosts)]
+    members, unknown = split(seen.members)
+    return combined([*unknown, *judge_kept(host, seen.kept)], _judge_ca(seen, members, now))
+
+
+def _judge_ca(seen: Seen, members: Sequence[Member], now: datetime) -> Iterable[Finding]:
+    ca, others, need = seen.ca, seen.others, seen.need
+    require_access(ca.host, ca.folder, ca.certificate, ca.key, ca.config, ca.serial, ca.index, ca.index_attributes)
+    require_access(ca.host, ca.certs, *([ca.stock_config] if need.sets_up else []))
+    bundle = ca.certificate.certificates
+    issued = [member for member in members if member.leaves]
+    strangers = [member.host for member in issued if not _signed(bundle, member)]
+    where = {"host": ca.host, "folder": ca.folder.path}
+
+    if ca.certificate.absent or (bundle and strangers):
+        holder = next((other.host for other in others if _holds_the_ca(other, issued)), None)
+        state = "holds another CA" if bundle else "does not exist" if ca.folder.absent else "holds no CA"
+        mints = need.sets_up and not bundle
+        danger = " The playbook would silently mint a new CA there, which no member trusts." if mints else ""
+        if holder:
+            return [WRONG_HOST.about(ca.host, holder=holder, state=state, danger=danger, **where)]
+        if bundle:
+            return [FOREIGN.about(ca.host, members=strangers, **where)]
+        first = seen.unasked and f"Only one member holds it, so check {few(seen.unasked)} first. If none does: "
+        return [MISSING.about(ca.host, state=state, danger=danger, first=first or "", **where)]
+
+    def problems() -> Iterator[Finding]:
+        yield from obstacles(ca, need, now)
+        yield from _members(ca, bundle, members, need)
+
+    def healthy() -> Finding:
+        verified = ", and it signed the members' certificates" if issued else "; this host has no member certificates"
+        hosts = [member.host for member in issued]
+        return OK.about(ca.host, expires=bundle[0].not_after, verified=verified, members=hosts, **where)
+
+    return or_else(problems(), healthy)
+
+
+def _signed(bundle: Sequence[Certificate], member: Member) -> bool:
+    # After redeploy-ca the members still run on certificates from an older CA, further down the bundle.
+    return all(any(ca.signed(leaf) for ca in bundle) for leaf in member.leaves)
+
+
+def _holds_the_ca(ca: CaFolder, issued: Sequence[Member]) -> bool:
+    bundle = ca.certificate.certificates
+    return bool(ca.key.matches and issued) and all(_signed(bundle, member) for member in issued)
+
+
+def _members(ca: CaFolder, bundle: Sequence[Certificate], members: Sequence[Member], need: Need) -> Iterator[Finding]:
+    blank = [member.host for member in members if not member.leaves]
+    if blank and need.members_expected:
+        yield UNVERIFIED.about(ca.host, members=blank).only_warning(len(blank) < len(members))
+    # Without its key, the first certificate may not be the one that is meant to sign.
+    signer = bundle and ca.key.matches
+    wary = [
+        member
+        for member in members
+        if signer and member.leaves and bundle[0].public_key not in [c.public_key for c in member.trusted.certificates]
+    ]
+    if wary:
+        yield NOT_TRUSTED.about(ca.host, path=wary[0].trusted.path, members=[member.host for member in wary])

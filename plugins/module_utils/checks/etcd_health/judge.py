@@ -1,0 +1,160 @@
+"""Will etcd's quorum survive another member?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Iterable, Iterator, Sequence
+from urllib.parse import urlsplit
+
+from ...core.findings import ERROR, FAIL, PASS, WARN, Codes, Finding, Observed, combined, or_else, split
+from ...core.hostnames import same_host
+
+_MASTER_RUN = "Warns for a master scale-up, which needs only a quorum."
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "etcd has a leader, and its {count} members are healthy: {members}.")
+NO_ANSWER = CODES.add(
+    "no_answer",
+    ERROR,
+    "etcd at {url} did not give its member list: {problem}.",
+    "Check that etcd runs on this host. A Ready pod does not show that it does.",
+)
+NO_LEADER = CODES.add(
+    "no_leader",
+    FAIL,
+    "etcd has no working quorum: {healthy} of its {count} members are healthy, and it needs {quorum}.",
+    "Bring the failed members back before anything else.",
+)
+UNHEALTHY = CODES.add(
+    "member_unhealthy",
+    FAIL,
+    "The member at {url} is not healthy: {problem}.",
+    "Bring it back. If it is gone for good, run: etcdctl member remove {id!q}",
+    _MASTER_RUN,
+)
+UNSTARTED = CODES.add(
+    "member_unstarted",
+    FAIL,
+    "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
+    "On a healthy member, run: etcdctl member remove {id!q}",
+    _MASTER_RUN,
+)
+QUORUM_AT_RISK = CODES.add(
+    "quorum_at_risk",
+    FAIL,
+    "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy: etcd would stop, "
+    "or refuse the member.",
+    "Repair or remove the failed members first.",
+)
+SINGLE_MEMBER = CODES.add(
+    "single_member",
+    WARN,
+    "etcd has one member. From `member add` until the second one starts, it has no quorum and the API is down.",
+    "Take a backup, and plan for the outage.",
+)
+NOT_A_MEMBER = CODES.add(
+    "not_a_member",
+    FAIL,
+    "This host is in [etcd], but not in etcd's own member list: {members}.",
+    "Move it to new_etcd if it is to be added, or else take it out of etcd.",
+    _MASTER_RUN,
+)
+NOT_IN_INVENTORY = CODES.add(
+    "not_in_inventory",
+    FAIL,
+    "This etcd member is not in [etcd], so the playbook leaves it out of the configuration that it writes.",
+    "Add it to [etcd], or remove it from the cluster.",
+    note="Warns except for a migration, which stops and rebuilds only the members that it knows.",
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    name: str
+    peer_urls: Sequence[str]
+    client_urls: Sequence[str]
+    problem: str | None = None
+    has_leader: bool = False
+
+    def is_one_of(self, names: Sequence[str]) -> bool:
+        own = [self.name, *(urlsplit(url).hostname or "" for url in (*self.peer_urls, *self.client_urls))]
+        return any(same_host(mine, name) for mine in own for name in names if mine)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A host in [etcd], and all the names and addresses that it may go by. Only one that was `asked` told them all."""
+
+    host: str
+    names: Sequence[str]
+    asked: bool = True
+
+
+@dataclass(frozen=True)
+class Silence:
+    """A host whose etcd gave no member list."""
+
+    host: str
+    url: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    views: Sequence[Observed[Sequence[Member] | Silence]]
+    listed: Sequence[Listed]
+    adding: bool
+    migrating: bool
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    views, unknown = split(seen.views)
+    lists = [view for view in views if not isinstance(view, Silence)]
+    if not lists:
+        silent = [view for view in views if isinstance(view, Silence)]
+        return [*unknown, *(NO_ANSWER.about(one.host, url=one.url, problem=one.problem) for one in silent)]
+    # A host that is cut off sees the others as down, so the one that sees the most healthy members is believed.
+    best = max(lists, key=lambda members: sum(member.problem is None for member in members))
+    return combined(unknown, _members(best, seen.listed, seen.adding, seen.migrating))
+
+
+def _members(members: Sequence[Member], listed: Sequence[Listed], adding: bool, migrating: bool) -> Iterable[Finding]:
+    names = [member.name or member.id for member in members]
+    every_member_counts = adding or migrating
+
+    def problems() -> Iterator[Finding]:
+        yield from _quorum(members, adding)
+        for member in members:
+            for finding in _member(member):
+                yield finding.only_warning(not every_member_counts)
+        unmatched = [host for host in listed if not any(member.is_one_of(host.names) for member in members)]
+        for host in unmatched:
+            if host.asked:
+                yield NOT_A_MEMBER.about(host.host, members=names).only_warning(not every_member_counts)
+        # A host that was not asked may be any of the members.
+        if listed and all(host.asked for host in unmatched):
+            for member in members:
+                if member.name and not any(member.is_one_of(host.names) for host in listed):
+                    yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
+
+    return or_else(problems(), lambda: OK.about("etcd", count=len(members), members=names))
+
+
+def _quorum(members: Sequence[Member], adding: bool) -> Iterator[Finding]:
+    count, healthy = len(members), sum(member.problem is None for member in members)
+    # A member goes on naming a leader for a while after the quorum is lost.
+    if healthy <= count // 2 or not any(member.has_leader for member in members):
+        yield NO_LEADER.about("etcd", healthy=healthy, count=count, quorum=count // 2 + 1)
+    elif adding and count == 1:
+        yield SINGLE_MEMBER.about("etcd")
+    elif adding and healthy < (count + 1) // 2 + 1:
+        yield QUORUM_AT_RISK.about("etcd", healthy=healthy, count=count + 1, quorum=(count + 1) // 2 + 1)
+
+
+def _member(member: Member) -> Iterator[Finding]:
+    if not member.client_urls:
+        yield UNSTARTED.about(member.id, url=list(member.peer_urls), id=member.id)
+    elif member.problem:
+        yield UNHEALTHY.about(member.name, url=member.client_urls[0], problem=member.problem, id=member.id)

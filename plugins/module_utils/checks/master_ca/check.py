@@ -1,0 +1,121 @@
+"""Which files a scale-up takes from which master."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Mapping, Sequence
+
+from ...core.findings import Observed, bad_input, for_each
+from ...playbooks.releases import Playbook
+from ...playbooks.scaleup import MASTER, NODE
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.files import File, absolute
+from ...sources.hosts.questions import Ask, Question, question
+from ..common import stale_certificates
+from ..common.stale_certificates import find_recipients, kept_on, kept_questions
+from .judge import BOOTSTRAP, CODES, SERIAL, SIGNING, Seen, certificate_of, judge
+
+
+@dataclass(frozen=True)
+class Inputs:
+    playbook: Playbook
+    folder: str
+    ca_host: str
+    needed: Mapping[str, Sequence[str]]
+    other_masters: Sequence[str]
+    supplied: Sequence[str]
+    new_hosts: Sequence[str]
+    kept_path: str
+
+
+def unneeded(request: Request) -> str | None:
+    return None if request.scaleup.first_master else "The group masters is empty."
+
+
+def inputs(request: Request) -> Inputs:
+    scaleup, playbook, inventory, options = request.scaleup, request.playbook, request.inventory, request.options
+    adds_masters = options["scaleup"] == "master" if options.get("scaleup") else not scaleup.does(NODE)
+    signing = [*SIGNING, *playbook.master_files] if adds_masters else [] if playbook.bootstraps else SIGNING
+    first = (scaleup["masters"] or request.subjects([]))[0]
+    ca_host = _named_ca_host(request) or first
+    needed: dict[str, list[str]] = {}
+    for host, names in ((ca_host, signing), (first, [BOOTSTRAP] if playbook.bootstraps else [])):
+        if names:
+            needed.setdefault(request.task_host or host, []).extend(names)
+    # A CA that the inventory brings is put in place by the master scale-up.
+    brought = any(inventory.variable(host, "openshift_master_ca_certificate") for host in scaleup["new_masters"])
+    new_hosts = scaleup.within_limit(scaleup["new_masters"]) if adds_masters else scaleup.new_nodes
+    kept = "master-{}/master.server.crt" if adds_masters else "node-{}/server.crt"
+    return Inputs(
+        playbook,
+        folder=absolute(options.get("config_dir") or "/etc/origin/master", "config_dir"),
+        ca_host=ca_host,
+        needed=needed,
+        other_masters=request.others(scaleup.existing_masters if signing else []),
+        supplied=SIGNING if brought and adds_masters else (),
+        new_hosts=request.others(new_hosts if signing else []),
+        kept_path=f"/etc/origin/generated-configs/{kept}",
+    )
+
+
+def _named_ca_host(request: Request) -> str | None:
+    new_masters = request.scaleup["new_masters"] if request.playbook.honours_openshift_ca_host else ()
+    named = request.inventory.variable(new_masters[0], "openshift_ca_host") if new_masters else None
+    if named and not request.inventory.knows(named):
+        raise bad_input(f"openshift_ca_host is {named}, which is not in the inventory.", "Name a master.")
+    return str(named) if named else None
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
+    def files(host: str, names: Sequence[str]) -> dict[str, File]:
+        return {name: sources.hosts.file(host, _question(given.folder, name)) for name in names}
+
+    def can_sign(host: str) -> bool:
+        return not any(file.problem() or file.matches is False for file in files(host, SIGNING).values())
+
+    def seen_on(host: str) -> Seen:
+        # A master that cannot be asked only costs the hint.
+        holders = [
+            other for other, can in for_each(given.other_masters, can_sign).items() if can is True and other != host
+        ]
+        kept = kept_on(host, recipients, given.kept_path, sources.hosts) if host == given.ca_host else []
+        return Seen(given.folder, files(host, given.needed[host]), holders, given.supplied, kept, given.ca_host)
+
+    recipients = await find_recipients(given.new_hosts, given.playbook, sources)
+    questions = {
+        host: [
+            *(_question(given.folder, name) for name in given.needed.get(host, ())),
+            *(_question(given.folder, name) for name in SIGNING if host in given.other_masters),
+            *(kept_questions(recipients, given.kept_path) if host == given.ca_host else ()),
+        ]
+        for host in (*given.needed, *given.other_masters)
+    }
+    await Ask(questions)
+    return for_each(given.needed, seen_on)
+
+
+def _question(folder: str, name: str) -> Question:
+    path, certificate = f"{folder}/{name}", certificate_of(name)
+    if certificate:
+        return question("files.check_key", path, f"{folder}/{certificate}")
+    if name == SERIAL:
+        return question("files.read_text", path)
+    return question("files.read_certificates" if name.endswith(".crt") else "files.inspect_filled", path)
+
+
+CHECK = Check(
+    name="master_ca",
+    runs_for=(MASTER, NODE),
+    codes=[*CODES, *stale_certificates.CODES],
+    options={
+        "config_dir": {"type": "str", "default": "/etc/origin/master"},
+        "scaleup": {"type": "str", "choices": ["master", "node"]},
+        **TIMEOUT_OPTION,
+    },
+    unneeded=unneeded,
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+)

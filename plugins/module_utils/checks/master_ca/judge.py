@@ -1,0 +1,128 @@
+"""Does the first master hold what the playbook signs with and copies?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from typing import Collection, Iterable, Iterator, Mapping, Sequence
+
+from ...core.certificates import NEAR_EXPIRY
+from ...core.findings import FAIL, PASS, SKIPPED, WARN, Codes, Finding, Observed, or_else
+from ...playbooks.releases import AGGREGATOR_FILES
+from ...sources.hosts.errors import TOO_LARGE
+from ...sources.hosts.files import File, require_access
+from ..common.stale_certificates import Kept, judge_kept
+
+SERIAL = "ca.serial.txt"
+BOOTSTRAP = "bootstrap.kubeconfig"
+SIGNING = ("ca.crt", "ca.key", SERIAL)
+
+_REMADE = "Warns for a file that the master scale-up makes anew before it needs it."
+_REDEPLOY = "Renew it with redeploy-certificates.yml, after openshift-master/redeploy-openshift-ca.yml if it is a CA."
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "{folder} holds what this scale-up takes from it: {files}.")
+WRONG_HOST = CODES.add(
+    "wrong_host",
+    FAIL,
+    "{folder} on {host} lacks {files}; {holder} has them. Only the original first master keeps the CA's serial file.",
+    "Put {holder} first in [masters], or on 3.10 and later set openshift_ca_host={holder}.",
+)
+FILE_MISSING = CODES.add(
+    "file_missing",
+    FAIL,
+    "{folder} on {host} lacks {files}, which the playbook signs with or copies to the new hosts.",
+    "Copy them from another master or a backup. Where a CA's files are absent, the playbook makes a new CA.",
+    _REMADE,
+)
+FILE_UNUSABLE = CODES.add(
+    "file_unusable", FAIL, "{path} {problem}.", "Copy it from another master or a backup.", _REMADE
+)
+KEY_MISMATCH = CODES.add(
+    "key_mismatch",
+    FAIL,
+    "{path} is not the key of {certificate}.",
+    "Copy the matching pair from another master or a backup.",
+    _REMADE,
+)
+NO_BOOTSTRAP = CODES.add(
+    "bootstrap_kubeconfig_missing",
+    FAIL,
+    "{path} is {problem}, and every new node gets its first credentials from it.",
+    "Copy it from another master, or on this one run: "
+    "oc serviceaccounts create-kubeconfig node-bootstrapper -n openshift-infra > {path!q}",
+)
+OUT_OF_DATE = CODES.add("expired", FAIL, "{path} is valid only from {starts} to {expires}.", _REDEPLOY, _REMADE)
+EXPIRING = CODES.add("expiring", WARN, "{path} expires on {expires}.", _REDEPLOY)
+
+
+def certificate_of(name: str) -> str | None:
+    """The certificate that a private key belongs to."""
+    return f"{name[:-4]}.crt" if name.endswith(".key") and not name.startswith("serviceaccounts") else None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`holders` are the other masters that have all the signing files. The playbook writes `supplied` if absent.
+
+    `ca_host` is the one on which it signs. A task may run on another.
+    """
+
+    folder: str
+    files: Mapping[str, File]
+    holders: Sequence[str]
+    supplied: Collection[str]
+    kept: Sequence[Observed[Kept]]
+    ca_host: str
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    folder, files, holders, supplied = seen.folder, seen.files, seen.holders, seen.supplied
+    if host != seen.ca_host and SERIAL in files and files[SERIAL].absent:
+        reason = f"Only the CA host holds {SERIAL}. By this inventory that is {seen.ca_host}: check there."
+        return [SKIPPED.about(host, reason=reason, ca_hosts=[seen.ca_host])]
+    require_access(host, *files.values())
+    where = {"host": host, "folder": folder}
+    # roles/openshift_ca writes these on every run, before they are copied.
+    remade = {"client-ca-bundle.crt", *AGGREGATOR_FILES}
+
+    def problems() -> Iterator[Finding]:
+        absent = [name for name, file in files.items() if file.absent and name != BOOTSTRAP]
+        harmless = [name for name in absent if name in remade or name in supplied]
+        elsewhere = [name for name in absent if holders and name in SIGNING and name not in harmless]
+        lost = [name for name in absent if name not in (*harmless, *elsewhere)]
+        if elsewhere:
+            yield WRONG_HOST.about(host, files=elsewhere, holder=holders[0], **where)
+        if lost:
+            yield FILE_MISSING.about(host, files=lost, **where)
+        if harmless:
+            yield FILE_MISSING.about(host, files=harmless, **where).only_warning()
+        for name, file in files.items():
+            if name not in absent:
+                yield from (finding.only_warning(name in remade) for finding in _file(host, name, file, now))
+
+    return or_else(chain(judge_kept(host, seen.kept), problems()), lambda: OK.about(host, files=list(files), **where))
+
+
+def _file(host: str, name: str, file: File, now: datetime) -> Iterator[Finding]:
+    if file.too_large:
+        yield TOO_LARGE.about(host, path=file.path, size=file.state)
+    elif name == BOOTSTRAP and file.problem():
+        yield NO_BOOTSTRAP.about(host, path=file.path, problem=file.problem())
+    elif file.problem():
+        yield FILE_UNUSABLE.about(host, path=file.path, problem=f"is {file.problem()}")
+    elif file.matches is False:
+        yield KEY_MISMATCH.about(host, path=file.path, certificate=certificate_of(name))
+    elif name == SERIAL and not re.fullmatch(r"[0-9A-Fa-f]+", file.text.strip()):
+        yield FILE_UNUSABLE.about(host, path=file.path, problem="holds no hexadecimal number")
+    elif name.endswith(".crt") and not file.certificates:
+        yield FILE_UNUSABLE.about(host, path=file.path, problem="holds no certificate")
+    # A bundle keeps the CAs of the past, which may have expired.
+    elif name.endswith(".crt") and "bundle" not in name:
+        first = file.certificates[0]
+        if not first.not_before <= now <= first.not_after:
+            yield OUT_OF_DATE.about(host, path=file.path, starts=first.not_before, expires=first.not_after)
+        elif first.not_after - now < NEAR_EXPIRY:
+            yield EXPIRING.about(host, path=file.path, expires=first.not_after)

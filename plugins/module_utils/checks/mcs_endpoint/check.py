@@ -1,0 +1,99 @@
+"""Have each new worker try the URL that scaleup.yml will fetch."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from typing import Sequence
+
+from ...core.findings import Finding, Observed, Stop, for_each, known, observe, skip
+from ...core.urls import API_PORT, checked_url, port_of
+from ...playbooks.releases import Playbook
+from ...playbooks.scaleup import WORKER
+from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.questions import Ask, Question, question
+from ...sources.kube import basics, kinds
+from ...sources.kube.options import CLUSTER_OPTIONS, names_a_cluster
+from ..common import reachability
+from ..common.reachability import Tried
+from . import address
+from .address import Origin, first_server, url_for
+from .judge import CODES, Seen, judge
+
+# A load balancer may hide one bad server of three.
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Inputs:
+    playbook: Playbook
+    workers: Sequence[str]
+    url: str | None
+    context: str | None
+    has_kubeconfig: bool
+    playbook_kubeconfig: object
+
+
+def inputs(request: Request) -> Inputs:
+    options, url = request.options, request.options.get("url")
+    playbook = request.playbook_on(None) if url else request.playbook
+    if playbook.is_3x:
+        raise skip("A 3.x cluster has no machine config server.")
+    has_kubeconfig = names_a_cluster(options)
+    named = None if url or has_kubeconfig else request.playbook_kubeconfig
+    return Inputs(
+        playbook, request.subjects(request.scaleup.new_nodes), url, options.get("context"), has_kubeconfig, named
+    )
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
+    playbook, timeout = given.playbook, sources.timeout
+    origin, internal_api = (Origin(), None) if given.url else _origin(given, sources)
+    api_port = API_PORT
+    with contextlib.suppress(ValueError):
+        api_port = port_of(internal_api or origin.server) if internal_api or origin.server else API_PORT
+    how = {"headers": playbook.ignition_headers, "use_proxy": True, "tries": TRIES, "side_port": api_port}
+
+    def plan(host: str) -> tuple[Question, bool]:
+        url, is_derived = (given.url, False) if given.url else url_for(host, origin, playbook, sources.inventory)
+        return question("network.head", checked_url(url, "The config server's address"), timeout, how), is_derived
+
+    def seen_on(host: str) -> Seen:
+        asked, is_derived = known(plans[host])
+        tried = Tried.of(asked.first_argument, timeout, sources.hosts.answer(host, asked))
+        doubts = [origin.problem] if origin.problem and is_derived else []
+        return Seen(tried, api_port, internal_api if is_derived and playbook.asks_api_int else None, doubts)
+
+    plans = for_each(given.workers, plan)
+    await Ask({host: plan[:1] for host, plan in plans.items() if not isinstance(plan, Finding)})
+    return for_each(given.workers, seen_on)
+
+
+def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
+    """With the cluster's internal API address."""
+    # The probe needs no API server, and other checks report a dead one.
+    status = observe(lambda: basics.infrastructure(sources.cluster))
+    status = {} if isinstance(status, Finding) else status
+    if status and basics.is_hosted(sources.cluster):
+        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+    own_urls = [status.get("apiServerInternalURI"), status.get("apiServerURL")]
+    try:
+        in_use = sources.cluster.kubeconfig
+        named = in_use if given.has_kubeconfig else given.playbook_kubeconfig
+        return first_server(in_use, given.context, named, own_urls), own_urls[0]
+    except Stop as stop:
+        return Origin("", stop.finding), own_urls[0]
+
+
+CHECK = Check(
+    name="mcs_endpoint",
+    runs_for=(WORKER,),
+    codes=[*CODES, *address.CODES, *reachability.CODES],
+    options={"url": {"type": "str"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
+    reads=[*basics.READS, kinds.INFRASTRUCTURES.to_get("cluster")],
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+)

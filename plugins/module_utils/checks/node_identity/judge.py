@@ -1,0 +1,195 @@
+"""Is a new host's name valid, free and known to the masters?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, known, or_else, split
+from ...core.hostnames import bypasses_proxy
+from ...core.urls import KUBELET_PORT
+from ...playbooks.releases import Playbook
+from ...sources.kube.cluster import Listing
+from ...sources.kube.objects import Node
+
+# The name is also the value of the label kubernetes.io/hostname.
+LONGEST_NAME = 63
+
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_RENAME = "On the host, run: hostnamectl set-hostname NAME"
+_NO_CSR = 'The scale-up would end in "Could not find csr for nodes".'
+_BEFORE_CSRS = "Warns up to 3.9, where the scale-up finishes but logs and exec fail on the node."
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "This host will register as {name}.")
+INVALID = CODES.add(
+    "invalid_name",
+    FAIL,
+    "{name} is no valid node name: it must be up to 63 letters, digits, dots and inner hyphens.",
+    _RENAME,
+)
+LOCALHOST = CODES.add("localhost", FAIL, "This host calls itself {name}.", f"Give it a name of its own. {_RENAME}")
+DUPLICATE = CODES.add(
+    "duplicate_name",
+    FAIL,
+    "The new hosts {hosts} would all register as {name}.",
+    f"If they lead to one machine, correct their ansible_host. Otherwise rename one. {_RENAME}",
+)
+ESTABLISHED = CODES.add(
+    "existing_host",
+    FAIL,
+    "This new host is the machine that already serves as {name}, which the playbook would set up afresh.",
+    "Correct its address in the inventory.",
+)
+OVERRIDE = CODES.add(
+    "name_override",
+    FAIL,
+    "openshift_kubelet_name_override is set, which the playbook refuses for a new host anywhere but on Azure.",
+    f"Remove it from this host's variables, and give the host that name. {_RENAME}",
+)
+TAKEN = CODES.add(
+    "already_a_node",
+    FAIL,
+    "There is already a node called {name}: {whose}.",
+    "If that node is in use, rename this host or take it out of the new hosts. If it is a leftover, run: "
+    "oc delete node {name!q}",
+    note="Warns on 3.x for this host's own node or a dead one, over which the playbook can run again.",
+)
+SUBSTRING = CODES.add(
+    "substring_of_node",
+    FAIL,
+    "scaleup.yml looks for the inventory name within the text of the node list, finds it in {nodes}, and refuses the "
+    'host: "Detected active nodes in [new_workers] group".',
+    "List the host under a name that is part of no node's, such as its full name or an alias with ansible_host.",
+)
+UNRESOLVED = CODES.add(
+    "master_cannot_resolve",
+    FAIL,
+    "{masters} cannot resolve {name}, and so cannot reach its kubelet. " + _NO_CSR,
+    "Add {name} to the DNS that the masters use.",
+    _BEFORE_CSRS,
+)
+WRONG_ADDRESS = CODES.add(
+    "master_resolves_elsewhere",
+    FAIL,
+    "On {masters}, {name} resolves to {resolved}, which is not this host. " + _NO_CSR,
+    "Correct the DNS record, or /etc/hosts on the masters.",
+    _BEFORE_CSRS,
+)
+PROXIED = CODES.add(
+    "not_in_no_proxy",
+    FAIL,
+    "The API server on {masters} would reach {name} through its proxy. " + _NO_CSR,
+    "Add the name or its domain to openshift_no_proxy, and on those masters to NO_PROXY in {settings}. Then restart "
+    "their API servers.",
+    _BEFORE_CSRS,
+)
+LEFTOVERS = CODES.add(
+    "leftovers",
+    WARN,
+    "This host has begun to join a cluster before: it has {paths}. The playbook keeps such files, so the kubelet may "
+    "use stale credentials.",
+    "Unless they are from an earlier try on this cluster, reinstall the host or remove them.",
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    host: str
+    name: str
+    addresses: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class MasterView:
+    """`no_proxy` comes from the file `settings`, and is None for an API server that uses no proxy."""
+
+    master: str
+    resolved: Sequence[str]
+    no_proxy: str | None = None
+    settings: str = ""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`namesakes` are the new hosts that would register under this name, and `established` the existing ones."""
+
+    identity: Identity
+    playbook: Playbook
+    namesakes: Sequence[str]
+    leftovers: Sequence[str]
+    override_is_refused: bool
+    views: Sequence[Observed[MasterView]]
+    nodes: Observed[Listing[Mapping[str, Node]]]
+    established: Sequence[str]
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    identity = seen.identity
+
+    def problems() -> Iterator[Finding]:
+        own = list(own_name(identity, seen.namesakes, seen.leftovers))
+        yield from own
+        if seen.override_is_refused:
+            yield OVERRIDE.about(host, name=identity.name)
+        if not any(finding.status.blocks for finding in own):
+            views, unknown = split(seen.views)
+            yield from unknown
+            yield from from_masters(identity, views, seen.playbook)
+        nodes = known(seen.nodes)
+        yield from nodes.complaints()
+        yield from among_nodes(identity, nodes.value, seen.playbook, seen.established)
+
+    return or_else(problems(), lambda: OK.about(host, name=identity.name))
+
+
+def name_up_to_3_9(full_name: str, hostname: str, addresses: Sequence[str]) -> str:
+    """openshift_facts prefers `hostname -f`, passes over placeholders, and falls back on an address."""
+    names = (name for name in (full_name, hostname) if not re.search("^localhost|localdomain$", name))
+    return next(names, addresses[0] if addresses else hostname)
+
+
+def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[str]) -> Iterator[Finding]:
+    name = identity.name
+    if re.match(r"localhost[46]?(\.|$)", name):
+        yield LOCALHOST.about(identity.host, name=name)
+    elif len(name) > LONGEST_NAME or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+        yield INVALID.about(identity.host, name=name)
+    elif len(namesakes) > 1:
+        yield DUPLICATE.about(identity.host, name=name, hosts=namesakes)
+    if leftovers:
+        yield LEFTOVERS.about(identity.host, paths=leftovers)
+
+
+def among_nodes(
+    identity: Identity, nodes: Mapping[str, Node], playbook: Playbook, established: Sequence[str] = ()
+) -> Iterator[Finding]:
+    """`established` are the inventory's names for the masters and nodes that exist."""
+    node = nodes.get(identity.name)
+    if node:
+        same = bool(set(node.addresses) & set(identity.addresses))
+        if same and any(map(node.goes_by, established)):
+            yield ESTABLISHED.about(identity.host, name=node.name)
+            return
+        whose = "this host itself" if same else "another machine" if node.ready else "one that is not Ready"
+        harmless = not playbook.refuses_registered_hosts and (same or not node.ready)
+        yield TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)
+    elif playbook.searches_node_list_as_text:
+        # The playbook searches the output of `oc get nodes --output=name`.
+        containing = [name for name in nodes if identity.host in f"node/{name}"]
+        if containing:
+            yield SUBSTRING.about(identity.host, nodes=containing)
+
+
+def from_masters(identity: Identity, views: Sequence[MasterView], playbook: Playbook) -> Iterator[Finding]:
+    name = identity.name
+    astray = [view for view in views if view.resolved and not set(view.resolved) & set(identity.addresses)]
+    proxied = [v for v in views if v.no_proxy is not None and not bypasses_proxy(name, KUBELET_PORT, v.no_proxy)]
+    blind = [view for view in views if not view.resolved]
+    for code, affected in ((UNRESOLVED, blind), (WRONG_ADDRESS, astray), (PROXIED, proxied)):
+        if affected:
+            first, masters = affected[0], [view.master for view in affected]
+            own = {"settings": first.settings} if code is PROXIED else {"resolved": list(first.resolved)}
+            yield code.about(identity.host, name=name, masters=masters, **own).only_warning(not playbook.bootstraps)

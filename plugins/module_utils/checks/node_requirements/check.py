@@ -1,0 +1,129 @@
+"""Read what a cluster expects of a new host, and what the host is."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from typing import Mapping
+
+from ...core.documents import parse_document
+from ...core.findings import Observed, bad_input, for_each, known, observe
+from ...core.values import to_list, to_version
+from ...playbooks.scaleup import ETCD, MASTER, NODE, WORKER
+from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.questions import Ask, question
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import condition, dig
+from ...sources.kube.options import CLUSTER_OPTIONS
+from .judge import CODES, Host, Seen, Setting, Wanted, judge
+
+MACHINE_CONFIGS = Kind("machineconfiguration.openshift.io/v1", "machineconfigs")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`node_groups` has the hosts that are compared with the cluster. On 3.x each group has its own MTU."""
+
+    settings: Mapping[str, Observed[Setting]]
+    node_groups: Mapping[str, Observed[str | None]]
+    needs_release: bool
+
+
+def inputs(request: Request) -> Inputs:
+    scaleup, inventory = request.scaleup, request.inventory
+    named = to_version(request.options.get("release"), "release")
+    playbook = request.playbook_on(named) if named else request.playbook
+    only_etcd = set(scaleup.new_hosts) - set(scaleup.new_nodes)
+
+    def setting(host: str) -> Setting:
+        role = "master" if scaleup.does(MASTER) and host in scaleup["new_masters"] else "node"
+        enterprise = inventory.variable(host, "openshift_deployment_type") == "openshift-enterprise"
+        return Setting(
+            playbook,
+            role=request.options.get("role") or ("etcd" if host in only_etcd else role),
+            disabled=to_list(inventory.variable(host, "openshift_disable_check"), "openshift_disable_check"),
+            enterprise_docker=enterprise and not inventory.flag(host, "openshift_use_crio"),
+        )
+
+    def node_group(host: str) -> str | None:
+        group = inventory.variable(host, "openshift_node_group_name") if playbook.is_3x else None
+        return str(group) if group else None
+
+    hosts = request.subjects(scaleup.new_hosts)
+    compared = [] if named else [host for host in hosts if host not in only_etcd]
+    return Inputs(for_each(hosts, setting), for_each(compared, node_group), bool(compared and not scaleup.kinds))
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
+    def seen_on(host: str) -> Seen:
+        group = known(given.node_groups.get(host))
+        if host in given.node_groups and group not in wanted:
+            wanted[group] = observe(lambda: _wanted(sources.cluster, group))
+        expected = wanted[group] if host in given.node_groups else Wanted()
+        return Seen(Host(**sources.hosts.answer(host, make_up)), known(given.settings[host]), expected)
+
+    if given.needs_release and not basics.release(sources.cluster):
+        raise bad_input("The cluster shows no OpenShift release.", "Give the option release, such as '4.18'.")
+    wanted: dict[str | None, Observed[Wanted]] = {}
+    make_up = question("system.make_up", sources.timeout)
+    await Ask(dict.fromkeys(given.settings, (make_up,)))
+    return for_each(given.settings, seen_on)
+
+
+def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
+    architectures = {node.architecture for node in basics.nodes(cluster).value if node.architecture}
+    version = basics.cluster_version(cluster)
+    if not version:
+        return Wanted(architectures, network_type="OpenShiftSDN", mtu=_node_group_mtu(cluster, node_group))
+    accepted = condition(version, "ReleaseAccepted").get("message") or ""
+    takes_any = dig(version, "status", "desired", "architecture") == "Multi" or 'architecture="Multi"' in accepted
+    # The playbook reads the pool worker, whichever pool the host joins.
+    rendered = dig(cluster.get(kinds.POOLS, "worker"), "status", "configuration", "name")
+    config = cluster.get(MACHINE_CONFIGS, rendered) if rendered else None
+    network = basics.network(cluster)
+    return Wanted(
+        architectures=() if takes_any else architectures,
+        fips=bool(dig(config, "spec", "fips")) if config else None,
+        network_type=network.get("networkType") or "",
+        mtu=network.get("clusterNetworkMTU"),
+    )
+
+
+def _node_group_mtu(cluster: Cluster, node_group: str | None) -> int | None:
+    config = node_group and cluster.get(kinds.CONFIG_MAPS, node_group, "openshift-node")
+    text = dig(config, "data", "node-config.yaml")
+    try:
+        return int(dig(parse_document(text or ""), "networkConfig", "mtu") or 0) or None
+    except (AttributeError, TypeError, ValueError):
+        raise bad_input(
+            f"node-config.yaml in the ConfigMap {node_group} is not YAML with a numeric networkConfig.mtu.",
+            f"Correct it. Run: oc -n openshift-node edit configmap {shlex.quote(str(node_group))}",
+        ) from None
+
+
+CHECK = Check(
+    name="node_requirements",
+    runs_for=(NODE, MASTER, ETCD, WORKER),
+    codes=CODES,
+    options={
+        "release": {"type": "raw"},
+        "role": {"type": "str", "choices": ["node", "master", "etcd"]},
+        **VERSION_OPTION,
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=[
+        *basics.READS,
+        kinds.NETWORKS.to_get("cluster"),
+        kinds.POOLS.to_get(),
+        MACHINE_CONFIGS.to_get(),
+        kinds.CONFIG_MAPS.to_get("node-config-master", "node-config-infra", "node-config-compute"),
+    ],
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+)

@@ -1,0 +1,202 @@
+"""Work out the flows that a join needs, then read the cloud once for all of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Mapping, Sequence
+from urllib.parse import urlsplit
+
+from ...core.findings import CONTROLLER, Finding, Observed, bad_input, observe, split
+from ...core.text import suggestion
+from ...core.urls import API_PORT, CONFIG_SERVER_PORT, port_of
+from ...core.values import to_count, to_list
+from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.cloud import aws_api, errors, openstack_api
+from ...sources.cloud.model import Cloud, Flow
+from ...sources.cloud.ranges import Cidr
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ..api_endpoint.check import CHECK as API_ENDPOINT
+from ..mcs_endpoint import address
+from ..mcs_endpoint.check import CHECK as MCS_ENDPOINT
+from .codes import CODES, NO_MASTERS
+from .flows import Peers, as_probed, between, resolve, validate, with_masters
+from .judge import Seen, judge
+
+PROVIDERS = ("openstack", "aws")
+OVERLAY_PORTS = {"OVNKubernetes": 6081, "OpenShiftSDN": 4789}
+_VXLAN_PORT = "openshift_sdn_vxlan_port"
+_OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
+
+
+@dataclass(frozen=True)
+class Account:
+    provider: str
+    cloud: str | Mapping[str, Any] | None = field(repr=False)
+    profile: str | None
+    region: str | None
+
+
+@dataclass(frozen=True)
+class Join:
+    """`probes` are the checks whose questions give each new host's addresses, by what they reach."""
+
+    probes: Mapping[str, tuple[Check[Any, Any], Any]]
+    is_3x: bool
+    master_names: Sequence[str]
+    overlay_port_3: int | None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The role follows all the flows of a `join`. A task, which reads no cluster, follows one `port`."""
+
+    account: Account
+    network: str | None
+    machine_groups: Sequence[str]
+    addresses: Sequence[str]
+    target: str
+    port: tuple[str, int]
+    join: Join | None
+
+
+def unneeded(request: Request) -> str | None:
+    if not request.setting("preflight_cloud_provider"):
+        return "preflight_cloud_provider is not set."
+    return None if request.scaleup.does(MACHINE) or request.scaleup.new_nodes else "There is no new host."
+
+
+def inputs(request: Request) -> Inputs:
+    provider, cloud = request.value("provider", "preflight_cloud_provider"), request.value("cloud", "preflight_cloud")
+    if not provider:
+        raise bad_input("No cloud provider is named.", "Give provider, or set preflight_cloud_provider.")
+    if provider not in PROVIDERS:
+        raise bad_input(f"{provider} is not a known cloud provider.", suggestion(str(provider), PROVIDERS))
+    # Settings pasted as text are not quoted back as a name: they hold the password.
+    if not (cloud is None or isinstance(cloud, Mapping) or (isinstance(cloud, str) and not set(cloud) & set("{\n"))):
+        fix = "Give the name of an entry in clouds.yaml, or the entry."
+        raise bad_input("cloud is neither a name nor a dictionary.", fix)
+    profile, region, network, target = (
+        request.value(name, f"preflight_cloud_{name}") for name in ("profile", "region", "network", "target")
+    )
+    return Inputs(
+        Account(provider, cloud or None, profile, region),
+        network,
+        machine_groups=request.parsed("machine_groups", "preflight_machine_groups", to_list),
+        addresses=request.machine_addresses,
+        target=str(target or "").strip(),
+        port=(request.options.get("protocol", "tcp"), request.options.get("port", CONFIG_SERVER_PORT)),
+        join=None if request.task_host else _join(request),
+    )
+
+
+def _join(request: Request) -> Join:
+    scaleup, inventory = request.scaleup, request.inventory
+    checks: dict[str, Check[Any, Any]] = {"config server": MCS_ENDPOINT, "API": API_ENDPOINT}
+    probes = {name: (check, check.inputs(request)) for name, check in checks.items() if scaleup.does(*check.runs_for)}
+    if not scaleup.is_3x:
+        return Join(probes, False, [], None)
+    flag = partial(inventory.flag, scaleup.first_master)
+    has_sdn = flag("openshift_use_openshift_sdn", True) and not any(
+        flag(f"openshift_use_{n}") for n in _OTHER_NETWORKS_3
+    )
+    port = (to_count(request.setting(_VXLAN_PORT), _VXLAN_PORT) or OVERLAY_PORTS["OpenShiftSDN"]) if has_sdn else None
+    # Before 3.9 no label marks a master.
+    return Join(probes, True, [name for host in scaleup["masters"] for name in inventory.aliases(host)], port)
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    found: list[Observed[Flow]]
+    if given.join:
+        peers = _peers(given.join, sources.cluster)
+        found = (
+            await _of_hosts(given.join, peers, sources) if given.join.probes else _of_machines(given, peers, sources)
+        )
+        found += [] if peers.masters or peers.hosted else [NO_MASTERS.about("cluster")]
+    elif given.addresses and given.target:
+        purpose = "config server" if given.port == ("tcp", CONFIG_SERVER_PORT) else ""
+        found = list(between(given.addresses, resolve(given.target, sources.timeout), *given.port, purpose))
+    else:
+        raise bad_input("There is no source or no target to check.", "Give sources, as addresses or CIDRs, and target.")
+    flows, gaps = split(found)
+    cloud = observe(lambda: _read(given.account, flows, sources.timeout)) if flows else None
+    return {CONTROLLER: Seen(flows, gaps, cloud, given.network, given.machine_groups)}
+
+
+def _read(account: Account, flows: Sequence[Flow], timeout: float) -> Cloud:
+    for flow in flows:
+        validate(flow)
+    targets = {Cidr.parse(flow.target) for flow in flows}
+    if account.provider == "aws":
+        return aws_api.read(targets, account.profile, account.region, timeout)
+    return openstack_api.read(targets, account.cloud, account.region, timeout)
+
+
+def _peers(join: Join, cluster: Cluster) -> Peers:
+    nodes = [
+        node for node in basics.nodes(cluster).value if node.is_master or any(map(node.goes_by, join.master_names))
+    ]
+    masters = [address for node in nodes for address in node.addresses]
+    if join.is_3x:
+        return Peers(masters, join.overlay_port_3)
+    overlay_port = OVERLAY_PORTS.get(basics.network(cluster).get("networkType", ""))
+    internal_api = basics.infrastructure(cluster).get("apiServerInternalURI")
+    return Peers(masters, overlay_port, internal_api, basics.is_hosted(cluster))
+
+
+async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
+    found: list[Observed[Flow]] = []
+    for purpose, (check, its_inputs) in join.probes.items():
+        if check is not MCS_ENDPOINT or not peers.hosted:
+            for host, seen in (await check.collect(its_inputs, sources)).items():
+                found += [seen] if isinstance(seen, Finding) else as_probed(host, purpose, seen.tried)
+    ends = dict.fromkeys((flow.source, flow.subject) for flow in split(found)[0])
+    return [*found, *(flow for address, host in ends for flow in with_masters(address, host, peers))]
+
+
+def _of_machines(given: Inputs, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
+    target = given.target or urlsplit(peers.internal_api or "").hostname
+    if not given.addresses:
+        fix = "Set preflight_machine_addresses to them, or to their subnet."
+        raise bad_input("The new machines' addresses are not known.", fix)
+    if not target:
+        fix = "Set preflight_cloud_target to the address of api-int."
+        raise bad_input("The cluster does not show its internal API name.", fix)
+    targets = resolve(target, sources.timeout)
+    ports = {} if peers.hosted else {"config server": CONFIG_SERVER_PORT}
+    ports["API"] = port_of(peers.internal_api) if peers.internal_api else API_PORT
+    return [
+        *(flow for purpose, port in ports.items() for flow in between(given.addresses, targets, "tcp", port, purpose)),
+        *(flow for address in given.addresses for flow in with_masters(address, address, peers)),
+    ]
+
+
+CHECK = Check(
+    name="security_group",
+    runs_for=(NODE, MASTER, WORKER, MACHINE),
+    # What keeps the config server's URL from being derived also keeps its flow from being followed.
+    codes=[*CODES, *errors.CODES, address.WRONG_CLUSTER, address.NO_PORT],
+    options={
+        "provider": {"type": "str", "choices": list(PROVIDERS)},
+        "sources": {"type": "list", "elements": "str"},
+        "target": {"type": "str"},
+        "port": {"type": "int", "default": CONFIG_SERVER_PORT},
+        "protocol": {"type": "str", "choices": ["tcp", "udp"], "default": "tcp"},
+        "cloud": {"type": "raw"},
+        "profile": {"type": "str"},
+        "region": {"type": "str"},
+        "network": {"type": "str"},
+        "machine_groups": {"type": "list", "elements": "str"},
+        **TIMEOUT_OPTION,
+    },
+    reads=[*basics.READS, *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS))],
+    unneeded=unneeded,
+    inputs=inputs,
+    collect=collect,
+    judge=judge,
+    is_module=True,
+)

@@ -1,0 +1,91 @@
+"""The traffic that has to get through."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Iterator, Sequence
+
+from ...core.findings import Observed, Stop, bad_input
+from ...core.text import suggestion
+from ...core.urls import KUBELET_PORT
+from ...sources.cloud.model import PROTOCOLS, Flow
+from ...sources.cloud.ranges import Cidr
+from ...sources.dns import addresses_of
+from ..common.reachability import Tried
+from .codes import NO_PATH, UNRESOLVED_NAME
+
+# A remedy admits the range that it is asked about, and must never open a port to the world.
+_SHORTEST_PREFIX = {4: 8, 6: 32}
+_HOST_NAME = re.compile(r"([\w-]+\.)*[\w-]*[a-z][\w-]*\.?", re.ASCII | re.IGNORECASE)
+# What a probe's outcome says about the cloud's filters. A refusal may come from either end's own firewall.
+_REACHED = {"timeout": False, "answered": True, "tls": True, "stalled": True, "closed": True}
+
+
+@dataclass(frozen=True)
+class Peers:
+    masters: Sequence[str]
+    overlay_port: int | None
+    internal_api: str | None = None
+    hosted: bool = False
+
+
+def between(sources: Sequence[str], targets: Sequence[str], protocol: str, port: int, purpose: str) -> Iterator[Flow]:
+    for source in dict.fromkeys(sources):
+        for target in _same_family(source, targets) or targets:
+            yield Flow(source, target, protocol, port, source, purpose)
+
+
+def as_probed(host: str, purpose: str, tried: Tried) -> Iterator[Observed[Flow]]:
+    """On the addresses that the host resolved and used. Through a proxy it is the proxy that connects."""
+    routed = [attempt for attempt in tried.attempts if attempt.source and not tried.proxy]
+    if not routed and not tried.proxy:
+        yield NO_PATH.about(host, name=tried.name)
+    for attempt in routed:
+        yield Flow(
+            str(attempt.source), attempt.address, "tcp", tried.port, host, purpose, _REACHED.get(attempt.outcome)
+        )
+
+
+def with_masters(address: str, subject: str, peers: Peers) -> Iterator[Flow]:
+    """Nothing listens on these yet, so no probe can test them."""
+    for master in _same_family(address, peers.masters):
+        yield Flow(master, address, "tcp", KUBELET_PORT, subject, "kubelet")
+        if peers.overlay_port:
+            yield Flow(master, address, "udp", peers.overlay_port, subject, "overlay")
+            yield Flow(address, master, "udp", peers.overlay_port, subject, "overlay")
+
+
+def _same_family(address: str, others: Sequence[str]) -> list[str]:
+    return [other for other in others if (":" in other) == (":" in address)]
+
+
+def resolve(target: str, timeout: float) -> list[str]:
+    if len(target) > 254 or not _HOST_NAME.fullmatch(target):
+        return [target]
+    addresses = addresses_of(target, timeout)
+    if not addresses:
+        raise Stop(UNRESOLVED_NAME.about(target, name=target, timeout=timeout))
+    return addresses
+
+
+def validate(flow: Flow) -> None:
+    if _parse(flow.source).version != _parse(flow.target).version:
+        raise bad_input(
+            f"{flow.source} and {flow.target} are of different address families.", "Give two of one family."
+        )
+    if flow.protocol not in PROTOCOLS:
+        raise bad_input(f"{flow.protocol} is not a protocol that can be checked.", suggestion(flow.protocol, PROTOCOLS))
+    if not 0 < flow.port < 65536:
+        raise bad_input(f"{flow.port} is not a port.", "Give a number from 1 to 65535.")
+
+
+def _parse(end: str) -> Cidr:
+    try:
+        cidr = Cidr.parse(end)
+    except ValueError:
+        fix = "Write it like 10.0.0.9 or 10.0.0.0/24, without a scheme or a port."
+        raise bad_input(f"'{end}' is neither an address nor a CIDR.", fix) from None
+    if cidr.length < _SHORTEST_PREFIX[cidr.version]:
+        raise bad_input(f"{end} is wider than any network of machines.", "Give the machines' subnet.")
+    return cidr

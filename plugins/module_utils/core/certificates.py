@@ -1,0 +1,102 @@
+"""The few things that the checks ask of X.509, on old and new `cryptography` alike."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+
+from .hostnames import as_address
+from .libraries import require
+
+NEAR_EXPIRY = timedelta(days=30)
+
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+
+
+@dataclass(frozen=True)
+class Certificate:
+    pem: str
+    subject: str
+    not_before: datetime
+    not_after: datetime
+    names: tuple[str, ...]
+    public_key: bytes
+
+    def covers(self, host: str) -> bool:
+        """Whether a client that dials this name or address accepts the certificate."""
+        address = as_address(host)
+        if address:
+            return str(address) in self.names
+        return host.lower() in self.names or f"*.{host.lower().partition('.')[2]}" in self.names
+
+    def signed(self, leaf: Certificate) -> bool:
+        from cryptography import x509
+        from cryptography.exceptions import InvalidSignature
+        from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+
+        # verify_directly_issued_by() needs cryptography 40, and refuses the SHA-1 of old clusters.
+        key = x509.load_pem_x509_certificate(self.pem.encode()).public_key()
+        child = x509.load_pem_x509_certificate(leaf.pem.encode())
+        digest = child.signature_hash_algorithm
+        try:
+            if digest and isinstance(key, rsa.RSAPublicKey):
+                key.verify(child.signature, child.tbs_certificate_bytes, padding.PKCS1v15(), digest)
+            elif digest and isinstance(key, ec.EllipticCurvePublicKey):
+                key.verify(child.signature, child.tbs_certificate_bytes, ec.ECDSA(digest))
+            else:
+                return False
+        except InvalidSignature:
+            return False
+        return True
+
+
+def pem_blocks(text: str) -> list[str]:
+    return _PEM.findall(text)
+
+
+def parse_bundle(text: str) -> list[Certificate]:
+    """The certificates in a PEM text, in order. Like OpenSSL, it stops at the first that is damaged."""
+    x509 = require("cryptography.x509", "cryptography")
+    from cryptography.exceptions import UnsupportedAlgorithm
+
+    found = []
+    for pem in pem_blocks(text):
+        try:
+            found.append(_parse(pem))
+        except (ValueError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension):
+            break
+    return found
+
+
+def _parse(pem: str) -> Certificate:
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+    certificate = x509.load_pem_x509_certificate(pem.encode())
+    try:
+        alternatives = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        names = [name.lower() for name in alternatives.get_values_for_type(x509.DNSName)]
+        names += map(str, alternatives.get_values_for_type(x509.IPAddress))
+    except x509.ExtensionNotFound:
+        names = []
+
+    def moment(name: str) -> datetime:
+        value: datetime = getattr(certificate, f"{name}_utc", None) or getattr(certificate, name)
+        return value.replace(tzinfo=timezone.utc)
+
+    return Certificate(
+        pem=pem,
+        subject=certificate.subject.rfc4514_string(),
+        not_before=moment("not_valid_before"),
+        not_after=moment("not_valid_after"),
+        names=tuple(names),
+        public_key=certificate.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo),
+    )
+
+
+def requested_name(pem: bytes) -> str:
+    """The common name in a certificate request. Raises ValueError if it is not one."""
+    x509 = require("cryptography.x509", "cryptography")
+    names = x509.load_pem_x509_csr(pem).subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)
+    return str(names[0].value) if names else ""

@@ -1,0 +1,59 @@
+"""JSON or YAML from a file or a variable, within limits."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from typing import Any
+
+from .libraries import require
+
+MOST_DEPTH = 100
+MOST_NODES = 1_000_000
+
+
+class Unreadable(ValueError):
+    """`cause` may quote the text, so for one that holds secrets show only `where`."""
+
+    def __init__(self, cause: str, where: str = "") -> None:
+        super().__init__(where)
+        self.cause, self.where = cause, where
+
+
+def parse_document(content: str | bytes) -> Any:
+    """The first document, as oc reads it."""
+    # YAML refuses some JSON, such as one that is indented with tabs.
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(content)
+    yaml = require("yaml", "PyYAML")
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    try:
+        _require_bounded(yaml, yaml.parse(content, loader))
+        return next(yaml.load_all(content, loader), None)
+    except Unreadable:
+        raise
+    except yaml.MarkedYAMLError as error:
+        raise Unreadable(error.problem, f"line {error.problem_mark.line + 1}" if error.problem_mark else "") from None
+    except Exception as error:  # PyYAML lets the errors of int(), date() and the like escape.
+        raise Unreadable(str(error).partition("\n")[0]) from None
+
+
+def _require_bounded(yaml: Any, events: Any) -> None:
+    """Aliases of aliases make a few hundred bytes stand for billions of values, so they are counted in full."""
+    total = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.DocumentEndEvent):
+            return
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            # Until it ends, an alias of it would be a loop.
+            sizes[event.anchor] = MOST_NODES
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if total > MOST_NODES or len(opened) > MOST_DEPTH:
+            limit = f"more than {MOST_NODES:,} values, counting aliases in full, or {MOST_DEPTH} levels"
+            raise Unreadable("it is too large", limit)

@@ -1,0 +1,82 @@
+"""Options and variables as people write them: one parser for each kind of value."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import Any
+
+from ansible.module_utils.common.validation import check_type_list
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from .documents import Unreadable, parse_document
+from .findings import bad_input
+from .versions import Version, parse_version
+
+DEFAULT_TIMEOUT = 5.0
+LONGEST_TIMEOUT = 3600
+
+_STRUCTURED = re.compile(r"^[\[{]|^- |:\s|\n")
+
+
+def to_text(value: object) -> str:
+    # Some of Ansible's subclasses survive str(), and libyaml and pickle trip over them.
+    return "" if value is None else str.__str__(str(value))
+
+
+def to_bool(value: object, name: str | None = None) -> bool:
+    """With a `name`, what is no boolean is refused. Without, it is false, as for the playbook's `| bool`."""
+    text = to_text(value).strip()
+    try:
+        return bool(text and boolean(text, strict=bool(name)))
+    except TypeError:
+        raise bad_input(f"{name} is {text!r}.", "Set it to true or false.") from None
+
+
+def to_items(value: object, name: str) -> list[Any]:
+    """A list, given as one, as its only item, or as the text of either: `-e name=value` always gives text."""
+    if isinstance(value, str):
+        text = to_text(value).lstrip("\ufeff").strip()
+        try:
+            value = parse_document(text) if _STRUCTURED.search(text) else check_type_list(text) if text else None
+        except Unreadable as error:
+            raise bad_input(
+                f"{name} cannot be read as JSON or YAML: {error.cause}{error.where and f' ({error.where})'}.",
+                "Correct it. On the command line, -e name=value ends at the first space: use -e @FILE or JSON instead.",
+            ) from None
+    return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
+
+
+def to_list(value: object, name: str) -> list[str]:
+    """Words, which commas may also separate."""
+    words = (word.strip() for item in to_items(value, name) for word in to_text(item).split(","))
+    return [word for word in words if word]
+
+
+def to_count(value: object, name: str, least: int = 0) -> int | None:
+    text = to_text(value)
+    if value is not None and not (text.isascii() and text.isdigit() and int(text) >= least):
+        raise bad_input(f"{name} is {value}.", f"Give a whole number, {least} or more.")
+    return None if value is None else int(text)
+
+
+def to_timeout(value: object, name: str) -> float:
+    text = to_text(value).strip()
+    with contextlib.suppress(ValueError):
+        seconds = float(text or DEFAULT_TIMEOUT)
+        if 0 < seconds <= LONGEST_TIMEOUT:
+            return seconds
+    raise bad_input(f"{name} is {text!r}.", f"Give a number of seconds above 0 and up to {LONGEST_TIMEOUT}.")
+
+
+def to_version(value: object, name: str) -> Version | None:
+    """Of OpenShift or of openshift-ansible."""
+    if value in (None, ""):
+        return None
+    version = parse_version(value)
+    if not version or version[0] not in (3, 4):
+        raise bad_input(f"{name}: {value} is no release of OpenShift 3 or 4.", "Write it like '3.11.146' or '4.12'.")
+    # YAML reads 4.10 and 4.20 as the numbers 4.1 and 4.2, which are releases too.
+    if isinstance(value, float) and value in (4.1, 4.2):
+        raise bad_input(f"{name} is the number {value}, which may mean {value}0.", "Put it in quotes.")
+    return version

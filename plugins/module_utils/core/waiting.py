@@ -1,0 +1,37 @@
+"""A limit on any wait."""
+
+from __future__ import annotations
+
+import threading
+from typing import Callable, TypeVar
+
+T = TypeVar("T")
+
+
+class Overdue(Exception):
+    """The work did not end in time."""
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Return what `work` returns, or raise Overdue.
+
+    A socket's timeout limits neither a name look-up nor a server that trickles bytes, so the work runs in a thread
+    that is abandoned when time is up. It ends with the process, which under Ansible is one task.
+    """
+    returned: list[T] = []
+    raised: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            returned.append(work())
+        except BaseException as error:
+            raised.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if raised:
+        raise raised[0]
+    if not returned:
+        raise Overdue
+    return returned[0]

@@ -1,0 +1,65 @@
+"""An inventory's groups and variables, with the defaults of openshift-ansible's roles."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, Collection, Mapping, Sequence
+
+from ..core.values import to_bool
+
+Scope = Mapping[str, Any]
+
+# An inventory's own templates may refer to these.
+ROLE_DEFAULTS = {
+    "etcd_conf_dir": "/etc/etcd",
+    "openshift_node_bootstrap_port": 22623,
+    "openshift_node_machineconfigpool": "worker",
+    "openshift_hosted_registry_namespace": "default",
+}
+
+
+class Inventory:
+    """As plain values, which is how a module gets it. On the controller, a subclass asks Ansible."""
+
+    def __init__(
+        self,
+        groups: Mapping[str, Sequence[str]],
+        settings: Scope | None = None,
+        by_host: Mapping[str, Scope] | None = None,
+        extra: Collection[str] = (),
+    ) -> None:
+        self.groups, self._settings, self._by_host, self._extra = groups, settings or {}, by_host or {}, extra
+        self._defaults: Scope = ROLE_DEFAULTS
+
+    def with_defaults(self, defaults: Scope) -> Inventory:
+        """For role defaults and facts that have to be worked out first."""
+        other = copy.copy(self)
+        other._defaults = {**self._defaults, **defaults}
+        return other
+
+    def variable(self, host: str | None, name: str, default: Any = None) -> Any:
+        """As the scale-up will see it on `host`, or else as the play or the role was given it."""
+        value = self._variable(host, name)
+        return default if value is None else value
+
+    def setting(self, name: str, hosts: Sequence[str]) -> Any:
+        """A variable about the whole run: the play's, else that of one of `hosts`."""
+        return self._settings.get(name)
+
+    def flag(self, host: str | None, name: str, default: bool = False) -> bool:
+        return to_bool(self.variable(host, name, default))
+
+    def aliases(self, host: str) -> list[str]:
+        """The inventory's names for a host. Ansible logs in by the last."""
+        names = (self.variable(host, name) for name in ("ansible_host", "ansible_ssh_host"))
+        return [host, *(str(name) for name in names if name)]
+
+    def knows(self, host: str) -> bool:
+        return any(host in hosts for hosts in self.groups.values())
+
+    def is_extra(self, name: str) -> bool:
+        """Whether it was given with -e, which outranks what a play sets."""
+        return name in self._extra
+
+    def _variable(self, host: str | None, name: str) -> Any:
+        return {**self._defaults, **self._settings, **self._by_host.get(host or "", {})}.get(name)

@@ -1,0 +1,221 @@
+"""What each release of OpenShift, and each version of its openshift-ansible, does. Nothing else compares versions."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Iterator, Sequence
+
+from ..core.versions import Version, dotted, parse_version, with_patch
+
+LAST_3X = (3, 11)
+LAST_WITH_RHEL = (4, 18)
+
+# What roles/openshift_master_certificates copies to a new master, by the release that began to.
+AGGREGATOR_FILES = ("aggregator-front-proxy.crt", "aggregator-front-proxy.key", "aggregator-front-proxy.kubeconfig")
+_MASTER_FILES = {
+    (3, 0): (
+        *("admin.crt", "admin.key", "admin.kubeconfig", "service-signer.crt", "service-signer.key", "ca-bundle.crt"),
+        *("master.kubelet-client.crt", "master.kubelet-client.key", "serviceaccounts.private.key"),
+        *("master.proxy-client.crt", "master.proxy-client.key", "serviceaccounts.public.key"),
+    ),
+    (3, 7): ("client-ca-bundle.crt",),
+    (3, 10): (*AGGREGATOR_FILES, "front-proxy-ca.crt", "front-proxy-ca.key"),
+}
+
+
+def release_of_kubernetes(version: Version | None) -> Version | None:
+    """OpenShift 3.N is Kubernetes 1.N, up to 3.11."""
+    return (3, version[1]) if version and version[:2] <= (1, 11) else None
+
+
+def approvers_that_count(from_a_node: bool, multus: bool, for_a_kubelet: bool) -> Iterator[Version]:
+    """Each way of counting that takes in an unapproved request, named after the release that brought it."""
+    # cluster-machine-approver's pkg/controller/csr_check.go, at the tip of each release branch.
+    counts = {(4, 1): True, (4, 11): from_a_node, (4, 14): from_a_node and not multus, (4, 16): for_a_kubelet}
+    return (since for since, counted in counts.items() if counted)
+
+
+@dataclass(frozen=True)
+class Rhel:
+    """The RHEL that a release takes. With `enforced` the playbook stops on another."""
+
+    name: str
+    majors: Sequence[int] = ()
+    enforced: bool = False
+    oldest: Version = (0,)
+
+    def takes(self, system: str, version_id: str | None) -> bool:
+        version = parse_version(f"{version_id}.0") or (0,)
+        # The playbook compares the minor version only on RHEL itself: CentOS Stream has none.
+        return version[0] in self.majors and (system != "rhel" or version >= self.oldest)
+
+
+@dataclass(frozen=True)
+class Playbook:
+    """openshift-ansible of `version`, on a cluster of `release`."""
+
+    release: Version
+    version: Version
+
+    @classmethod
+    def of(cls, release: Version, version: Version | None = None) -> Playbook:
+        """By default the newest of that release."""
+        return cls(release[:2], with_patch(version or release))
+
+    def __str__(self) -> str:
+        return f"openshift-ansible {dotted(self.version)}"
+
+    @property
+    def is_3x(self) -> bool:
+        return self.release < (4,)
+
+    # How a node joins
+
+    @property
+    def bootstraps(self) -> bool:
+        """A node asks the API for its certificates, and the control plane runs as pods. Before, a master signs."""
+        return self.release >= (3, 10)
+
+    @property
+    def node_name_variable(self) -> str:
+        return "openshift_kubelet_name_override" if self.bootstraps else "openshift_hostname"
+
+    @property
+    def refuses_name_override(self) -> bool:
+        return self.is_3x and (3, 10, 54) <= self.version < (4,)
+
+    @property
+    def refuses_registered_hosts(self) -> bool:
+        return self.version >= (4,)
+
+    @property
+    def searches_node_list_as_text(self) -> bool:
+        return self.version >= (4, 2)
+
+    @property
+    def join_files(self) -> list[str]:
+        """What an earlier join leaves on a host, and the playbook keeps."""
+        if self.is_3x:
+            return [f"/etc/origin/node/{name}" for name in ("bootstrap.kubeconfig", "node.kubeconfig", "certificates")]
+        return ["/etc/kubernetes/kubeconfig", "/var/lib/kubelet/kubeconfig", "/etc/machine-config-daemon/currentconfig"]
+
+    @property
+    def awaits_sync_annotation(self) -> bool:
+        return (3, 10, 52) <= self.version < (3, 11) or self.version >= (3, 11, 4)
+
+    @property
+    def awaits_sync_pods(self) -> bool:
+        """In a master scale-up."""
+        return self.version >= (3, 10, 42)
+
+    @property
+    def approver_counting(self) -> Version:
+        return max((s for s in approvers_that_count(True, False, True) if s <= self.release), default=(4, 1))
+
+    def approver_allowance(self, nodes: int, machines: int) -> int:
+        """What the cluster's size adds to the machine approver's limit."""
+        return 0 if self.release < (4, 2) else machines if self.release < (4, 10) else max(machines, nodes)
+
+    # The host
+
+    @property
+    def rhel(self) -> Rhel:
+        if self.is_3x or self.release < (4, 9):
+            return Rhel("RHEL 7", [7], enforced=self.is_3x)
+        # The playbook picks its packages from a table by major version, and stops on one that is not there.
+        if self.release == (4, 9):
+            return Rhel("RHEL 7 or 8", [7, 8], enforced=True)
+        if self.release < LAST_WITH_RHEL:
+            return Rhel("RHEL 8.4 or a later 8", [8], enforced=True, oldest=(8, 4))
+        if self.release == LAST_WITH_RHEL:
+            return Rhel("RHEL 8.4 or later, up to 9", [8, 9], enforced=True, oldest=(8, 4))
+        return Rhel("RHCOS")
+
+    @property
+    def docker_needs_enforcing_selinux(self) -> bool:
+        return self.version >= (3, 11, 120)
+
+    # The 4.x config server
+
+    @property
+    def asks_api_int(self) -> bool:
+        return self.version >= (4, 4)
+
+    def bootstrap_server(self, api: str, port: object) -> str:
+        """openshift_node_bootstrap_server as roles/openshift_node/defaults/main.yml derives it, traps included."""
+        stem = api.rpartition(":")[0]
+        if self.asks_api_int:
+            stem = re.sub("://api-int|://api" if self.version >= (4, 13) else "://api", "://api-int", stem)
+        return f"{stem}:{port}"
+
+    @property
+    def ignition_headers(self) -> dict[str, str]:
+        """The server converts the config to the version that these ask for, and that conversion can fail."""
+        sent = {"User-Agent": "Ignition/0.35.0" if self.version >= (4, 6) else "ansible-httpget"}
+        if self.version >= (4, 11):
+            sent["Accept"] = "application/vnd.coreos.ignition+json; version=3.2.0"
+        return sent
+
+    # The 3.x masters
+
+    @property
+    def master_files(self) -> list[str]:
+        return [name for since, names in _MASTER_FILES.items() if self.release >= since for name in names]
+
+    @property
+    def api_server_settings(self) -> list[str]:
+        """By release, since an upgrade leaves the old files behind."""
+        if self.bootstraps:
+            return ["/etc/origin/master/master.env"]
+        products = ("atomic-openshift", "origin")
+        return [f"/etc/sysconfig/{product}-{unit}" for unit in ("master-api", "master") for product in products]
+
+    @property
+    def honours_openshift_ca_host(self) -> bool:
+        return self.release >= (3, 10)
+
+    # The 3.x etcd CA
+
+    @property
+    def etcd_client_networks(self) -> Sequence[str]:
+        """A node on one of these gets a client certificate of etcd's."""
+        if self.release <= (3, 6):
+            return ["flannel"]
+        return ["flannel", "calico", "contiv", "kuryr"] if self.release < (3, 10) else []
+
+    @property
+    def tests_networks_with_bool(self) -> bool:
+        """Without `| bool`, an INI file's lower-case `false`, a string, counts as true."""
+        return self.release <= (3, 6)
+
+    def pins_first_etcd_member(self, migrating: bool, for_a_client: bool) -> bool:
+        """Whether the play that signs sets etcd[0] as the CA host, in a way that only -e outranks."""
+        if self.version < (3, 6, 173, 0, 115) or (3, 7) <= self.version < (3, 7, 45):
+            return True
+        return self.release <= (3, 7) if migrating else self.release <= (3, 6) and for_a_client
+
+    @property
+    def searches_for_etcd_ca(self) -> bool:
+        return self.release < (3, 10)
+
+    @property
+    def etcd_play_sets_up_ca(self) -> bool:
+        return self.release >= (3, 7)
+
+    @property
+    def master_play_sets_up_etcd_ca(self) -> bool:
+        return (3, 7) <= self.release < (3, 9)
+
+    # Gluster
+
+    @property
+    def has_gluster_step(self) -> bool:
+        return self.version >= (3, 10, 30)
+
+    def heketi_deployment(self, name: str) -> str | None:
+        """The DeploymentConfig whose key the playbook prefers to the inventory's."""
+        if self.version >= (3, 11, 147):
+            # The installation deletes this one, so the newest playbooks are back to the inventory's key.
+            return f"deploy-heketi-{name}"
+        return f"heketi-{name}" if self.version >= (3, 11, 74) else None

@@ -1,0 +1,55 @@
+"""What a check is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Callable, Coroutine, Generic, Iterable, Mapping, Sequence, TypeVar
+
+from ..core import findings
+from ..core.findings import Code, Finding, Observed
+from ..playbooks.scaleup import ScaleupKind
+from ..sources.hosts import errors as host_errors
+from ..sources.kube import errors as kube_errors
+from ..sources.kube.kinds import Right
+from .request import Request
+from .sources import Sources
+
+Inputs = TypeVar("Inputs")
+Seen = TypeVar("Seen")
+Spec = Mapping[str, Mapping[str, Any]]
+
+TIMEOUT_OPTION: Spec = {"timeout": {"type": "float"}}
+VERSION_OPTION: Spec = {"openshift_ansible_version": {"type": "raw"}}
+
+
+@dataclass(frozen=True)
+class Check(Generic[Inputs, Seen]):
+    """Any step may raise Stop, whose finding is then the check's answer."""
+
+    name: str
+    runs_for: Sequence[ScaleupKind]
+    codes: Sequence[Code]
+    options: Spec
+
+    inputs: Callable[[Request], Inputs]
+    """Takes each value from an option, else from a variable, else its default."""
+
+    collect: Callable[[Inputs, Sources], Coroutine[Any, None, Mapping[str, Observed[Seen]]]]
+    """Does all the I/O. It returns plain data without a secret, for each host that gets a result."""
+
+    judge: Callable[[str, Seen, datetime], Iterable[Finding]]
+    """Does no I/O and reads no clock."""
+
+    reads: Sequence[Right] = ()
+    """The ClusterRole is generated from these."""
+
+    unneeded: Callable[[Request], str | None] = lambda _: None
+    """Why a scale-up of a kind in `runs_for` does without the check. A task asks for it all the same."""
+
+    is_module: bool = False
+    """A task runs it as a real module, wherever that is sent. Otherwise it probes the task's host."""
+
+    @property
+    def all_codes(self) -> list[Code]:
+        return [*self.codes, *findings.CODES, *host_errors.CODES, *(kube_errors.CODES if self.reads else ())]

@@ -1,0 +1,102 @@
+"""Run checks: the same way for the role, for a task and for the tests."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Mapping, Sequence
+
+from ..core.clock import utc_now
+from ..core.findings import CONTROLLER, Result, explain, if_known, skip
+from ..core.versions import Version
+from ..playbooks.inventory import Inventory
+from ..playbooks.scaleup import KINDS_3X, Scaleup
+from ..sources.hosts.questions import Ask, Hosts
+from ..sources.kube.options import with_environment
+from .contract import Check
+from .request import Request
+from .sources import Sources
+
+# In this option, a module gets what its action plugin read of the inventory.
+INVENTORY_OPTION = "inventory_values"
+
+
+@dataclass
+class Collected:
+    check: Check[Any, Any]
+    seen: Mapping[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+
+    def judge(self, now: datetime) -> list[Result]:
+        def result(host: str) -> Result:
+            judge = lambda: if_known(self.seen[host], lambda seen: self.check.judge(host, seen, now))  # noqa: E731
+            return replace(Result.of(self.check.name, judge, host), duration_s=self.seconds)
+
+        return [result(host) for host in self.seen]
+
+
+def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Result]:
+    collected, now = collect(checks, request, sources), utc_now()
+    return [result for one in collected for result in one.judge(now)]
+
+
+def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
+    """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
+    collected = [Collected(check) for check in checks]
+    new_hosts = set(request.scaleup.new_hosts)
+    waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
+    while waiting:
+        # What the existing hosts are asked depends on the new hosts' answers, so they come last.
+        turn = [entry for entry in waiting if new_hosts.issuperset(entry[2].questions)] or waiting
+        waiting = [entry for entry in waiting if not any(entry is other for other in turn)]
+        began = time.monotonic()
+        sources.hosts.send(ask for _, _, ask in turn)
+        trip = time.monotonic() - began
+        for one, steps, ask in turn:
+            began = time.monotonic() - (trip if ask.questions else 0)
+            try:
+                waiting.append((one, steps, steps.send(None)))
+            except StopIteration as done:
+                one.seen = done.value
+            except Exception as error:
+                one.seen = {CONTROLLER: explain(error, CONTROLLER)}
+            one.seconds += time.monotonic() - began
+    return collected
+
+
+async def _collect(check: Check[Any, Any], request: Request, sources: Sources) -> Mapping[str, Any]:
+    if not request.task_host:
+        scaleup = request.scaleup
+        needed = scaleup.does(*check.runs_for) or not check.runs_for
+        reason = check.unneeded(request) if needed else f"Not needed for this scale-up ({scaleup.name})."
+        if reason:
+            raise skip(reason)
+    seen = await check.collect(check.inputs(request), sources)
+    if not seen:
+        raise skip("There is no new host to look at.")
+    return seen
+
+
+def task_request(
+    check: Check[Any, Any], options: Mapping[str, Any], inventory: Inventory, host: str, rpm_version: Version | None
+) -> Request:
+    """Of the inventory's scale-up, a task takes only a kind that the check runs for."""
+    scaleup = Scaleup.of(inventory.groups)
+    scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", scaleup.setting_hosts))
+    if check.runs_for and not scaleup.does(*check.runs_for):
+        scaleup = replace(scaleup, kinds=())
+    expects_3x = scaleup.is_3x or set(check.runs_for) <= set(KINDS_3X)
+    options = with_environment(options) if "kubeconfig" in check.options else options
+    return Request(inventory, scaleup, expects_3x, options, host, rpm_version)
+
+
+def task_sources(check: Check[Any, Any], request: Request, hosts: Hosts) -> tuple[Request, Sources]:
+    """A check without the cluster options goes by the inventory's release."""
+    sources = Sources(request, hosts)
+    return replace(request, cluster_release=sources.release) if "kubeconfig" in check.options else request, sources
+
+
+def run_task(check: Check[Any, Any], request: Request, hosts: Hosts) -> Result:
+    (result,) = run([check], *task_sources(check, request, hosts))
+    return result

@@ -1,0 +1,72 @@
+"""Where a run's checks look. All share one cluster client and one set of answers."""
+
+from __future__ import annotations
+
+import contextlib
+from functools import cached_property
+
+from ..core.findings import Stop
+from ..core.versions import Version
+from ..playbooks.scaleup import NODE
+from ..sources.hosts.files import require_access
+from ..sources.hosts.questions import IDENTITY, Ask, Hosts, Question, question
+from ..sources.kube import basics
+from ..sources.kube.cluster import Cluster
+from ..sources.kube.errors import KUBECONFIG_INVALID
+from ..sources.kube.kubeconfig import Kubeconfig
+from ..sources.kube.options import names_a_cluster, with_environment
+from .request import Request
+
+ADMIN, BOOTSTRAP = (question("files.read_secret", f"/etc/origin/master/{n}.kubeconfig") for n in ("admin", "bootstrap"))
+
+
+def inventory_kubeconfig(request: Request) -> object:
+    """None where the options choose the cluster."""
+    if names_a_cluster(request.options):
+        return None
+    return request.setting("preflight_kubeconfig") or request.playbook_kubeconfig
+
+
+class Sources:
+    def __init__(self, request: Request, hosts: Hosts) -> None:
+        self._request, self.hosts, self.inventory = request, hosts, request.inventory
+        self._first_master = request.scaleup.first_master if not request.task_host else None
+
+    @cached_property
+    def timeout(self) -> float:
+        return self._request.timeout
+
+    @cached_property
+    def cluster(self) -> Cluster:
+        request = self._request
+        named, is_3x = inventory_kubeconfig(request), request.scaleup.is_3x
+        # The role takes no K8S_AUTH_* beside these: they could lead to another cluster than the one being scaled up.
+        if named:
+            return Cluster({**request.options, "kubeconfig": named}, self.timeout, try_other_names=is_3x)
+        if self._first_master:
+            return Cluster({}, self.timeout, lambda: self._fetched(ADMIN, BOOTSTRAP), try_other_names=True)
+        return Cluster(with_environment(request.options), self.timeout)
+
+    def release(self) -> Version | None:
+        """If it cannot be read, each check that needs the cluster says why not."""
+        with contextlib.suppress(Exception):
+            return basics.release(self.cluster)
+        return None
+
+    def bootstrap_kubeconfig(self) -> Kubeconfig | None:
+        return self._fetched(BOOTSTRAP) if self._first_master else None
+
+    def _fetched(self, wanted: Question, *besides: Question) -> Kubeconfig:
+        """The first master's files stay in this process."""
+        scaleup, host = self._request.scaleup, str(self._first_master)
+        # In a secret visit Ansible also censors why ssh failed, so the login is tried with a harmless question first.
+        # The hosts that are asked later get it too, so that several dead ones cost one wait.
+        later = [*scaleup.existing_masters, *(scaleup.etcd_members if scaleup.kinds != (NODE,) else ())]
+        self.hosts.send([Ask(dict.fromkeys([host, *later], (IDENTITY,)))])
+        self.hosts.send([Ask({host: [wanted, *besides]})], secret=True)
+        file = self.hosts.file(host, wanted)
+        origin = f"{file.path} on {host}"
+        require_access(host, file)
+        if file.problem():
+            raise Stop(KUBECONFIG_INVALID.about(host, path=origin, problem=f"it is {file.problem()}."))
+        return Kubeconfig.parse(file.text.encode(), origin, remote=True)

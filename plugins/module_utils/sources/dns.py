@@ -1,0 +1,16 @@
+"""Look a name up on the controller."""
+
+from __future__ import annotations
+
+import socket
+
+from ..core.waiting import Overdue, within
+
+
+def addresses_of(name: str, timeout: float) -> list[str]:
+    """Empty for a name that does not resolve in time."""
+    try:
+        answers = within(timeout, lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
+    except (OSError, UnicodeError, Overdue):
+        return []
+    return sorted({str(answer[4][0]) for answer in answers})

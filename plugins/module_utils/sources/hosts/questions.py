@@ -1,0 +1,86 @@
+"""Questions for the probe that runs on hosts, and their answers."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Callable, Generator, Iterable, Mapping, Sequence
+
+from ...core.findings import CRASHED, Finding, Stop
+from .errors import NOT_VISITED, PROBE_FAILED
+from .files import File
+
+
+@dataclass(frozen=True)
+class Question:
+    """A call of one of the probe's functions. Equal questions are asked once, whichever checks have them."""
+
+    function: str
+    arguments: str
+
+    @property
+    def first_argument(self) -> Any:
+        return json.loads(self.arguments)[0]
+
+
+def question(function: str, *arguments: object) -> Question:
+    return Question(function, json.dumps(arguments, sort_keys=True))
+
+
+IDENTITY = question("system.identity")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What a host answered in one round trip, or why it did not."""
+
+    host: str
+    answers: Mapping[Question, Any] = field(default_factory=dict, repr=False)
+    failure: Finding | None = None
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A check awaits this, and goes on once the runner has sent it together with the other checks' questions."""
+
+    questions: Mapping[str, Sequence[Question]]
+
+    def __await__(self) -> Generator[Ask, None, None]:
+        yield self
+
+
+# Visits hosts side by side. With its second argument, the answers are kept out of every log.
+Visitor = Callable[[Mapping[str, Sequence[Question]], bool], Iterable[Visit]]
+
+
+class Hosts:
+    """All answers of a run. A host that failed once is not waited for again."""
+
+    def __init__(self, visitor: Visitor = lambda *_: ()) -> None:
+        self._visitor = visitor
+        self._answers: dict[str, dict[Question, Any]] = {}
+        self._failures: dict[str, Finding] = {}
+
+    def send(self, asks: Iterable[Ask], secret: bool = False) -> None:
+        unanswered: dict[str, dict[Question, None]] = {}
+        for host, questions in (pair for ask in asks for pair in ask.questions.items()):
+            for one in questions:
+                if host not in self._failures and one not in self._answers.get(host, ()):
+                    unanswered.setdefault(host, {})[one] = None
+        for visit in self._visitor({host: list(questions) for host, questions in unanswered.items()}, secret):
+            self._answers.setdefault(visit.host, {}).update(visit.answers)
+            if visit.failure:
+                self._failures[visit.host] = visit.failure
+
+    def answer(self, host: str, asked: Question) -> Any:
+        if asked not in self._answers.get(host, ()):
+            raise Stop(self._failures.get(host) or NOT_VISITED.about(host, cause="", host=host))
+        answer = self._answers[host][asked]
+        if not answer:
+            raise Stop(PROBE_FAILED.about(host, problem=f"{asked.function} did not end in time"))
+        if "crash" in answer:
+            raise Stop(CRASHED.about(host, error=answer["crash"], place=f"the host's {asked.function}"))
+        return answer["value"]
+
+    def file(self, host: str, asked: Question) -> File:
+        return File(asked.first_argument, **self.answer(host, asked))

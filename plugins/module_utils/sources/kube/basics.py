@@ -1,0 +1,66 @@
+"""What several checks ask of a cluster: its nodes, its pods and its release."""
+
+from __future__ import annotations
+
+from ...core.findings import Stop
+from ...core.versions import Version, parse_version
+from ...playbooks.releases import LAST_3X, release_of_kubernetes
+from .cluster import Cluster, Listing, shared
+from .errors import MALFORMED
+from .kinds import CLUSTER_VERSIONS, INFRASTRUCTURES, NETWORKS, NODES, PODS
+from .objects import Node, Object, Pod, dig
+
+# What `release` and `nodes` need.
+READS = [NODES.to_list(), CLUSTER_VERSIONS.to_get("version")]
+
+
+@shared
+def nodes(cluster: Cluster) -> Listing[list[Node]]:
+    listing = cluster.list(NODES, Node.of)
+    if not listing.exists:
+        raise cluster.transport.bad_reply("it has no list of nodes, so it is not a Kubernetes API server")
+    return listing
+
+
+def pods(cluster: Cluster, namespace: str, labels: str) -> Listing[list[Pod]]:
+    listing = cluster.list(PODS, Pod.of, namespace, labels)
+    if not listing.exists:
+        raise cluster.transport.bad_reply("HTTP 404 for a list of pods, which every API server has")
+    return listing
+
+
+def cluster_version(cluster: Cluster) -> Object | None:
+    return cluster.get(CLUSTER_VERSIONS, "version")
+
+
+def infrastructure(cluster: Cluster) -> Object:
+    return dig(cluster.get(INFRASTRUCTURES, "cluster"), "status") or {}
+
+
+def network(cluster: Cluster) -> Object:
+    return dig(cluster.get(NETWORKS, "cluster"), "status") or {}
+
+
+def is_hosted(cluster: Cluster) -> bool:
+    return infrastructure(cluster).get("controlPlaneTopology") == "External"
+
+
+@shared
+def release(cluster: Cluster) -> Version | None:
+    """The OpenShift release, such as (3, 11), or None for a cluster that shows none."""
+    item = cluster_version(cluster)
+    if item:
+        return _release_4(item)
+    found = nodes(cluster).value
+    kubelets = [node.kubelet for node in found if node.kubelet]
+    version = max(kubelets) if kubelets else parse_version(dig(cluster.get_path("/version"), "gitVersion"))
+    return release_of_kubernetes(version) or (LAST_3X if any(node.synced for node in found) else None)
+
+
+def _release_4(item: Object) -> Version:
+    # An upgrade by image has no version until the image has been fetched.
+    for entry in (dig(item, "status", "desired"), *(dig(item, "status", "history") or [])):
+        version = parse_version(dig(entry, "version"))
+        if version:
+            return version[:2]
+    raise Stop(MALFORMED.about("cluster", count=1, resource=CLUSTER_VERSIONS.describe(), names=["version"]))

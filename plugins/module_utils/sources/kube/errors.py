@@ -1,0 +1,83 @@
+"""Why the cluster could not be read. Every check that asks the API server can give these."""
+
+from __future__ import annotations
+
+from ...core.findings import ERROR, Codes
+
+_CHECK_PATH = (
+    "Correct it, or name another: in the role with openshift_kubeconfig_path (4.x) or preflight_kubeconfig, and ad hoc "
+    "with kubeconfig."
+)
+
+CODES = Codes()
+KUBECONFIG_MISSING = CODES.add("kubeconfig_missing", ERROR, "There is no kubeconfig at {path}.", _CHECK_PATH)
+KUBECONFIG_INVALID = CODES.add(
+    "kubeconfig_invalid", ERROR, "The kubeconfig {path} cannot be used: {problem}", _CHECK_PATH
+)
+EXEC_PLUGIN_FAILED = CODES.add(
+    "exec_plugin_failed",
+    ERROR,
+    "The kubeconfig's credential plugin {command} {problem}.",
+    "Run the plugin by hand to see why, or use a kubeconfig with a token or a client certificate.",
+)
+CERTIFICATE_EXPIRED = CODES.add(
+    "client_certificate_expired",
+    ERROR,
+    "The kubeconfig's client certificate ({name}) expired on {expired}.",
+    "Get a new kubeconfig, or log in again with oc login.",
+)
+UNAUTHORIZED = CODES.add(
+    "api_unauthorized",
+    ERROR,
+    "{server} rejected {credential}.",
+    "Log in again with oc login, or use another kubeconfig.",
+)
+FORBIDDEN = CODES.add(
+    "api_forbidden",
+    ERROR,
+    "The kubeconfig's user may not {verb} {resource}.",
+    "Bind the ClusterRole in the collection's docs/clusterrole.yml to that user, or use an administrator's kubeconfig.",
+)
+UNTRUSTED = CODES.add(
+    "api_untrusted",
+    ERROR,
+    "The kubeconfig's CA does not vouch for {server}: {problem}.",
+    "Use this cluster's own kubeconfig, or correct its certificate-authority.",
+)
+UNREACHABLE = CODES.add(
+    "api_unreachable",
+    ERROR,
+    "The controller cannot reach {server}: {problem}.",
+    "Start the API server, or set preflight_kubeconfig to a kubeconfig whose address works from the controller.",
+)
+TIMEOUT = CODES.add(
+    "api_timeout",
+    ERROR,
+    "{server} did not answer in {timeout:g} s, so nothing is known about the cluster. "
+    "The scale-up needs the API to approve the new nodes.",
+    "Check the API servers and etcd on the masters. If the cluster is only slow, raise preflight_timeout.",
+)
+THROTTLED = CODES.add(
+    "api_throttled",
+    ERROR,
+    "{server} is overloaded: it answers 429 Too Many Requests, and would not serve one within {timeout:g} s.",
+    "Find the client that floods the API, or try again when the load has fallen.",
+)
+SERVER_ERROR = CODES.add(
+    "api_error",
+    ERROR,
+    "{server} answered HTTP {http_status} for {resource}: {message}",
+    "Check the API servers and etcd on the masters.",
+)
+BAD_REPLY = CODES.add(
+    "api_bad_reply",
+    ERROR,
+    "{server} gave no usable answer: {problem}.",
+    "Check the API servers, and any proxy or load balancer between the controller and them.",
+)
+MALFORMED = CODES.add(
+    "malformed_object",
+    ERROR,
+    "Could not read {count} of the cluster's {resource}: {names}.",
+    "Look at them with oc get, and correct or delete them.",
+)

@@ -1,0 +1,83 @@
+"""Run a kubeconfig's credential plugin, within a limit."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+import os
+import selectors
+import signal
+import subprocess
+import time
+from typing import IO, Any, Mapping, cast
+
+from ...core.findings import Stop
+from .errors import EXEC_PLUGIN_FAILED
+
+MOST_BYTES = 1024 * 1024
+
+
+def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], timeout: float) -> dict[str, str]:
+    """The plugin's answer, as the fields of a kubeconfig's user. Nothing that it prints is ever shown."""
+    command = str(plugin.get("command"))
+
+    def failure(problem: str) -> Stop:
+        return Stop(EXEC_PLUGIN_FAILED.about("controller", command=command, problem=problem))
+
+    spec = {"interactive": False, **({"cluster": cluster} if plugin.get("provideClusterInfo") else {})}
+    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+    try:
+        environment = {str(item["name"]): str(item.get("value", "")) for item in plugin.get("env") or []}
+        process = subprocess.Popen(
+            [command, *map(str, plugin.get("args") or [])],
+            env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise failure(f"cannot be started: {error.strerror}") from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise failure("has args or env that are not lists of words and of name and value") from None
+    with process:
+        try:
+            output = _output(process, timeout)
+        except subprocess.TimeoutExpired:
+            raise failure(f"did not finish in {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    if len(output) > MOST_BYTES:
+        raise failure(f"printed more than {MOST_BYTES >> 20} MiB")
+    if process.returncode:
+        raise failure(f"exited with status {process.returncode}")
+    try:
+        status = json.loads(output)["status"]
+        if status.get("token"):
+            return {"token": status["token"]}
+        return {
+            "client-certificate-data": base64.b64encode(status["clientCertificateData"].encode()).decode(),
+            "client-key-data": base64.b64encode(status["clientKeyData"].encode()).decode(),
+        }
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise failure("printed no token or client certificate") from None
+
+
+def _output(process: subprocess.Popen[bytes], timeout: float) -> bytes:
+    """What it printed before it ended, or before it had printed too much."""
+    stdout = cast("IO[bytes]", process.stdout)
+    deadline, output = time.monotonic() + timeout, b""
+    with selectors.DefaultSelector() as selector:
+        selector.register(stdout, selectors.EVENT_READ)
+        while len(output) <= MOST_BYTES:
+            if time.monotonic() > deadline or not selector.select(deadline - time.monotonic()):
+                raise subprocess.TimeoutExpired("", timeout)
+            chunk = os.read(stdout.fileno(), 65536)
+            if not chunk:
+                process.wait(deadline - time.monotonic())
+                break
+            output += chunk
+    return output

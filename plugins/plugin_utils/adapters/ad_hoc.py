@@ -1,0 +1,67 @@
+"""Run one check as a task of its own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+
+from ...module_utils.core.findings import Result, bad_input, explain
+from ...module_utils.playbooks.releases import LAST_3X
+from ...module_utils.runner.contract import Check
+from ...module_utils.runner.request import Request
+from ...module_utils.runner.run import INVENTORY_OPTION, run_task, task_request
+from ...module_utils.runner.sources import inventory_kubeconfig
+from ...module_utils.sources.hosts.questions import Hosts
+from . import ssh
+from .action import Action
+from .arguments import validated
+from .rpm import rpm_version
+
+
+class CheckAction(Action):
+    check: ClassVar[Check[Any, Any]]
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self._supports_async = self.check.is_module
+        return super().run(tmp, task_vars)
+
+    def perform(self) -> dict[str, Any]:
+        check = self.check
+        is_local = self._connection.transport in ("local", "ansible.builtin.local")
+        try:
+            if is_local or not check.is_module:
+                self.adopt_environment()
+            options = validated(self._task.args, check.options)
+            request = task_request(check, options, self.inventory, self.host, rpm_version())
+            if check.is_module:
+                return self._as_module(request, is_local)
+            hosts = Hosts(lambda asked, secret: [ssh.visit(self, q, request.timeout, secret) for q in asked.values()])
+            return run_task(check, request, hosts).to_task_result()
+        except AnsibleError:
+            raise
+        except Exception as error:
+            return Result(check.name, [explain(error, self.host)]).to_task_result()
+
+    def _as_module(self, request: Request, is_local: bool) -> dict[str, Any]:
+        """A module cannot see the inventory, so it is sent the values that the check's `inputs` ask for."""
+        self.check.inputs(replace(request, cluster_release=lambda: LAST_3X if request.expects_3x else None))
+        # The inventory's kubeconfig is a file of the controller's.
+        if is_local and "kubeconfig" in self.check.options:
+            inventory_kubeconfig(request)
+        values = {**self.inventory.values_read(), "rpm_version": request.rpm_version}
+        result: dict[str, Any] = self._execute_module(
+            module_name=f"scaleup.preflight.{self.check.name}",
+            module_args={**self._task.args, "timeout": request.timeout, INVENTORY_OPTION: values},
+            task_vars=self.task_vars,
+            wrap_async=bool(self._task.async_val),
+        )
+        if not self._task.async_val:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        if result.get("failed") and "check" not in result and not is_local:
+            raise bad_input(
+                f"{self.check.name} runs where its task does, and {self.host} cannot run it: it needs Python 3.8+.",
+                "Run it on localhost, in a play with delegate_to: localhost.",
+            )
+        return result

@@ -1,0 +1,120 @@
+"""Put questions to a host over the task's own connection, with a limit on the whole trip.
+
+Hosts with Python 2.7 or 3.6 cannot run the modules of ansible-core 2.17 and later, so nothing here is a module.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import subprocess
+from typing import Any, Iterator, Sequence
+
+from ansible import constants
+from ansible.errors import AnsibleError
+
+from ...module_utils.core.findings import Stop
+from ...module_utils.core.waiting import Overdue
+from ...module_utils.sources.hosts.errors import BECOME_FAILED, NO_PYTHON, PROBE_FAILED, UNREACHABLE
+from ...module_utils.sources.hosts.questions import Question, Visit
+from .action import Action
+from .probe_command import PYTHONS, ProbeCommand
+
+# A question may resolve a name and then connect; before that comes the login.
+_WAITS_ON_THE_HOST = 2
+_WAITS_TO_LOG_IN = 1
+_START_UP_S = 5
+
+
+def visit(action: Action, questions: Sequence[Question], timeout: float, secret: bool) -> Visit:
+    """`secret` keeps the answer out of the output and the log at every verbosity."""
+    try:
+        with _settings(action._connection, timeout, secret):
+            return Visit(action.host, _run(action, ProbeCommand(questions, _WAITS_ON_THE_HOST * timeout + 1), timeout))
+    except Stop as stop:
+        return Visit(action.host, failure=stop.finding)
+
+
+def longest_visit(timeout: float) -> float:
+    return (_WAITS_ON_THE_HOST + _WAITS_TO_LOG_IN) * timeout + _START_UP_S
+
+
+def _run(action: Action, probe: ProbeCommand, timeout: float) -> dict[Question, Any]:
+    host, limit = action.host, longest_visit(timeout)
+    named = str(action.inventory.variable(host, "ansible_python_interpreter", "auto"))
+    interpreter = None if named.startswith("auto") else named
+    command = f"{action._compute_environment_string()} {probe.text(interpreter)}".strip()
+    try:
+        with _limited(limit):
+            done = action._low_level_execute_command(command)
+    except Overdue:
+        raise Stop(UNREACHABLE.about(host, problem=f"the session hung for {limit:g} s")) from None
+    except AnsibleError as error:
+        problem = probe.complaint(str(error))
+        code = BECOME_FAILED if _about_become(problem) else UNREACHABLE
+        raise Stop(code.about(host, problem=problem)) from None
+    answers = probe.answers(done["stdout"])
+    if answers is not None:
+        return answers
+    if probe.found_no_python(done["stdout"]):
+        raise Stop(NO_PYTHON.about(host, tried=[interpreter] if interpreter else PYTHONS))
+    problem = probe.complaint(done["stdout"] + "\n" + done["stderr"])
+    raise Stop((BECOME_FAILED if _about_become(problem) else PROBE_FAILED).about(host, problem=problem))
+
+
+def _about_become(problem: str) -> bool:
+    return any(word in problem.lower() for word in ("sudo", "su password", "privilege", "become", "not allowed to"))
+
+
+@contextlib.contextmanager
+def _settings(connection: Any, timeout: float, secret: bool) -> Iterator[None]:
+    """openshift-ansible's ansible.cfg tries ssh 15 times, for 30 s each. Ansible 2.9 keeps these settings elsewhere."""
+    seconds = max(round(timeout), 2)
+    if connection.transport == "ssh":
+        for option, value in (("timeout", seconds), ("reconnection_retries", 0), ("retries", 0)):
+            with contextlib.suppress(KeyError, AnsibleError):
+                connection.set_option(option, value)
+    with contextlib.ExitStack() as undo:
+        undo.enter_context(_replaced(connection._play_context, "timeout", seconds))
+        undo.enter_context(_replaced(constants, "ANSIBLE_SSH_RETRIES", 0))
+        if secret:
+            undo.enter_context(_replaced(connection._play_context, "no_log", True))
+            undo.enter_context(_replaced(constants, "DEFAULT_DEBUG", False))
+        yield
+
+
+@contextlib.contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Each task has a process of its own, so no other task sees this."""
+    original = getattr(owner, name, None)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
+@contextlib.contextmanager
+def _limited(seconds: float) -> Iterator[None]:
+    """Raise Overdue after a time, and end what the connection started: Ansible's own task timeout leaves ssh behind."""
+    started: list[subprocess.Popen[bytes]] = []
+
+    class Tracked(subprocess.Popen):  # type: ignore[type-arg]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            started.append(self)
+
+    def expire(*_: object) -> None:
+        for process in started:
+            with contextlib.suppress(OSError):
+                process.kill()
+        raise Overdue
+
+    handler = signal.signal(signal.SIGALRM, expire)
+    previous, _ = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        with _replaced(subprocess, "Popen", Tracked):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, previous)
+        signal.signal(signal.SIGALRM, handler)

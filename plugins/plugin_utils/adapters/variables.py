@@ -1,0 +1,106 @@
+"""Read inventory variables one by one, so that a broken one that no check needs does no harm."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Mapping, Sequence
+
+from ansible.errors import AnsibleError
+from ansible.template import Templar
+
+from ...module_utils.core.findings import Stop, bad_input
+from ...module_utils.playbooks.inventory import Inventory, Scope
+from ...module_utils.playbooks.scaleup import GROUPS
+
+_LOGIN_VARIABLE = re.compile(r"ansible_(ssh_|become|sudo_|su_|host$|user$|port$|password$|connection$|private_key)")
+
+
+class AnsibleInventory(Inventory):
+    """`given` are the variables of the play, the role and the task, without any host's.
+
+    The task's own variables will not do for them: they hold those of whichever host happens to run the task, and the
+    address of its connection.
+    """
+
+    def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope) -> None:
+        super().__init__(task_vars["groups"], extra=extra_vars)
+        self._task_vars, self._given, self._loader = task_vars, given, loader
+        self._raw: dict[str, Scope] = {}
+        self._settings_read: dict[str, Any] = {}
+        self._variables_read: dict[str, dict[str, Any]] = {}
+
+    def setting(self, name: str, hosts: Sequence[str]) -> Any:
+        """The host that happens to run the task comes last."""
+        if name in self._given:
+            value = self._rendered(name, None, self._task_vars)
+        else:
+            candidates = (*hosts, self._task_vars["inventory_hostname"])
+            value = next((self.variable(host, name) for host in candidates if name in self._host(host)), None)
+        self._settings_read[name] = value
+        return value
+
+    def values_read(self) -> dict[str, Any]:
+        """The arguments of a plain Inventory that gives the same answers to what has been asked so far."""
+        groups = {name: _plain(hosts) for name, hosts in self.groups.items() if name in GROUPS}
+        return {"groups": groups, "settings": self._settings_read, "by_host": self._variables_read}
+
+    def names(self, hosts: Sequence[str]) -> set[str]:
+        return {str(name) for scope in (self._task_vars, *map(self._host, hosts)) for name in scope}
+
+    def written_alike(self, name: str, one: str, other: str) -> bool:
+        """Compared as written, since no check may need the variable."""
+        first, second = self._host(one).get(name), self._host(other).get(name)
+        return first is second or bool(first == second)
+
+    def knows(self, host: str) -> bool:
+        return host in self._task_vars["hostvars"]
+
+    def require_login_variables(self, host: str) -> None:
+        for name in self._host(host):
+            if _LOGIN_VARIABLE.match(name):
+                self.variable(host, name)
+
+    def _variable(self, host: str | None, name: str) -> Any:
+        value = self._rendered(name, host, self._given, self._host(host) if host else {})
+        self._variables_read.setdefault(host or "", {})[name] = value
+        return value
+
+    def _host(self, host: str) -> Scope:
+        if host not in self._raw:
+            self._raw[host] = self._task_vars["hostvars"].raw_get(host) if self.knows(host) else {}
+        return self._raw[host]
+
+    def _rendered(self, name: str, host: str | None, *scopes: Scope) -> Any:
+        if not any(name in scope for scope in scopes):
+            return self._defaults.get(name)
+        variables = {**self._defaults, "hostvars": self._task_vars["hostvars"]}
+        for scope in scopes:
+            variables.update(scope)
+        try:
+            value = _plain(Templar(loader=self._loader, variables=variables).template(variables[name]))
+        except AnsibleError as error:
+            raise _unreadable(name, host, error) from None
+        return None if value == self._task_vars.get("omit") else value
+
+
+def _unreadable(name: str, host: str | None, error: Exception) -> Stop:
+    # Ansible's own message may quote the value.
+    variable = f"The variable {name}" + (f" of {host}" if host else "")
+    undefined = re.search(r"'(\w+)' is undefined", str(error))
+    if undefined:
+        fix = "Gather facts before the gate, or write the value out." if undefined[1].startswith("ansible_") else None
+        return bad_input(f"{variable} uses {undefined[1]}, which is undefined.", fix or f"Define {undefined[1]}.")
+    if re.search("(?i)decrypt|vault (secret|password)", str(error)):
+        return bad_input(f"{variable} is vaulted.", "Give the vault's password, for example with --ask-vault-pass.")
+    return bad_input(f"{variable} is a template that cannot be rendered.", f"Correct {name}.")
+
+
+def _plain(value: Any) -> Any:
+    """Without Ansible's own types, which do not outlive the task."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, str) or type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString"):
+        return "".join(list(str(value)))
+    return next((kind(value) for kind in (bool, int, float) if isinstance(value, kind)), value)

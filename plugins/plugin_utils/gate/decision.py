@@ -1,0 +1,97 @@
+"""One run of the gate: read the settings, run the checks, apply the policy and write the reports."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+from ansible.release import __version__ as ansible_version
+
+from ...module_utils.core.clock import utc_now
+from ...module_utils.core.documents import parse_document
+from ...module_utils.core.findings import Result, Stop, explain, skip
+from ...module_utils.core.text import few
+from ...module_utils.core.versions import dotted
+from ...module_utils.playbooks.releases import Playbook
+from ...module_utils.playbooks.scaleup import MACHINE
+from ...module_utils.runner.request import VERSION_VARIABLE, Request
+from ...module_utils.runner.run import run
+from ...module_utils.runner.sources import Sources
+from ...module_utils.sources.hosts.questions import Hosts
+from ..adapters.action import Action
+from ..adapters.rpm import rpm_version
+from ..adapters.workers import Workers
+from ..report.files import write_reports
+from ..report.model import Json, build_report
+from .policy import GATE
+from .registry import CHECKS, NAMES
+from .settings import Settings, read_settings
+
+
+def decide(action: Action) -> tuple[Json, list[str]]:
+    """The report, and the files that were written."""
+    started, stopwatch = utc_now(), time.monotonic()
+    settings = read_settings(action.inventory, action.hosts_within_limit())
+    versions, notes = {"collection": _own_version(), "ansible": ansible_version}, list(_notes(settings))
+    results = [Result(GATE, [settings.failure])] if settings.failure else _run_checks(action, settings, versions, notes)
+
+    def report() -> Json:
+        return build_report(
+            results,
+            settings.policy,
+            scaleup=settings.scaleup.name,
+            started=started,
+            duration_s=time.monotonic() - stopwatch,
+            versions=versions,
+            notes=notes,
+            hosts=set(action.inventory.groups["all"]),
+        )
+
+    complete = report()
+    try:
+        return complete, write_reports(complete, settings.report_dir) if settings.report_dir else []
+    except Exception as error:
+        results.append(Result(GATE, [explain(error, GATE)]))
+        return report(), []
+
+
+def _run_checks(action: Action, settings: Settings, versions: dict[str, str], notes: list[str]) -> list[Result]:
+    """Adds to `versions` and `notes` which cluster and playbook the results are for."""
+    scaleup, policy = settings.scaleup, settings.policy
+    request = Request(action.inventory, scaleup, scaleup.is_3x, rpm_version=rpm_version())
+    sources = Sources(request, Hosts(Workers(action, policy.timeout).visit))
+    action.adopt_environment()
+    chosen = [check for check in CHECKS if not policy.left_out(check.name)]
+    predicts = any(scaleup.does(*check.runs_for) for check in chosen)
+    release = sources.release() if predicts else None
+    request = replace(request, cluster_release=lambda: release)
+    versions.update({"openshift": dotted(release)} if release else {})
+    # A variable that cannot be read is some check's finding already.
+    with contextlib.suppress(Stop):
+        playbook = request.playbook
+        if request.named_version or playbook != Playbook.of(playbook.release):
+            versions["openshift_ansible"] = dotted(request.named_version or playbook.version)
+        elif predicts and not scaleup.does(MACHINE):
+            notes.append(f"Assumed {playbook}. If it is another, set {VERSION_VARIABLE}.")
+    left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
+    return sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+
+
+def _notes(settings: Settings) -> Iterator[str]:
+    for name, meant in settings.misspelt.items():
+        yield f"The variable {name} has no effect. Did you mean {meant}?"
+    if settings.scaleup.left_out:
+        yield f"--limit leaves out these new hosts, which were not checked: {few(sorted(settings.scaleup.left_out))}."
+
+
+def _own_version() -> str:
+    """A built collection has the first file, and a clone the second."""
+    root = Path(__file__).resolve().parents[3]
+    with contextlib.suppress(OSError):
+        return str(parse_document((root / "MANIFEST.json").read_bytes())["collection_info"]["version"])
+    with contextlib.suppress(OSError):
+        return str(parse_document((root / "galaxy.yml").read_bytes())["version"])
+    return "unknown"

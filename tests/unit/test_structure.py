@@ -1,0 +1,76 @@
+"""The lines that the layout draws."""
+
+import ast
+import socket
+import time
+from datetime import datetime, timezone
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.registry import NAMES
+from tests.lab.in_process import impurities, require_plain
+from tests.lab.tools import REPO
+
+PLUGINS = REPO / "plugins"
+UTILS = PLUGINS / "module_utils"
+LAYERS = ["core", "playbooks", "sources", "runner", "checks"]
+
+
+def nodes_of(folder):
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            yield path, node
+
+
+def is_version(node):
+    parts = [getattr(part, "value", None) for part in node.elts] if isinstance(node, ast.Tuple) else []
+    return bool(parts) and parts[0] in (3, 4) and all(isinstance(part, int) for part in parts)
+
+
+def test_every_check_has_one_home_and_is_registered():
+    assert {path.parent.name for path in UTILS.glob("checks/*/check.py")} == set(NAMES)
+
+
+def test_only_playbooks_compares_versions():
+    found = {
+        str(path.relative_to(UTILS))
+        for path, node in nodes_of(PLUGINS)
+        if isinstance(node, ast.Compare) and any(map(is_version, [node.left, *node.comparators]))
+    }
+
+    # The last two parse what people write.
+    assert found == {"playbooks/releases.py", "core/versions.py", "core/values.py"}
+
+
+def test_a_layer_imports_only_from_those_below_it():
+    upward = set()
+    for path, node in nodes_of(UTILS):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            target = Path(path.parents[node.level - 1], *(node.module or "").split("."))
+            importer, imported = (LAYERS.index(end.relative_to(UTILS).parts[0]) for end in (path, target))
+            upward |= {(path.name, node.module)} if imported > importer else set()
+
+    assert upward == set()
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        time.monotonic,
+        lambda: datetime.now(timezone.utc),
+        lambda: socket.getaddrinfo("127.0.0.1", None),
+        lambda: socket.socket().close(),
+        Path(__file__).read_text,
+    ],
+)
+def test_the_watch_on_every_judge_notices_a_clock_a_socket_and_a_file(slip):
+    with impurities() as calls:
+        slip()
+
+    assert calls
+
+
+def test_the_watch_on_what_is_collected_notices_a_live_object():
+    with pytest.raises(AssertionError, match="is not plain data"):
+        require_plain({"host": [lambda: None]})
