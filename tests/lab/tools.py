@@ -32,6 +32,7 @@ class Tool:
 TOOLS = {
     "kube-1.34": Tool(("kubernetes-server=1.34", "etcd=3.4")),
     "kube-1.17": Tool(("kubernetes-server=1.17", "etcd=3.4")),
+    "oc": Tool(("openshift-cli=4.20",)),
     "etcd-3.2": Tool(("etcd=3.2",)),
     "python-2.7": Tool(("python=2.7",)),
     "python-3.6": Tool(("python=3.6",)),

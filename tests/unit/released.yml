@@ -3,17 +3,20 @@
 variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_skip, preflight_waive, preflight_strict,
   preflight_timeout, preflight_report_dir, preflight_openshift_ansible_version, preflight_max_pending,
   preflight_cloud_provider, preflight_cloud, preflight_cloud_profile, preflight_cloud_region, preflight_cloud_network,
-  preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups, preflight_machine_count]
+  preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups, preflight_machine_count,
+  preflight_require]
 checks:
   inventory:
     options: [scaleup]
-    codes: [ok, nothing_to_add, all_left_out, not_in_osev3, no_masters, no_etcd, old_and_new, new_master_in_etcd,
+    codes: [not_tested,
+      ok, nothing_to_add, all_left_out, not_in_osev3, no_masters, no_etcd, old_and_new, new_master_in_etcd,
       new_master_in_new_etcd, new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run,
       mixed_versions, two_runs, skipped, bad_input, missing_library, crashed]
   control_plane:
     options: [etcd_hosts, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
       no_proxy, timeout]
-    codes: [ok, pod_missing, pod_not_ready, node_not_ready, node_silent, unknown_layout, skipped, bad_input,
+    codes: [not_tested,
+      ok, pod_missing, pod_not_ready, node_not_ready, node_silent, unknown_layout, skipped, bad_input,
       missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
       api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
       api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
@@ -21,7 +24,8 @@ checks:
   csr_backlog:
     options: [max_pending, new_hosts, new_machines, kubeconfig, context, host, api_key, ca_cert, client_cert,
       client_key, validate_certs, proxy, no_proxy, timeout]
-    codes: [ok, too_many_pending, stale, not_issued, new_host_pending, slow_api, approver_cut_off, skipped, bad_input,
+    codes: [not_tested,
+      ok, too_many_pending, stale, not_issued, new_host_pending, slow_api, approver_cut_off, skipped, bad_input,
       missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
       api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
       api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
@@ -30,7 +34,8 @@ checks:
     options: [openshift_ansible_version,
       scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
-    codes: [ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed, operator_unavailable,
+    codes: [not_tested,
+      ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed, operator_unavailable,
       operator_degraded, operator_progressing, pool_missing, pool_not_rendered, pool_unsettled, no_host_subnets,
       config_server_ca_expired, config_server_ca_expiring, user_data_untrusting, user_data_unchecked, node_not_synced,
       sync_unavailable, api_service_unavailable, gluster_pods, gluster_devices_unset, gluster_device_missing,
@@ -42,7 +47,8 @@ checks:
     options: [openshift_ansible_version,
       name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
       validate_certs, proxy, no_proxy, timeout]
-    codes: [ok, wrong_key, no_key, stale_deployment_key, deployment_without_key, key_unknown, pod_missing,
+    codes: [not_tested,
+      ok, wrong_key, no_key, stale_deployment_key, deployment_without_key, key_unknown, pod_missing,
       pod_not_ready, secret_missing, secret_empty, secret_mismatch, clock_skew, unreachable, unexpected_reply, no_url,
       skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
@@ -51,25 +57,29 @@ checks:
   etcd_ca:
     options: [openshift_ansible_version,
       ca_dir, conf_dir, timeout]
-    codes: [file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member, file_missing,
+    codes: [not_tested,
+      file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member, file_missing,
       file_unusable, key_mismatch, serial_in_use, paths_elsewhere, expired, not_yet_valid, expiring, unverified,
       permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed, host_unreachable,
       become_failed, no_python, probe_failed, not_probed]
   etcd_health:
     options: [conf_dir, url, members, adding, timeout]
-    codes: [ok, no_answer, no_leader, member_unhealthy, member_unstarted, quorum_at_risk, single_member, not_a_member,
+    codes: [not_tested,
+      ok, no_answer, no_leader, member_unhealthy, member_unstarted, quorum_at_risk, single_member, not_a_member,
       not_in_inventory, permission_denied, skipped, bad_input, missing_library, crashed, host_unreachable,
       become_failed, no_python, probe_failed, not_probed]
   master_ca:
     options: [config_dir, scaleup, timeout]
-    codes: [file_too_large, ok, wrong_host, file_missing, file_unusable, key_mismatch, bootstrap_kubeconfig_missing,
+    codes: [not_tested,
+      file_too_large, ok, wrong_host, file_missing, file_unusable, key_mismatch, bootstrap_kubeconfig_missing,
       expired, expiring, permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed,
       host_unreachable, become_failed, no_python, probe_failed, not_probed]
   node_identity:
     options: [openshift_ansible_version,
       kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       timeout]
-    codes: [ok, invalid_name, localhost, duplicate_name, existing_host, name_override, already_a_node,
+    codes: [not_tested,
+      ok, invalid_name, localhost, duplicate_name, existing_host, name_override, already_a_node,
       substring_of_node, master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers,
       permission_denied, skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid,
       exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable,
@@ -79,7 +89,8 @@ checks:
     options: [openshift_ansible_version,
       kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       release, role, timeout]
-    codes: [ok, os_unsupported, architecture_mismatch, fips_mismatch, not_root, low_memory, low_disk, disabled,
+    codes: [not_tested,
+      ok, os_unsupported, architecture_mismatch, fips_mismatch, not_root, low_memory, low_disk, disabled,
       network_manager_inactive, unmeasured, selinux, mtu_too_small, skipped, bad_input, missing_library, crashed,
       kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired, api_unauthorized,
       api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error, api_bad_reply,
@@ -87,7 +98,8 @@ checks:
   api_endpoint:
     options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       url, timeout]
-    codes: [ok, no_ca, certificate_out_of_date, certificate_wrong_name, certificate_untrusted, certificate_unverified,
+    codes: [not_tested,
+      ok, no_ca, certificate_out_of_date, certificate_wrong_name, certificate_untrusted, certificate_unverified,
       server_error, clock_skew, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, skipped,
       bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
@@ -97,7 +109,8 @@ checks:
     options: [openshift_ansible_version,
       kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
       url, timeout]
-    codes: [ok, wrong_cluster, playbook_has_no_kubeconfig, no_port, not_api_int, unknown_pool, bad_status,
+    codes: [not_tested,
+      ok, wrong_cluster, playbook_has_no_kubeconfig, no_port, not_api_int, unknown_pool, bad_status,
       bad_certificate, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped,
       bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
@@ -105,7 +118,8 @@ checks:
       probe_failed, not_probed, permission_denied]
   security_group:
     options: [provider, sources, target, port, protocol, cloud, profile, region, network, machine_groups, timeout]
-    codes: [admitted, blocked, blocked_after_nat, blocked_no_backend, partly_blocked, disagrees, dropped_elsewhere,
+    codes: [not_tested,
+      admitted, blocked, blocked_after_nat, blocked_no_backend, partly_blocked, disagrees, dropped_elsewhere,
       open_to_everyone, needs_group, unknown_address, ambiguous_address, unreadable_rules, unknown_path,
       unresolved_name, unusable_settings, login_failed, forbidden, timeout, cloud_error, no_address, no_masters,
       skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,

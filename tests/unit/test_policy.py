@@ -29,7 +29,9 @@ class Tagged(str):
 
 
 def parse(**given):
-    return parse_policy(**{**dict.fromkeys(["only", "skip", "waive", "strict", "timeout"]), **given}, codes=CODES)
+    return parse_policy(
+        **{**dict.fromkeys(["only", "skip", "waive", "strict", "timeout", "require"]), **given}, codes=CODES
+    )
 
 
 def refusal(**given):
@@ -99,6 +101,7 @@ def test_a_timeout_that_is_no_sensible_number_is_refused(value):
         ({"skip": ["zzz"]}, "Choose from: csr_backlog, etcd_ca, mcs_endpoint."),
         ({"skip": "etcd_ca.absent"}, "is a finding's code, not a check"),
         ({"only": "[etcd_ca,"}, "preflight_only cannot be read as JSON or YAML"),
+        ({"require": "etcd_ca", "skip": "etcd_ca"}, "preflight_require names etcd_ca. Left out by preflight_skip."),
         ({"strict": "maybe"}, "preflight_strict is 'maybe'"),
         ({"waive": "etcd_ca"}, "'etcd_ca' is not a waiver with a reason"),
         ({"waive": '[{"code":'}, "ends at the first space"),

@@ -53,6 +53,14 @@ class Finding:
         """The same finding, unable to block, for a run that the fault does not stop."""
         return replace(self, status=WARN) if when and self.status.blocks else self
 
+    def required(self, when: bool = True) -> Finding:
+        """What was asked for and could not be tested is an error."""
+        return replace(self, status=ERROR) if when and self.is_not_tested else self
+
+    @property
+    def is_not_tested(self) -> bool:
+        return self.name == NOT_TESTED.name
+
 
 @dataclass(frozen=True)
 class Code:
@@ -83,6 +91,13 @@ class Codes(List[Code]):
 
 CODES = Codes()
 SKIPPED = CODES.add("skipped", SKIP, "{reason}")
+NOT_TESTED = CODES.add(
+    "not_tested",
+    SKIP,
+    "{what}: {why}",
+    "{how}",
+    note="An error for a check in preflight_require, and for one that was asked for.",
+)
 BAD_INPUT = CODES.add("bad_input", ERROR, "{problem}", "{fix}")
 MISSING_LIBRARY = CODES.add(
     "missing_library",
@@ -115,6 +130,11 @@ def bad_input(problem: str, fix: str) -> Stop:
 
 def skip(reason: str) -> Stop:
     return Stop(SKIPPED.about("scale-up", reason=reason))
+
+
+def not_tested(what: str, why: str, how: str, subject: str = "cluster") -> Finding:
+    """`what` reads like "Whether machines reach port 22623", and `how` says how to get it tested."""
+    return NOT_TESTED.about(subject, what=what, why=why, how=how)
 
 
 def explain(error: Exception, subject: str) -> Finding:
@@ -218,10 +238,10 @@ class Result:
 
 
 def or_else(findings: Iterable[Finding], healthy: Callable[[], Finding]) -> Iterable[Finding]:
-    """The findings, or the healthy one when there are none."""
+    """The findings, and the healthy one unless there is more to say than what was not tested."""
     silent = True
     for finding in findings:
-        silent = False
+        silent = silent and finding.is_not_tested
         yield finding
     if silent:
         yield healthy()
@@ -229,7 +249,8 @@ def or_else(findings: Iterable[Finding], healthy: Callable[[], Finding]) -> Iter
 
 def combined(problems: Sequence[Finding], verdict: Iterable[Finding]) -> list[Finding]:
     """Problems that were found on the side, and a judge's findings without the pass that they contradict."""
-    return [*problems, *(finding for finding in verdict if not (problems and finding.status is PASS))]
+    troubled = not all(problem.is_not_tested for problem in problems)
+    return [*problems, *(finding for finding in verdict if not (troubled and finding.status is PASS))]
 
 
 def plain(value: Any) -> Any:

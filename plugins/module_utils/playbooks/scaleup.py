@@ -31,6 +31,13 @@ MASTER, NODE, ETCD, ETCD_MIGRATE, WORKER, MACHINE = ScaleupKind
 KINDS_3X = (MASTER, NODE, ETCD, ETCD_MIGRATE)
 NO_SCALEUP = "none"
 CHOICES = ["auto", *(kind.value for kind in ScaleupKind)]
+PLAYBOOKS = {
+    MASTER: "playbooks/openshift-master/scaleup.yml",
+    NODE: "playbooks/openshift-node/scaleup.yml",
+    ETCD: "playbooks/openshift-etcd/scaleup.yml",
+    ETCD_MIGRATE: "playbooks/openshift-etcd/migrate.yml",
+    WORKER: "playbooks/scaleup.yml",
+}
 ADDS = {MASTER: "new_masters", NODE: "new_nodes", ETCD: "new_etcd", WORKER: "new_workers"}
 
 

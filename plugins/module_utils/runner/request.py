@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Callable, Mapping, Sequence, TypeVar
+from typing import Any, Callable, Collection, Mapping, Sequence, TypeVar
 
 from ..core.findings import bad_input
 from ..core.values import to_count, to_list, to_timeout, to_version
@@ -27,6 +27,8 @@ class Request:
     rpm_version: Version | None = None
     """That of the openshift-ansible package on the controller."""
     cluster_release: Callable[[], Version | None] = lambda: None
+    required: Collection[str] = ()
+    """The checks in preflight_require."""
 
     def setting(self, variable: str) -> Any:
         return self.inventory.setting(variable, self.scaleup.setting_hosts)
@@ -47,6 +49,9 @@ class Request:
     def others(self, hosts: Sequence[str]) -> list[str]:
         """Further hosts to ask. A task logs in to none but its own."""
         return [] if self.task_host else list(hosts)
+
+    def asks_for(self, check: str) -> bool:
+        return bool(self.task_host) or check in self.required
 
     @property
     def timeout(self) -> float:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 from ..core.clock import utc_now
-from ..core.findings import CONTROLLER, Result, explain, if_known, skip
+from ..core.findings import CONTROLLER, Finding, Result, explain, if_known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
 from ..playbooks.scaleup import KINDS_3X, Scaleup
@@ -25,13 +25,17 @@ INVENTORY_OPTION = "inventory_values"
 @dataclass
 class Collected:
     check: Check[Any, Any]
+    is_required: bool
     seen: Mapping[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
 
     def judge(self, now: datetime) -> list[Result]:
+        def findings(host: str) -> Iterator[Finding]:
+            found = if_known(self.seen[host], lambda seen: self.check.judge(host, seen, now))
+            return (finding.required(self.is_required) for finding in found)
+
         def result(host: str) -> Result:
-            judge = lambda: if_known(self.seen[host], lambda seen: self.check.judge(host, seen, now))  # noqa: E731
-            return replace(Result.of(self.check.name, judge, host), duration_s=self.seconds)
+            return replace(Result.of(self.check.name, lambda: findings(host), host), duration_s=self.seconds)
 
         return [result(host) for host in self.seen]
 
@@ -43,7 +47,7 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
-    collected = [Collected(check) for check in checks]
+    collected = [Collected(check, check.name in request.required) for check in checks]
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:

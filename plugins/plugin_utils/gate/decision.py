@@ -16,16 +16,18 @@ from ...module_utils.core.findings import Result, Stop, explain, skip
 from ...module_utils.core.text import few
 from ...module_utils.core.versions import dotted
 from ...module_utils.playbooks.releases import Playbook
-from ...module_utils.playbooks.scaleup import MACHINE
+from ...module_utils.playbooks.scaleup import MACHINE, PLAYBOOKS
 from ...module_utils.runner.request import VERSION_VARIABLE, Request
 from ...module_utils.runner.run import run
 from ...module_utils.runner.sources import Sources
 from ...module_utils.sources.hosts.questions import Hosts
+from ...module_utils.sources.kube import basics
 from ..adapters.action import Action
 from ..adapters.rpm import rpm_version
 from ..adapters.workers import Workers
 from ..report.files import write_reports
 from ..report.model import Json, build_report
+from ..report.scope import Scope
 from .policy import GATE
 from .registry import CHECKS, NAMES
 from .settings import Settings, read_settings
@@ -35,20 +37,13 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     """The report, and the files that were written."""
     started, stopwatch = utc_now(), time.monotonic()
     settings = read_settings(action.inventory, action.hosts_within_limit())
-    versions, notes = {"collection": _own_version(), "ansible": ansible_version}, list(_notes(settings))
-    results = [Result(GATE, [settings.failure])] if settings.failure else _run_checks(action, settings, versions, notes)
+    scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
+    scope.versions.update(collection=_own_version(), ansible=ansible_version)
+    results = [Result(GATE, [settings.failure])] if settings.failure else _run_checks(action, settings, scope)
 
     def report() -> Json:
-        return build_report(
-            results,
-            settings.policy,
-            scaleup=settings.scaleup.name,
-            started=started,
-            duration_s=time.monotonic() - stopwatch,
-            versions=versions,
-            notes=notes,
-            hosts=set(action.inventory.groups["all"]),
-        )
+        seconds = time.monotonic() - stopwatch
+        return build_report(results, settings.policy, scope, started, seconds, set(action.inventory.groups["all"]))
 
     complete = report()
     try:
@@ -58,26 +53,36 @@ def decide(action: Action) -> tuple[Json, list[str]]:
         return report(), []
 
 
-def _run_checks(action: Action, settings: Settings, versions: dict[str, str], notes: list[str]) -> list[Result]:
-    """Adds to `versions` and `notes` which cluster and playbook the results are for."""
+def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result]:
+    """Also fills in which cluster and playbook the results are for."""
     scaleup, policy = settings.scaleup, settings.policy
-    request = Request(action.inventory, scaleup, scaleup.is_3x, rpm_version=rpm_version())
+    request = Request(action.inventory, scaleup, scaleup.is_3x, rpm_version=rpm_version(), required=policy.require)
     sources = Sources(request, Hosts(Workers(action, policy.timeout).visit))
     action.adopt_environment()
     chosen = [check for check in CHECKS if not policy.left_out(check.name)]
     predicts = any(scaleup.does(*check.runs_for) for check in chosen)
     release = sources.release() if predicts else None
     request = replace(request, cluster_release=lambda: release)
-    versions.update({"openshift": dotted(release)} if release else {})
+    scope.versions.update({"openshift": dotted(release)} if release else {})
     # A variable that cannot be read is some check's finding already.
     with contextlib.suppress(Stop):
-        playbook = request.playbook
-        if request.named_version or playbook != Playbook.of(playbook.release):
-            versions["openshift_ansible"] = dotted(request.named_version or playbook.version)
-        elif predicts and not scaleup.does(MACHINE):
-            notes.append(f"Assumed {playbook}. If it is another, set {VERSION_VARIABLE}.")
+        scope.cluster = basics.describe(sources.cluster) if predicts else {}
+        _describe_playbook(request, scope, predicts)
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
     return sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+
+
+def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
+    if request.scaleup.does(MACHINE):
+        scope.machines = request.machine_count
+        return
+    playbook = request.playbook
+    scope.playbooks = [PLAYBOOKS[kind] for kind in request.scaleup.kinds]
+    scope.playbook_version = dotted(playbook.version)
+    if request.named_version or playbook != Playbook.of(playbook.release):
+        scope.versions["openshift_ansible"] = dotted(request.named_version or playbook.version)
+    elif predicts:
+        scope.notes.append(f"Assumed {playbook}. If it is another, set {VERSION_VARIABLE}.")
 
 
 def _notes(settings: Settings) -> Iterator[str]:

@@ -65,6 +65,7 @@ class Policy:
     waivers: tuple[Waiver, ...] = ()
     strict: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    require: tuple[str, ...] = ()
 
     def left_out(self, check: str) -> str | None:
         """Why the check is not to run, or None if it is."""
@@ -78,6 +79,7 @@ class Policy:
         return {
             "only": list(self.only),
             "skip": list(self.skip),
+            "require": list(self.require),
             "waivers": [waiver.to_dict() for waiver in self.waivers],
             "strict": self.strict,
             "timeout": self.timeout,
@@ -85,10 +87,10 @@ class Policy:
 
 
 def parse_policy(
-    *, only: object, skip: object, waive: object, strict: object, timeout: object, codes: KnownCodes
+    *, only: object, skip: object, waive: object, strict: object, timeout: object, require: object, codes: KnownCodes
 ) -> Policy:
     """The policy in the role's variables, as Ansible hands them over. `codes` has each check's finding codes."""
-    return Policy(
+    policy = Policy(
         only=_checks(only, "preflight_only", codes),
         skip=_checks(skip, "preflight_skip", codes),
         waivers=tuple(
@@ -97,7 +99,11 @@ def parse_policy(
         ),
         strict=to_bool(strict, "preflight_strict"),
         timeout=to_timeout(timeout, "preflight_timeout"),
+        require=_checks(require, "preflight_require", codes),
     )
+    for check in filter(policy.left_out, policy.require):
+        raise bad_input(f"preflight_require names {check}. {policy.left_out(check)}", "Take it out of one of them.")
+    return policy
 
 
 def in_utc(moment: datetime) -> datetime:

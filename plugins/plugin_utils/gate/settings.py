@@ -35,8 +35,8 @@ def read_settings(inventory: AnsibleInventory, within_limit: Collection[str]) ->
         return inventory.setting(name, settings.scaleup.setting_hosts)
 
     try:
-        settings.report_dir = str(setting("preflight_report_dir") or "") or None
-        names = ("only", "skip", "waive", "strict", "timeout")
+        settings.report_dir = _report_dir(setting("preflight_report_dir"))
+        names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
         scaleup = Scaleup.of(inventory.groups, setting("preflight_scaleup"))
         require_whole(inventory.groups)
@@ -48,6 +48,12 @@ def read_settings(inventory: AnsibleInventory, within_limit: Collection[str]) ->
     except Exception as error:
         settings.failure = explain(error, GATE)
     return settings
+
+
+def _report_dir(value: object) -> str | None:
+    if value and (not isinstance(value, (str, int)) or str(value).lower() in ("true", "yes", "false", "no")):
+        raise bad_input(f"preflight_report_dir is {value}, which is no folder.", "Give the path of a folder.")
+    return str(value) if value else None
 
 
 @functools.lru_cache(maxsize=None)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
 
 from ..gate.policy import GATE
-from .model import STANDINGS, Json, results_by_check, worst
+from .model import PLACEHOLDER, STANDINGS, Json, is_not_tested, results_by_check, worst
 
 T = TypeVar("T")
 
 STRICT = "This warning blocks because preflight_strict is set."
+WAY_OUT = "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:"
 
-PROGRAM = "(?:oc|kubectl|openstack|aws|openssl|curl|ssh|sudo)"
+PROGRAM = "(?:oc|kubectl|ansible|ansible-inventory|ansible-playbook|etcdctl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
 _COMMAND = re.compile(rf"(?<=\b[Rr]un:) |(?<=:) (?={PROGRAM} )")
@@ -147,17 +149,27 @@ def skipped_checks(report: Json) -> dict[str, list[str]]:
     checks = defaultdict(list)
     for check, results in results_by_check(report["results"]).items():
         findings = [finding for result in results for finding in result["findings"]]
-        if worst(findings) == "skip" and not _is_notable(findings[0]):
+        if worst(findings) == "skip" and not any(_is_notable(f) or is_not_tested(f) for f in findings):
             checks[findings[0]["summary"]].append(check)
     return dict(checks)
 
 
-def waiver_option(found: Sequence[Cause]) -> str | None:
-    """The option of ansible-playbook that waives the first blocking cause, if there is one that can be waived."""
-    for cause in found:
-        if cause.blocks and not cause.codes[0].startswith((f"{GATE}.", "inventory.nothing_to_add")):
-            return f"-e '{json.dumps({'preflight_waive': [{'code': code, 'reason': 'WHY'} for code in cause.codes]})}'"
-    return None
+def untested(report: Json) -> list[tuple[Sequence[str], Json]]:
+    """Each thing that was not tested, with the checks that would have. A required one is among the causes."""
+    findings = [
+        f for result in report["results"] for f in result["findings"] if is_not_tested(f) and not _is_notable(f)
+    ]
+    groups = _grouped(findings, lambda finding: (finding["summary"], finding["remedy"]))
+    return [(_distinct(finding["code"].partition(".")[0] for finding in group), group[0]) for group in groups]
+
+
+def waiver_option(report: Json, found: Sequence[Cause]) -> str | None:
+    """The option that waives all that blocks, if it can be. It repeats the present waivers, since -e replaces them."""
+    codes = _distinct(code for cause in found if cause.blocks for code in cause.codes)
+    if not codes or any(code.startswith((f"{GATE}.", "inventory.nothing_to_add")) for code in codes):
+        return None
+    waivers = [*report["policy"]["waivers"], *({"code": code, "reason": PLACEHOLDER} for code in codes)]
+    return f"-e {shlex.quote(json.dumps({'preflight_waive': waivers}))}"
 
 
 def waiver_terms(finding: Json) -> str:

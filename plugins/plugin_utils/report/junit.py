@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ..gate.policy import GATE
 from .causes import STRICT, waiver_terms
-from .model import NOTHING_CHECKED, Json, blocking_codes, results_by_check, standing, worst
+from .model import NOTHING_CHECKED, Json, blocking_codes, is_not_tested, results_by_check, standing, worst
 
 
 def render(report: Json) -> str:
@@ -15,7 +15,10 @@ def render(report: Json) -> str:
     for check, results in results_by_check(report["results"]).items():
         seconds = round(sum(result["duration_s"] for result in results), 2)
         suite = SubElement(root, "testsuite", name=check, timestamp=report["time"].rstrip("Z"), time=str(seconds))
-        suite.extend([_case(result) for result in results])
+        properties = SubElement(suite, "properties")
+        for name, value in _properties(report).items():
+            SubElement(properties, "property", name=name, value=value)
+        suite.extend([case for result in results for case in (_case(result), *_untested(result))])
     if report["verdict"] == "blocked" and not blocking_codes(report):
         suite = SubElement(root, "testsuite", name=GATE, time="0")
         case = SubElement(suite, "testcase", classname=f"preflight.{GATE}", name="localhost", time="0")
@@ -24,6 +27,23 @@ def render(report: Json) -> str:
         for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             element.set(total, str(len(element.findall(f".//{tag}"))))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _properties(report: Json) -> dict[str, str]:
+    about = {f"cluster.{name}": value for name, value in report.get("cluster", {}).items()}
+    for name, value in report.get("scope", {}).items():
+        about.update({name: ", ".join(value) if isinstance(value, list) else str(value)} if value else {})
+    return {"scaleup": report["scaleup"], **about}
+
+
+def _untested(result: Json) -> Iterator[Element]:
+    """What a check left untested beside its verdict gets a case of its own, so that a green one does not hide it."""
+    for finding in result["findings"]:
+        if is_not_tested(finding) and finding["status"] == "skip" and worst(result["findings"]) != "skip":
+            name = f"{result['host']}: {finding['evidence']['what']}"
+            case = Element("testcase", classname=f"preflight.{result['check']}", name=name, time="0")
+            SubElement(case, "skipped", message=f"Not tested. {finding['summary']}").text = finding["remedy"]
+            yield case
 
 
 def _case(result: Json) -> Element:
@@ -42,7 +62,7 @@ def _case(result: Json) -> Element:
     if outcome == "waived":
         SubElement(case, "skipped", message=f"Waived: {waiver_terms(decisive)}")
     elif outcome == "skip":
-        SubElement(case, "skipped", message=decisive["summary"])
+        SubElement(case, "skipped", message=("Not tested. " if is_not_tested(decisive) else "") + decisive["summary"])
     SubElement(case, "system-out").text = details
     return case
 

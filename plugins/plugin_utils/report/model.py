@@ -5,16 +5,18 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from datetime import datetime
-from typing import Any, Collection, Dict, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Collection, Dict, Iterable, Iterator, Sequence
 
-from ...module_utils.core.findings import SKIP, WARN, Result, Status
+from ...module_utils.core.findings import NOT_TESTED, SKIP, WARN, Result, Status
 from ...module_utils.core.text import counted, inert
 from ...module_utils.playbooks.scaleup import NO_SCALEUP
 from ..gate.policy import Policy, Waiver, in_utc
+from .scope import Scope
 
 Json = Dict[str, Any]
 
 SCHEMA_VERSION = 1
+PLACEHOLDER = "WHY"
 # A standing is a status after the waivers. From most to least serious:
 STANDINGS = ("fail", "error", "warn", "waived", "pass", "skip")
 NOTHING_CHECKED = (
@@ -25,13 +27,10 @@ NOTHING_CHECKED = (
 def build_report(
     results: Sequence[Result],
     policy: Policy,
-    *,
-    scaleup: str,
+    scope: Scope,
     started: datetime,
     duration_s: float,
-    versions: Mapping[str, str],
-    notes: Sequence[str],
-    hosts: Collection[str] = (),
+    hosts: Collection[str],
 ) -> Json:
     """The document that docs/preflight.schema.json describes. `hosts` are the inventory's."""
     entries = [{**result.to_dict(), "host": inert(result.host, 300)} for result in results]
@@ -40,19 +39,20 @@ def build_report(
         finding["blocks"] = _blocks(finding, policy.strict)
 
     # With nothing to add only the inventory was looked at, and waiving its finding must not make that a pass.
-    nothing_checked = scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
+    nothing_checked = scope.scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
     blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
-    standings = list(standing_by_check(entries).values())
-    all_notes = [NOTHING_CHECKED if nothing_checked else None, *notes, *waiver_notes]
+    standings = standing_by_check(entries)
+    all_notes = [NOTHING_CHECKED if nothing_checked else None, *scope.notes, *waiver_notes]
     report = {
         "schema_version": SCHEMA_VERSION,
         "verdict": "blocked" if blocked else "pass",
         "time": in_utc(started).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "duration_s": round(duration_s, 2),
-        "scaleup": inert(scaleup),
-        "versions": {inert(name): inert(version) for name, version in versions.items()},
+        **scope.to_dict(),
         "policy": policy.to_dict(),
-        "counts": {name: standings.count(name) for name in STANDINGS},
+        "counts": {name: list(standings.values()).count(name) for name in STANDINGS},
+        "passed": [check for check, standing in standings.items() if standing == "pass"],
+        "not_tested": list(dict.fromkeys(f["code"].partition(".")[0] for f in _findings(entries) if is_not_tested(f))),
         "notes": list(dict.fromkeys(inert(note) for note in all_notes if note)),
         "results": entries,
     }
@@ -62,6 +62,10 @@ def build_report(
 
 def standing(finding: Json) -> str:
     return "waived" if "waiver" in finding else str(finding["status"])
+
+
+def is_not_tested(finding: Json) -> bool:
+    return str(finding["code"]).endswith(f".{NOT_TESTED.name}")
 
 
 def worst(findings: Iterable[Json]) -> str:
@@ -82,10 +86,20 @@ def standing_by_check(results: Iterable[Json]) -> dict[str, str]:
 def tally(report: Json) -> str:
     """The counts in words, such as "1 failed, 2 warnings, 3 passed"."""
     nouns = {"error": "error", "warn": "warning"}
-    participles = {"fail": "failed", "waived": "waived", "pass": "passed", "skip": "skipped"}
-    counts = [(name, report["counts"][name]) for name in STANDINGS if report["counts"][name]]
-    words = [counted(count, nouns[name]) if name in nouns else f"{count} {participles[name]}" for name, count in counts]
+    participles = {"fail": "failed", "pass": "passed", "skip": "skipped"}
+    untested = len(wholly_untested(report))
+    numbers = {**report["counts"], "not tested": untested, "skip": report["counts"]["skip"] - untested}
+    counts = [(name, numbers[name]) for name in (*STANDINGS[:-1], "not tested", "skip") if numbers[name]]
+    words = [
+        counted(count, nouns[name]) if name in nouns else f"{count} {participles.get(name, name)}"
+        for name, count in counts
+    ]
     return ", ".join(words) or "no checks ran"
+
+
+def wholly_untested(report: Json) -> list[str]:
+    standings = standing_by_check(report["results"])
+    return [check for check in report.get("not_tested", ()) if standings[check] == "skip"]
 
 
 def blocking_codes(report: Json) -> list[str]:
@@ -129,4 +143,6 @@ def _apply(waiver: Waiver, results: Sequence[Json], now: datetime, hosts: Collec
     ]
     for finding in covered:
         finding.setdefault("waiver", waiver.to_dict())
+    if covered and waiver.reason == PLACEHOLDER:
+        return f"{name} has the placeholder {PLACEHOLDER} for its reason. Put in the real one: it is the record."
     return None if covered else f"{name} matched nothing."

@@ -11,9 +11,10 @@ import jinja2
 
 from ...module_utils.core.findings import CONTROLLER
 from ...module_utils.core.text import counted, few
-from .causes import STRICT, causes, split_command, waiver_option
-from .model import STANDINGS, Json, results_by_check, standing, tally, worst
+from .causes import STRICT, WAY_OUT, causes, split_command, untested, waiver_option
+from .model import STANDINGS, Json, is_not_tested, results_by_check, standing, tally, worst
 from .picture import picture
+from .scope import sentences
 
 MOST_SUBJECTS = 12
 MOST_VARIANTS = 5
@@ -63,7 +64,10 @@ def render(report: Json) -> str:
         facts=_facts(report),
         causes=[(cause, cause.passages(MOST_VARIANTS), picture(cause)) for cause in found],
         strict=STRICT,
-        waiver_option=waiver_option(found),
+        waiver_option=waiver_option(report, found),
+        way_out=WAY_OUT,
+        scope=sentences(report),
+        untested=untested(report),
         checks=[_check(name, results) for name, results in results_by_check(report["results"]).items()],
         grid=grid(report),
     )
@@ -101,7 +105,12 @@ def _check(name: str, results: Sequence[Json]) -> Check:
     where = hosts[0] if len(hosts) == 1 else counted(len(hosts), "host")
     example = next(finding for finding in findings if standing(finding) == outcome)
     whose = f"{example['subject']}: " if len(hosts) > 1 else ""
-    return Check(name, outcome, where, whose + example["summary"])
+    return Check(
+        name,
+        "not tested" if outcome == "skip" and is_not_tested(example) else outcome,
+        where,
+        whose + example["summary"],
+    )
 
 
 def _facts(report: Json) -> list[tuple[str, str]]:
@@ -112,6 +121,7 @@ def _facts(report: Json) -> list[tuple[str, str]]:
         ("Took", f"{report['duration_s']:.1f} s"),
         ("Timeout", f"{policy['timeout']:g} s"),
         ("Strict", "yes" if policy["strict"] else "no"),
+        ("Require", ", ".join(policy.get("require", ()))),
         ("Only", ", ".join(policy["only"])),
         ("Skip", ", ".join(policy["skip"])),
         *report["versions"].items(),

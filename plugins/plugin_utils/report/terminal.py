@@ -7,8 +7,20 @@ import textwrap
 from typing import Iterator
 
 from ...module_utils.core.text import few
-from .causes import PROGRAM, STRICT, Cause, Passage, causes, skipped_checks, split_command, waiver_option
+from .causes import (
+    PROGRAM,
+    STRICT,
+    WAY_OUT,
+    Cause,
+    Passage,
+    causes,
+    skipped_checks,
+    split_command,
+    untested,
+    waiver_option,
+)
 from .model import Json, tally
+from .scope import sentences
 
 WIDTH = 110
 MOST_SUBJECTS = 4
@@ -20,15 +32,28 @@ _COMMAND_IN_PROSE = re.compile(rf"\b{PROGRAM} .*?(?=[),;]|\. |$)")
 def summary(report: Json) -> str:
     verdict = "BLOCKED" if report["verdict"] == "blocked" else "PASSED"
     found = causes(report)
-    option = waiver_option(found)
+    option = waiver_option(report, found)
     blocks = [
-        [f"Preflight {verdict}: {tally(report)} ({report['duration_s']:.1f} s)"],
+        [
+            f"Preflight {verdict}: {tally(report)} ({report['duration_s']:.1f} s)",
+            *(_wrapped(text, "") for text in sentences(report)),
+        ],
         *(list(_cause(cause)) for cause in found),
-        [_tagged("SKIP", f"{', '.join(checks)}   {reason}") for reason, checks in skipped_checks(report).items()],
+        list(_coverage(report)),
         [_tagged("NOTE", note) for note in report["notes"]],
-        ["To go ahead in spite of a finding, waive its code and say why:", _MARGIN + option] if option else [],
+        [WAY_OUT, _MARGIN + option] if option else [],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _coverage(report: Json) -> Iterator[str]:
+    if report.get("passed"):
+        yield _tagged("PASS", ", ".join(report["passed"]))
+    for checks, finding in untested(report):
+        yield _tagged("NOT TESTED ", f"{', '.join(checks)}   {finding['summary']}")
+        yield from _passage(Passage([("Fix", finding["remedy"])]))
+    for reason, checks in skipped_checks(report).items():
+        yield _tagged("SKIP", f"{', '.join(checks)}   {reason}")
 
 
 def _cause(cause: Cause) -> Iterator[str]:

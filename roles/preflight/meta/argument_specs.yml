@@ -26,6 +26,9 @@ argument_specs:
       preflight_skip:
         description: Leave these checks out, given as a list or a comma-separated string.
         type: raw
+      preflight_require:
+        description: Checks that block if they could not be tested, given as a list or a comma-separated string.
+        type: raw
       preflight_waive:
         description: >-
           A list of waivers, each with a C(check) or a C(code), a C(reason), and optionally C(host) and C(expires).

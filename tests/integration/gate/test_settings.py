@@ -41,6 +41,7 @@ def test_strict_makes_a_warning_block(ansible):
         ("preflight_scaleup=workers", "Did you mean worker?"),
         ("preflight_timeout={{vault_timeout}}", "Define vault_timeout."),
         ("preflight_timeout=soon", "preflight_timeout"),
+        ("preflight_require=mcs", "Did you mean"),
         ("preflight_openshift_ansible_version=latest", "Write it like '3.11.146'"),
         ("preflight_timeout={{not_defined}}", "preflight_timeout uses not_defined, which is undefined"),
         ('{"preflight_waive": [{"code": "etcd_ca.wrong_hots", "reason": "x"}]}', "Did you mean etcd_ca.wrong_host?"),
@@ -148,3 +149,23 @@ def test_what_one_check_reports_for_another_can_be_waived_as_the_summary_suggest
     run = ansible.preflight(inventory, preflight_cloud_provider="openstack", preflight_waive=[waiver])
 
     assert run.finding("security_group.wrong_cluster").waiver.reason == "CHG-1042"
+
+
+def test_a_pass_for_machines_says_what_it_covers_and_can_be_held_to_more(kube4, ansible):
+    kube4.patch("Infrastructure", "cluster", {"status": {"platformStatus": {"type": "AWS"}}})
+    settings = {
+        "preflight_scaleup": "machine",
+        "preflight_machine_count": 3,
+        "preflight_kubeconfig": kube4.kubeconfig(),
+    }
+
+    passed, required = (
+        ansible.preflight("", **settings),
+        ansible.preflight("", preflight_require="mcs_endpoint", **settings),
+    )
+
+    assert (passed.rc, passed.report.cluster.version, passed.report.cluster.api) == (0, "4.18.3", kube4.url)
+    assert {"api_endpoint", "mcs_endpoint", "security_group"} <= set(passed.report.not_tested)
+    assert "OpenShift 4.18.3 on AWS.\nFor 3 new machines." in passed.output
+    assert "NOT TESTED  mcs_endpoint   Whether machines reach port 22623" in passed.output
+    assert (required.rc, required.blocking_codes) == (2, ["mcs_endpoint.not_tested"])

@@ -10,11 +10,13 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings im
     WARN,
     Finding,
     Result,
+    not_tested,
     plain,
 )
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.text import inert
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.policy import Policy, Waiver
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.model import build_report
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.scope import Scope
 
 NOW = datetime(2027, 3, 14, 2, 5, tzinfo=timezone.utc)
 HOSTILE = "<script>document.title='run'</script><img src=x>\"'&amp;]]>{{ 7*7 }}{% raw %}\x1b[2J\x00\r\n\u202e\udc80"
@@ -39,11 +41,14 @@ def skipped(check, reason="A worker scale-up does not need it."):
     return result(check, SKIPPED.about("localhost", reason=reason))
 
 
-def report_of(*results, notes=(), started=NOW, versions=None, **policy):
+def untested(check, what="Whether machines reach port 22623"):
+    return result(check, not_tested(what, "there is no host to try it from.", "Set preflight_probe_host."))
+
+
+def report_of(*results, notes=(), started=NOW, versions=None, scope=None, **policy):
     versions = versions or {"scaleup.preflight": "1.0.0", "ansible": "2.16.14"}
-    return build_report(
-        results, Policy(**policy), scaleup="worker", started=started, duration_s=4.13, versions=versions, notes=notes
-    )
+    about = Scope("worker", versions=versions, notes=list(notes), **scope or {})
+    return build_report(results, Policy(**policy), about, started, 4.13, ())
 
 
 def timeout(number, port=22623):
@@ -104,7 +109,9 @@ def hostile():
         result("security_group", finding("blocked", FAIL, HOSTILE, HOSTILE, f"Run: {HOSTILE}", **evidence)),
         result("etcd_ca", finding("absent", FAIL, HOSTILE, HOSTILE, HOSTILE), host=HOSTILE),
         skipped("inventory", HOSTILE),
+        untested("mcs_endpoint", HOSTILE),
         waivers=(Waiver("etcd_ca", HOSTILE, HOSTILE), Waiver("inventory", HOSTILE, HOSTILE)),
         notes=[HOSTILE],
         versions={HOSTILE: HOSTILE},
+        scope={"cluster": dict.fromkeys(["name", "api", "version"], HOSTILE), "hosts": [HOSTILE], "playbooks": ["x"]},
     )

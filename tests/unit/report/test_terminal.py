@@ -32,19 +32,23 @@ def test_the_verdict_then_each_cause_once_then_the_way_out():
         "      api-int.prod.example.com:22623 (203.0.113.5) did not answer in 5 s.",
         "      Fix: Point api-int at the internal address.",
         "",
+        "PASS  inventory",
         "SKIP  etcd_ca, master_ca   A worker scale-up does not need it.",
         "",
-        "To go ahead in spite of a finding, waive its code and say why:",
+        "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:",
         """      -e '{"preflight_waive": [{"code": "mcs_endpoint.timeout", "reason": "WHY"}]}'""",
     ]
 
 
-def test_a_healthy_run_is_one_line():
-    assert summary(report_of(passed("inventory"), passed("etcd_ca"))) == "Preflight PASSED: 2 passed (4.1 s)"
-
-
 def test_the_most_serious_cause_comes_first():
-    assert [line.split()[0] for line in headings(summary(incident()))] == ["FAIL", "ERROR", "WARN", "WAIVED", "SKIP"]
+    assert [line.split()[0] for line in headings(summary(incident()))] == [
+        "FAIL",
+        "ERROR",
+        "WARN",
+        "WAIVED",
+        "PASS",
+        "SKIP",
+    ]
 
 
 def test_one_dead_api_is_told_once_for_all_its_checks():
@@ -98,13 +102,20 @@ def test_the_half_of_a_story_that_is_not_waived_is_shown_as_blocking():
     ]
 
 
-def test_the_printed_waiver_lets_the_run_pass():
-    results = (timeout(4), result("security_group", blocking_rule(4)))
-    _, variables = shlex.split(summary(report_of(*results)).splitlines()[-1])
-    waivers = tuple(Waiver(entry["code"], entry["reason"]) for entry in yaml.safe_load(variables)["preflight_waive"])
-    text = summary(report_of(*results, waivers=waivers))
-    assert text.startswith("Preflight PASSED: 2 waived")
-    assert text.endswith("      Waived: WHY")
+def test_the_printed_waiver_covers_every_cause_and_keeps_the_present_waivers():
+    backlog, down = result("csr_backlog", finding("stale", FAIL)), result("control_plane", finding("down", FAIL))
+    results = (timeout(4), result("security_group", blocking_rule(4)), backlog, down)
+    blocked = summary(report_of(*results, waivers=(Waiver("csr_backlog", "It's CHG-1042"),)))
+
+    _, variables = shlex.split(blocked.splitlines()[-1])
+    entries = yaml.safe_load(variables)["preflight_waive"]
+    text = summary(
+        report_of(*results, waivers=tuple(Waiver(e.get("code") or e["check"], e["reason"]) for e in entries))
+    )
+
+    assert text.startswith("Preflight PASSED: 4 waived")
+    assert "Waived: It's CHG-1042" in text
+    assert text.count("has the placeholder WHY for its reason") == 3
 
 
 @pytest.mark.parametrize(("lead", "program"), [("Approve them. Run:", "/usr/bin/python3"), ("Or:", "sudo")])

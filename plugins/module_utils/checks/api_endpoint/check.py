@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Mapping, Sequence
 
 from ...core.certificates import parse_bundle
-from ...core.findings import Finding, Observed, bad_input, for_each, observe
+from ...core.findings import Finding, Observed, Stop, bad_input, for_each, observe
 from ...core.urls import checked_url
-from ...playbooks.scaleup import MASTER, NODE, WORKER
+from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
@@ -20,7 +20,7 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.kubeconfig import Kubeconfig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import reachability
-from ..common.reachability import Tried
+from ..common.reachability import Tried, from_no_host
 from .judge import CODES, Seen, judge
 
 # The CA travels on a command line, which holds 128 KiB.
@@ -46,6 +46,8 @@ class Inputs:
 
 
 def inputs(request: Request) -> Inputs:
+    if not request.task_host and request.scaleup.does(MACHINE):
+        raise Stop(from_no_host("api_endpoint", "the API"))
     options, url = request.options, request.options.get("url")
     hosts = request.subjects(request.scaleup.new_nodes)
     return Inputs(
@@ -104,7 +106,7 @@ def _endpoint(url: str, ca: str, ca_is_the_kubelets: bool = True) -> Endpoint:
 
 CHECK = Check(
     name="api_endpoint",
-    runs_for=(NODE, MASTER, WORKER),
+    runs_for=(NODE, MASTER, WORKER, MACHINE),
     # The kubelet goes straight to the API.
     codes=[*CODES, *(code for code in reachability.CODES if code is not reachability.PROXY_FAILED)],
     options={"url": {"type": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},

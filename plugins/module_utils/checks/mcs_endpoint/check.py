@@ -9,7 +9,7 @@ from typing import Sequence
 from ...core.findings import Finding, Observed, Stop, for_each, known, observe, skip
 from ...core.urls import API_PORT, checked_url, port_of
 from ...playbooks.releases import Playbook
-from ...playbooks.scaleup import WORKER
+from ...playbooks.scaleup import MACHINE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
@@ -17,7 +17,7 @@ from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.options import CLUSTER_OPTIONS, names_a_cluster
 from ..common import reachability
-from ..common.reachability import Tried
+from ..common.reachability import Tried, from_no_host
 from . import address
 from .address import Origin, first_server, url_for
 from .judge import CODES, Seen, judge
@@ -34,6 +34,7 @@ class Inputs:
     context: str | None
     has_kubeconfig: bool
     playbook_kubeconfig: object
+    for_machines: bool
 
 
 def inputs(request: Request) -> Inputs:
@@ -44,13 +45,21 @@ def inputs(request: Request) -> Inputs:
     has_kubeconfig = names_a_cluster(options)
     named = None if url or has_kubeconfig else request.playbook_kubeconfig
     return Inputs(
-        playbook, request.subjects(request.scaleup.new_nodes), url, options.get("context"), has_kubeconfig, named
+        playbook,
+        request.subjects(request.scaleup.new_nodes),
+        url,
+        options.get("context"),
+        has_kubeconfig,
+        named,
+        request.scaleup.does(MACHINE),
     )
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     playbook, timeout = given.playbook, sources.timeout
     origin, internal_api = (Origin(), None) if given.url else _origin(given, sources)
+    if given.for_machines and not given.workers:
+        raise Stop(from_no_host("mcs_endpoint", "port 22623"))
     api_port = API_PORT
     with contextlib.suppress(ValueError):
         api_port = port_of(internal_api or origin.server) if internal_api or origin.server else API_PORT
@@ -89,7 +98,7 @@ def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
 
 CHECK = Check(
     name="mcs_endpoint",
-    runs_for=(WORKER,),
+    runs_for=(WORKER, MACHINE),
     codes=[*CODES, *address.CODES, *reachability.CODES],
     options={"url": {"type": "str"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[*basics.READS, kinds.INFRASTRUCTURES.to_get("cluster")],

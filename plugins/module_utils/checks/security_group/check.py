@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from ...core.findings import CONTROLLER, Finding, Observed, bad_input, observe, split
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip, split
 from ...core.text import suggestion
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT, port_of
 from ...core.values import to_count, to_list
@@ -65,15 +65,16 @@ class Inputs:
 
 
 def unneeded(request: Request) -> str | None:
-    if not request.setting("preflight_cloud_provider"):
-        return "preflight_cloud_provider is not set."
     return None if request.scaleup.does(MACHINE) or request.scaleup.new_nodes else "There is no new host."
 
 
-def inputs(request: Request) -> Inputs:
+def inputs(request: Request) -> Inputs | None:
+    """None without a provider."""
     provider, cloud = request.value("provider", "preflight_cloud_provider"), request.value("cloud", "preflight_cloud")
+    if not provider and request.asks_for("security_group"):
+        raise Stop(_untested("no cloud provider is named.", PROVIDERS).required())
     if not provider:
-        raise bad_input("No cloud provider is named.", "Give provider, or set preflight_cloud_provider.")
+        return None
     if provider not in PROVIDERS:
         raise bad_input(f"{provider} is not a known cloud provider.", suggestion(str(provider), PROVIDERS))
     # Settings pasted as text are not quoted back as a name: they hold the password.
@@ -94,10 +95,19 @@ def inputs(request: Request) -> Inputs:
     )
 
 
+def _untested(why: str, providers: Sequence[str]) -> Finding:
+    how = f"Set preflight_cloud_provider to {' or '.join(providers)}."
+    return not_tested("Whether the cloud admits the kubelet's and the overlay's ports", why, how)
+
+
 def _join(request: Request) -> Join:
     scaleup, inventory = request.scaleup, request.inventory
     checks: dict[str, Check[Any, Any]] = {"config server": MCS_ENDPOINT, "API": API_ENDPOINT}
-    probes = {name: (check, check.inputs(request)) for name, check in checks.items() if scaleup.does(*check.runs_for)}
+    probes = {
+        name: (check, check.inputs(request))
+        for name, check in checks.items()
+        if scaleup.new_nodes and scaleup.does(*check.runs_for)
+    }
     if not scaleup.is_3x:
         return Join(probes, False, [], None)
     flag = partial(inventory.flag, scaleup.first_master)
@@ -109,7 +119,12 @@ def _join(request: Request) -> Join:
     return Join(probes, True, [name for host in scaleup["masters"] for name in inventory.aliases(host)], port)
 
 
-async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
+    if not given:
+        platform = observe(lambda: basics.platform(sources.cluster).lower())
+        if platform in PROVIDERS:
+            raise Stop(_untested("preflight_cloud_provider is not set.", [str(platform)]))
+        raise skip("preflight_cloud_provider is not set.")
     found: list[Observed[Flow]]
     if given.join:
         peers = _peers(given.join, sources.cluster)

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
+from urllib.parse import urlsplit
+
 from ...core.findings import Stop
-from ...core.versions import Version, parse_version
+from ...core.versions import Version, dotted, parse_version
 from ...playbooks.releases import LAST_3X, release_of_kubernetes
 from .cluster import Cluster, Listing, shared
 from .errors import MALFORMED
@@ -64,3 +68,31 @@ def _release_4(item: Object) -> Version:
         if version:
             return version[:2]
     raise Stop(MALFORMED.about("cluster", count=1, resource=CLUSTER_VERSIONS.describe(), names=["version"]))
+
+
+def describe(cluster: Cluster) -> dict[str, str]:
+    """Its name, API address, full version and platform, as far as they can be read."""
+    facts = {}
+    with contextlib.suppress(Exception):
+        facts["api"] = cluster.credentials.server
+        facts["name"] = urlsplit(facts["api"]).hostname or ""
+        shown, item = release(cluster), cluster_version(cluster)
+        facts["api"] = cluster.transport.server
+        if item:
+            full = dig(item, "status", "desired", "version")
+        else:
+            full = dig(cluster.get_path("/version/openshift"), "gitVersion") if shown else None
+        facts["version"] = str(full or (dotted(shown) if shown else "")).lstrip("v")
+        status = infrastructure(cluster)
+        # The installer puts the cluster's name after `api.`.
+        facts["name"] = re.sub(
+            r"^api\.([^.]+).*", r"\1", urlsplit(status.get("apiServerURL") or facts["api"]).hostname or ""
+        )
+        facts["platform"] = platform(cluster)
+    return {name: value for name, value in facts.items() if value}
+
+
+def platform(cluster: Cluster) -> str:
+    """Such as AWS, BareMetal or None. It is empty on 3.x."""
+    status = infrastructure(cluster)
+    return str(dig(status, "platformStatus", "type") or status.get("platform") or "")

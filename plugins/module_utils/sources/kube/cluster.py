@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
 
-from ...core.findings import Finding, Stop
+from ...core.findings import Finding, Observed, Stop, not_tested
 from .credentials import Credentials, kubeconfig_for, load_credentials
 from .errors import MALFORMED
 from .kinds import Kind
@@ -172,6 +172,17 @@ def shared(read: Callable[[Cluster], U]) -> Callable[[Cluster], U]:
         return cast(U, cluster.remembered[read])
 
     return remembered
+
+
+def if_allowed(what: str, read: Callable[[], U]) -> Observed[U]:
+    """For a question whose right the first released ClusterRole lacks: without that right it is only not tested."""
+    try:
+        return read()
+    except Forbidden as refusal:
+        why = refusal.finding.summary
+        return not_tested(what, why[0].lower() + why[1:], refusal.finding.remedy)
+    except Stop as stop:
+        return stop.finding
 
 
 def _one_ahead(pages: Iterator[T]) -> Iterator[T]:

@@ -1,0 +1,48 @@
+"""What a verdict is about, and which checks it rests on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Mapping, Sequence
+
+from ...module_utils.core.text import counted, few, inert
+
+
+@dataclass
+class Scope:
+    scaleup: str
+    cluster: Mapping[str, str] = field(default_factory=dict)
+    hosts: Sequence[str] = ()
+    machines: int = 0
+    playbooks: Sequence[str] = ()
+    playbook_version: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "scaleup": inert(self.scaleup),
+            "cluster": {name: inert(value, 300) for name, value in self.cluster.items()},
+            "scope": {
+                "hosts": [inert(host, 300) for host in self.hosts],
+                "machines": self.machines,
+                "playbooks": list(self.playbooks),
+                "playbook_version": self.playbook_version,
+            },
+            "versions": {inert(name): inert(version) for name, version in self.versions.items()},
+        }
+
+
+def sentences(report: Mapping[str, Any]) -> list[str]:
+    """A report from before these fields has none."""
+    cluster, scope, said = report.get("cluster", {}), report.get("scope", {}), []
+    if cluster:
+        version = f", OpenShift {cluster['version']}" if "version" in cluster else ""
+        platform = f" on {cluster['platform']}" if cluster.get("platform", "None") != "None" else ""
+        said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")
+    if scope.get("machines"):
+        said.append(f"For {counted(scope['machines'], 'new machine')}.")
+    elif scope.get("playbooks"):
+        hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""
+        said.append(f"For {' and '.join(scope['playbooks'])} of openshift-ansible {scope['playbook_version']}{hosts}.")
+    return said
