@@ -5,7 +5,7 @@ kind: ClusterRole
 metadata:
   name: scaleup-preflight
 rules:
-  # cluster_health, node_requirements
+  # cluster_health, node_requirements, mcs_endpoint
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
@@ -24,7 +24,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # cluster_health, heketi_secret
+  # cluster_health, heketi_secret, mcs_endpoint
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get]
@@ -56,7 +56,7 @@ rules:
   - apiGroups: ["certificates.k8s.io"]
     resources: [certificatesigningrequests]
     verbs: [list]
-  # cluster_health
+  # control_plane, cluster_health
   - apiGroups: ["config.openshift.io"]
     resources: [clusteroperators]
     verbs: [list]
@@ -87,11 +87,11 @@ rules:
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
     verbs: [list]
-  # cluster_health, node_requirements
+  # cluster_health, node_requirements, mcs_endpoint
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigpools]
     verbs: [get]
-  # node_requirements
+  # cluster_health, node_requirements, mcs_endpoint
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigs]
     verbs: [get]

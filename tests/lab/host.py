@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from tests.lab import addresses, host_files, isolation, names, processes, tools
+from tests.lab.name_server import NameServer
 from tests.lab.processes import run
 
 ROOTS = isolation.SCRATCH / "hosts"
@@ -56,6 +57,7 @@ class Host:
         self.address6 = addresses.ipv6(self.address)
         self._link = f"host{next(_link_numbers)}"
         self._shared_names, self._own_names, self._spawned = {}, {}, []
+        self._name_server = None
 
     def __repr__(self):
         return f"<Host {self.name} at {self.address}>"
@@ -73,6 +75,8 @@ class Host:
     def destroy(self):
         # The kernel frees a namespace at leisure; unplugged, it cannot answer for the next host at this address.
         run("ip", "link", "set", self._link, "nomaster")
+        if self._name_server:
+            self._name_server.stop()
         for process in (*self._spawned, self._init):
             processes.kill(process)
         run("umount", "--lazy", self.path("/etc"), self.path("/var"))
@@ -128,6 +132,15 @@ class Host:
     def learn_names(self, shared):
         self._shared_names = shared
         self.write("/etc/hosts", names.hosts_file({**shared, **self._own_names}))
+
+    def serve_names(self):
+        """Have DNS know what /etc/hosts does, but for the names in `not_in_dns`."""
+        self.not_in_dns = set()
+
+        def known():
+            return {n: a for n, a in {**self._shared_names, **self._own_names}.items() if n not in self.not_in_dns}
+
+        self._name_server = self._name_server or NameServer(self, known)
 
     def nft(self, rules):
         self.run("nft", "-f", "-", stdin=rules)

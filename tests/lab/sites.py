@@ -18,6 +18,7 @@ class Site3:
         self.ca_dir = self.masters[0].path("/etc/etcd/ca")
         self.etcd_ca = etcd_ca.write_ca(self.ca_dir)
         for master in self.masters:
+            master.serve_names()
             etcd_ca.issue_member(self.ca_dir, master.root, master.name, master.address)
             etcd_ca.issue_master_client(self.ca_dir, master.root, master.name, master.address)
             write_master_files(master.root, cluster, first=master is self.masters[0])

@@ -74,3 +74,16 @@ def test_the_watch_on_every_judge_notices_a_clock_a_socket_and_a_file(slip):
 def test_the_watch_on_what_is_collected_notices_a_live_object():
     with pytest.raises(AssertionError, match="is not plain data"):
         require_plain({"host": [lambda: None]})
+
+
+def test_no_imported_name_is_also_a_file_beside_its_module():
+    """Ansible 2.9 would take `from .judge import judge` for judge/judge.py, and fail to pack the module."""
+    clashes = []
+    for path in UTILS.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level and node.module:
+                source = path.parents[node.level - 1].joinpath(*node.module.split(".")).with_suffix(".py")
+                names = [alias.name for alias in node.names if source.is_file()]
+                clashes += [f"{path}: {name}" for name in names if source.with_name(f"{name}.py").exists()]
+
+    assert clashes == []

@@ -76,6 +76,10 @@ class Code:
     remedy: str = ""
     note: str = ""
 
+    def reworded(self, summary: str, remedy: str = "", status: Status | None = None) -> Code:
+        """The same code, for a case in which more can be said of the cause. Its `note` should mention the case."""
+        return replace(self, summary=summary, remedy=remedy or self.remedy, status=status or self.status)
+
     def about(self, subject: str, /, **evidence: Any) -> Finding:
         summary, remedy = (inert(_Prose().vformat(text, (), evidence)) for text in (self.summary, self.remedy))
         return Finding(self.name, self.status, inert(subject, 300), summary, remedy, plain(evidence))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 
 
 def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -34,6 +35,12 @@ def bypasses_proxy(host: str, port: int, no_proxy: str) -> bool:
         elif name.strip("*.") and host.endswith("." + name.lstrip("*.")):
             return True
     return False
+
+
+def old_go_bypasses_proxy(host: str, no_proxy: str) -> bool:
+    """Up to Go 1.10, which built 3.x, an entry is a name or a domain: no `*.` and no CIDR."""
+    entries = [entry for entry in no_proxy.split(",") if "*" not in entry and "/" not in entry]
+    return no_proxy == "*" or bypasses_proxy(host, 0, ",".join(re.sub(r":\d+\s*$", "", entry) for entry in entries))
 
 
 def _in_network(address: ipaddress.IPv4Address | ipaddress.IPv6Address, network: str) -> bool:

@@ -19,6 +19,12 @@ def inert(value: object, limit: int = 2000) -> str:
     return _ACTIVE.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
 
 
+def abridged(message: str, limit: int = 600) -> str:
+    """On one line. Go wraps its errors from the outside in, so the end of a long one matters most."""
+    text = "; ".join(filter(None, map(str.strip, message.splitlines())))
+    return text if len(text) <= limit else f"{text[: limit // 3]} [...] {text[-(limit - limit // 3) :]}"
+
+
 def few(items: Iterable[object], most: int = 5) -> str:
     """The first few items, and how many were left out."""
     names = [str(item) for item in items]

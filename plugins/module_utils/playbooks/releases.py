@@ -136,6 +136,21 @@ class Playbook:
     def docker_needs_enforcing_selinux(self) -> bool:
         return self.version >= (3, 11, 120)
 
+    def oldest_kernel(self, system: str, version_id: str) -> str | None:
+        """From playbooks/init/base_packages.yml."""
+        oldest = {"7.5": "3.10.0-862.31.1", "7.6": "3.10.0-957.27.2", "7.7": "3.10.0-1062"}
+        return oldest.get(version_id) if system == "rhel" and (3, 11, 143) <= self.version < (4,) else None
+
+    @property
+    def disables_swap_units(self) -> bool:
+        """Before, it knew only of the swap in /etc/fstab."""
+        return self.version >= (4, 11)
+
+    @property
+    def leaves_firewalld(self) -> bool:
+        """3.x opens its ports in firewalld, and later versions of 4.x disable it."""
+        return (4,) <= self.version < (4, 1, 13)
+
     # The 4.x config server
 
     @property

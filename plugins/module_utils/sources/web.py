@@ -79,7 +79,9 @@ class Session:
             raise ValueError
         if address.scheme.startswith("socks"):
             require("socks", "PySocks")
-            return require("urllib3.contrib.socks", "PySocks").SOCKSProxyManager(proxy, **options)
+            # As in Go, the proxy resolves the name.
+            remote = proxy.replace("socks5://", "socks5h://", 1)
+            return require("urllib3.contrib.socks", "PySocks").SOCKSProxyManager(remote, **options)
         login = f"{unquote(address.username)}:{unquote(address.password or '')}" if address.username else None
         headers = self._urllib3.make_headers(proxy_basic_auth=login)
         return self._urllib3.ProxyManager(proxy, proxy_headers=headers, **options)

@@ -8,17 +8,21 @@ from __future__ import annotations
 
 import fcntl
 import json
+import os
 from pathlib import Path
 from typing import Any, Callable
 
 
 def once(private_folder: str, run: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Waiting for the lock is bounded, because the work is."""
-    with Path(private_folder, f"preflight-{run}").open("a+") as file:
-        fcntl.lockf(file, fcntl.LOCK_EX)
-        file.seek(0)
-        stored = file.read()
-        outcome: dict[str, Any] = json.loads(stored) if stored else work()
-        if not stored:
-            json.dump(outcome, file)
+    stored, lock = Path(private_folder, f"preflight-{run}"), os.open(private_folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stored.exists():
+            stored.write_text(json.dumps(work()))
+        outcome: dict[str, Any] = json.loads(stored.read_text())
         return outcome
+    finally:
+        # Closing would not do: the processes that the work forked hold the lock too.
+        fcntl.flock(lock, fcntl.LOCK_UN)
+        os.close(lock)

@@ -10,7 +10,7 @@ import ssl
 import sys
 import time
 
-from .support import together
+from .support import output_of, together
 
 if sys.version_info[0] >= 3:
     from urllib.parse import unquote, urlsplit
@@ -45,12 +45,31 @@ def resolve(name, seconds):
     return together([look_up], seconds)[0] or silence
 
 
+def origin_of(name, seconds):
+    # type: (str, float) -> Dict[str, Any]
+    with open("/etc/hosts", "rb") as file:
+        words = [word for line in file.read(1 << 24).lower().splitlines() for word in line.split(b"#")[0].split()[1:]]
+    is_listed = name.encode("utf-8") in words
+    return {"only_in_hosts_file": is_listed and not output_of(["getent", "-s", "dns", "hosts", "--", name], seconds)}
+
+
+def head_if_proxied(url, seconds):
+    # type: (str, float) -> Dict[str, Any]
+    """As oc goes from this login. It knows CIDRs in no_proxy, which Python does not, so an address is left alone."""
+    target, proxies = urlsplit(url), getproxies()
+    is_address = re.match(r"[0-9.]+$|.*:", target.hostname or "")
+    if not proxies.get("https") or is_address or target.hostname == "localhost" or proxy_bypass(target.netloc):
+        return {"attempts": []}
+    return head(url, seconds, {"use_proxy": True})
+
+
 def head(url, seconds, options):
     # type: (str, float, Dict[str, Any]) -> Dict[str, Any]
     """Try a URL on every address of its host.
 
     Options: `headers`; `use_proxy`, as Ansible's uri module does; `tries`, since a balancer may hide one bad server;
-    `side_port`, which is only connected to; `ca`, against which the certificate is verified.
+    `side_port`, which is only connected to; `ca`, against which the certificate is verified; `else_at`, the
+    addresses to try if the name is in no DNS.
     """
     target = urlsplit(url)
     proxy = getproxies().get(target.scheme) if options.get("use_proxy") and not proxy_bypass(target.netloc) else None
@@ -61,6 +80,8 @@ def head(url, seconds, options):
         # Not the value: it may hold a password.
         return {"attempts": [], "proxy": "in %s_proxy" % target.scheme, "problem": "that is not a valid URL"}
     found = resolve(hop.hostname or "", seconds)
+    if not found["addresses"] and options.get("else_at") and not proxy:
+        found = {"addresses": options["else_at"]}
     found["proxy"] = "%s:%d" % (hop.hostname, port) if proxy else None
     attempts = [{"address": address, "outcome": "timeout"} for address in found.pop("addresses")]
     jobs = []  # type: List[Callable[[], None]]

@@ -1,6 +1,7 @@
 """The host's names, addresses and make-up."""
 
 import binascii
+import glob
 import os
 import re
 import socket
@@ -21,7 +22,7 @@ def identity():
         socket.inet_ntop(socket.AF_INET6, binascii.unhexlify(line[:32].encode("ascii")))
         for line in _text("/proc/net/if_inet6").splitlines()
     ]
-    return {"hostname": socket.gethostname(), "addresses": sorted(set(four + six))}
+    return {"hostname": _hostname(), "addresses": sorted(set(four + six))}
 
 
 def full_name(seconds):
@@ -35,13 +36,19 @@ def full_name(seconds):
         except (EnvironmentError, UnicodeError):
             return None
 
-    return together([look_up], seconds)[0] or socket.gethostname()
+    return together([look_up], seconds)[0] or _hostname()
+
+
+def _hostname():
+    # type: () -> str
+    """A byte beyond ASCII, which no valid name has and JSON may not carry, becomes a question mark."""
+    return re.sub("[^ -~]", "?", socket.gethostname())
 
 
 def make_up(seconds):
     # type: (float) -> Dict[str, Any]
     memory = re.search(r"MemTotal:\s+(\d+) kB", _text("/proc/meminfo"))
-    disk = os.statvfs("/var")
+    disk, interface = os.statvfs("/var"), _default_interface()
     return {
         "os": read_settings("/etc/os-release", ["ID", "ID_LIKE", "VERSION_ID"]),
         "machine": os.uname()[4],
@@ -51,7 +58,11 @@ def make_up(seconds):
         "network_manager": output_of(["systemctl", "is-active", "NetworkManager"], seconds) or None,
         "selinux": (output_of(["getenforce"], seconds) or _selinux()).lower(),
         "selinux_policy": read_settings("/etc/selinux/config", ["SELINUXTYPE"]).get("SELINUXTYPE"),
-        "interface": _default_interface(),
+        "interface": interface,
+        "is_unmanaged": _is_unmanaged(interface["name"], seconds) if interface else False,
+        "kernel": _text("/proc/sys/kernel/osrelease").strip(),
+        "firewalld": output_of(["systemctl", "is-enabled", "firewalld"], seconds) == "enabled",
+        "swap_units": sorted(set(map(os.path.basename, glob.glob("/etc/systemd/system/*.wants/*.swap")))),
         "is_root": os.geteuid() == 0,
     }
 
@@ -68,6 +79,13 @@ def block_device(path, seconds):
         return {"exists": True, "holds": None}
     found = output_of(["blkid", "-p", "-o", "value", "-s", "TYPE", "-s", "PTTYPE", "--", path], seconds)
     return {"exists": True, "holds": found}
+
+
+def _is_unmanaged(interface, seconds):
+    # type: (str, float) -> bool
+    states = (output_of(["nmcli", "-t", "-f", "DEVICE,STATE", "device"], seconds) or "").split()
+    script = read_settings("/etc/sysconfig/network-scripts/ifcfg-" + interface, ["NM_CONTROLLED"])
+    return interface + ":unmanaged" in states or script.get("NM_CONTROLLED", "").lower() in ("no", "n", "false")
 
 
 def _selinux():

@@ -48,6 +48,18 @@ def test_each_host_is_told_what_its_kubelet_would_meet(site4, ansible, python):
     assert {name: standing(run, name) for name in expected} == expected
 
 
+def test_where_nodes_serve_api_int_to_themselves_the_virtual_ip_is_tried_under_that_name(site4, ansible):
+    def with_vip(address):
+        platform = {"type": "BareMetal", "baremetal": {"apiServerInternalIP": address}}
+        site4.cluster.patch("Infrastructure", "cluster", {"status": {"platformStatus": platform}})
+        return standing(ansible.preflight(site4.inventory(new_workers=["worker-2"]), **ONLY), "worker-2")
+
+    site4.workers[0].resolve(addresses.API_INT)
+
+    assert with_vip(site4.master.address) == [("ok", "pass")]
+    assert with_vip(site4.workers[1].address) == [("refused", "fail")]
+
+
 def test_on_3x_the_address_and_the_ca_are_those_of_the_bootstrap_kubeconfig(site3, ansible):
     path = site3.masters[0].path("/etc/origin/master/bootstrap.kubeconfig")
     config = yaml.safe_load(path.read_text())

@@ -2,10 +2,13 @@
 
 import json
 
+import yaml
+
 from tests.integration.kube.tasks import ask
-from tests.lab import manifests, openshift, pki, processes, wire
+from tests.lab import manifests, openshift, pki, processes, tools, wire
 from tests.lab.openshift import MCO, OPERATORS
 
+CLUSTER_ROLE = tools.REPO / "tests/integration/kube/released_clusterrole.yml"
 MACHINE_API = "openshift-machine-api"
 
 
@@ -28,10 +31,32 @@ def test_every_fault_of_a_4x_cluster_is_reported_at_once(kube4):
         ("upgrade_in_progress", "fail", "cluster"),
         ("operator_unavailable", "fail", "network"),
         ("no_host_subnets", "fail", "cluster"),
-        ("pool_not_rendered", "fail", "worker"),
         ("operator_degraded", "warn", "console"),
+        ("pool_not_rendered", "warn", "worker"),
     ]
-    assert result.findings[1].summary == "The operator network is not available: no OVN"
+    assert result.findings[1].summary == "The operator network is not available: no OVN; details"
+
+
+def test_a_dead_worker_is_one_warning_that_names_it(kube4, ansible):
+    kube4.set_condition("Node", "worker-1", "Ready", "Unknown", lastTransitionTime=wire.ago(3 * 3600))
+    kube4.set_condition("ClusterOperator", "machine-config", "Degraded", True, reason="MachineConfigDaemonFailed")
+    kube4.set_condition("ClusterOperator", "machine-config", "Available", False, reason="MachineConfigDaemonFailed")
+    kube4.set_condition("ClusterOperator", "network", "Degraded", True, reason="RolloutHung")
+
+    run = ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kube4.kubeconfig())
+
+    assert run.rc == 0
+    assert run.output.count("WARN  ") == run.output.count("Waiting for worker-1 (NotReady for 3 hours)") == 1
+
+
+def test_a_deleted_rendered_config_blocks_and_one_that_may_not_be_read_is_not_tested(kube4):
+    kube4.delete("MachineConfig", "rendered-worker-2a854b4a")
+    rules = [
+        rule for rule in yaml.safe_load(CLUSTER_ROLE.read_text())["rules"] if "machineconfigs" not in rule["resources"]
+    ]
+
+    assert told(kube4).said == [("pool_not_rendered", "fail", "worker")]
+    assert ask("cluster_health", kube4.config("narrow", rules)).codes == ["ok", "not_tested"]
 
 
 def test_4_19_takes_machines_but_no_rhel(kube4):

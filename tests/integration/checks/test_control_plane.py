@@ -23,6 +23,25 @@ def test_a_guard_or_an_installer_does_not_stand_in_for_a_missing_pod(kube4):
     assert [finding.evidence["component"] for finding in result.findings] == ["API server", "config server"]
 
 
+def test_a_roll_out_excuses_one_pod_of_its_own_operator_on_one_master_of_three(kube4):
+    def statuses():
+        return [finding.status for finding in told(kube4).findings]
+
+    kube4.delete("Pod", "kube-apiserver-master-1", "openshift-kube-apiserver")
+    kube4.set_condition("ClusterOperator", "etcd", "Progressing", True, reason="NodeInstaller")
+    assert statuses() == ["fail"]
+
+    kube4.set_condition("ClusterOperator", "kube-apiserver", "Progressing", True, reason="NodeInstaller")
+    assert statuses() == ["warn"]
+
+    kube4.delete("Pod", "kube-apiserver-master-2", "openshift-kube-apiserver")
+    assert statuses() == ["fail", "fail"]
+
+    for name in ("master-0", "master-2"):
+        kube4.delete("Node", name)
+    assert statuses() == ["fail"]
+
+
 def test_a_crashing_container_is_named_with_its_reason_and_restarts(kube3):
     kube3.apply(openshift.static_pod3("controllers", "master-1", ready=False, restarts=14, message="back-off 5m0s"))
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.lab import addresses, config_server, openshift
+from tests.lab import addresses, config_server, openshift, pki
 from tests.lab.config_server import PORT, ConfigServer
 from tests.lab.proxy import Proxy
 
@@ -226,3 +226,44 @@ def test_a_task_that_cannot_know_the_url_fails_and_says_why(ansible, options, co
 def test_a_task_on_a_3x_cluster_is_skipped(kube3, ansible):
     result = ansible.module("mcs_endpoint", {"kubeconfig": kube3.kubeconfig()})
     assert (result.status, result.msg) == ("skip", "A 3.x cluster has no machine config server.")
+
+
+def test_a_dual_stack_that_admits_only_ipv4_warns(site4, ansible):
+    master, (dual, only_six) = site4.master, site4.workers
+    dual.resolve(addresses.API_INT, master.address, master.address6)
+    only_six.resolve(addresses.API_INT, master.address6)
+    master.nft(f"table ip6 lab {{ chain input {{ type filter hook input priority 0; tcp dport {PORT} drop; }}; }}")
+
+    run = ansible.preflight(site4.inventory(), preflight_timeout=2, **ONLY)
+
+    assert [run.result("mcs_endpoint", host.name).status for host in (dual, only_six)] == ["warn", "fail"]
+
+
+def test_each_failure_is_given_its_own_cause(site4, ansible):
+    site4.config_server.pools.remove("worker")
+    site4.hosts["on-prem"].resolve(addresses.API_INT)
+    platform = {"type": "OpenStack", "openstack": {"apiServerInternalIPs": [site4.master.address]}}
+    site4.cluster.patch("Infrastructure", "cluster", {"status": {"platformStatus": platform}})
+    workers = {"tang": {}, "on-prem": {}, "tunnel": {"openshift_node_bootstrap_server": f"https://localhost:{PORT}"}}
+
+    run = ansible.preflight(inventory(site4, workers), **ONLY)
+
+    tang, on_prem, tunnel = (run.result("mcs_endpoint", name).findings[0] for name in workers)
+    assert (tang.code, "which exists and has a config" in tang.summary) == ("mcs_endpoint.bad_status", True)
+    assert on_prem.remedy == f"Set openshift_node_bootstrap_server=https://{site4.master.address}:{PORT}."
+    assert "is this host itself" in tunnel.summary
+
+
+def test_for_machines_the_certificate_is_verified_as_ignition_would(site4, ansible):
+    def code_with(pair, scaleup="machine"):
+        site4.config_server.present(pair)
+        inventory = site4.hosts.inventory({"preflight_scaleup": scaleup}, helpers=["worker-2"])
+        return ansible.module("mcs_endpoint", {"kubeconfig": site4.kubeconfig}, "worker-2", inventory).findings[0].code
+
+    ca, names = site4.config_server.ca, [addresses.API_INT]
+    foreign = pki.Authority().issue("server", names=names)
+
+    assert code_with(ca.issue("server", names=names)) == code_with(foreign, "worker") == "mcs_endpoint.ok"
+    assert code_with(foreign) == "mcs_endpoint.certificate_untrusted"
+    assert code_with(ca.issue("server", names=["other.lab.test"])) == "mcs_endpoint.certificate_wrong_name"
+    assert code_with(ca.issue("server", names=names, days=pki.EXPIRED)) == "mcs_endpoint.certificate_out_of_date"

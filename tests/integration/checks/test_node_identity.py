@@ -1,6 +1,9 @@
 """node_identity on real hosts, with real host names and resolvers."""
 
+import pytest
+
 from tests.lab import addresses, host_files, openshift
+from tests.lab.proxy import Proxy
 
 ONLY = {"preflight_only": "node_identity"}
 MASTER_ENV = "/etc/origin/master/master.env"
@@ -10,12 +13,14 @@ def codes(run, hosts):
     return {host: [f.code.partition(".")[2] for f in run.result("node_identity", host).findings] for host in hosts}
 
 
-def test_4x_names(site4, ansible):
+@pytest.mark.parametrize("python", ["2.7", "3.6"])
+def test_4x_names(site4, ansible, python):
     hosts = site4.hosts
     site4.cluster.apply(openshift.node4("worker-20"))
     renamed = {"capitals": "Big.Lab.Test", "default": "localhost.localdomain", "odd": "my_host", "alias": "worker-0"}
     for host, name in {**renamed, "twin-a": "twin", "twin-b": "TWIN"}.items():
         hosts[host].set_hostname(name)
+    hosts["latin"].run("sh", "-c", r"printf 'caf\351' >/proc/sys/kernel/hostname")
     hosts["used"].write("/etc/kubernetes/kubeconfig", "token: not-for-output")
     expected = {
         "worker-3": ["ok"],
@@ -23,13 +28,14 @@ def test_4x_names(site4, ansible):
         "capitals": ["ok"],
         "default": ["localhost"],
         "odd": ["invalid_name"],
+        "latin": ["invalid_name"],
         "alias": ["already_a_node"],
         "twin-a": ["duplicate_name"],
         "twin-b": ["duplicate_name"],
         "used": ["leftovers"],
     }
 
-    run = ansible.preflight(site4.inventory(line={"python": "3.6"}, new_workers=expected), **ONLY)
+    run = ansible.preflight(site4.inventory(line={"python": python}, new_workers=expected), **ONLY)
 
     assert codes(run, expected) == expected
     assert run.result("node_identity", "capitals").msg == "This host will register as big.lab.test."
@@ -44,6 +50,8 @@ def test_3x_masters_must_find_each_new_node(site3, ansible):
         "unknown": ["master_cannot_resolve"],
         "stale": ["master_resolves_elsewhere"],
         "proxied": ["not_in_no_proxy"],
+        "starred": ["not_in_no_proxy"],
+        "unlisted": ["only_in_hosts_file"],
         "floating": ["ok"],
         "renamed": ["name_override"],
         "azure": ["ok"],
@@ -56,7 +64,10 @@ def test_3x_masters_must_find_each_new_node(site3, ansible):
     hosts["azure"].set_hostname("localhost")
     masters[1].resolve("unknown")
     masters[2].resolve("stale", addresses.of("node-99"))
-    exempt = ",".join(name for name in expected if name != "proxied")
+    masters[2].not_in_dns.add("unlisted")
+    hosts["starred"].set_hostname("starred.lab.test")
+    hosts.resolve("starred.lab.test", hosts["starred"].address)
+    exempt = ",".join(["*.lab.test", *(name for name in expected if name != "proxied")])
     masters[0].write(MASTER_ENV, f"HTTP_PROXY=http://me:hunter2@proxy.lab.test:3128\nNO_PROXY={exempt}\n")
     masters[1].write("/etc/sysconfig/atomic-openshift-master-api", "HTTPS_PROXY=http://left-by-an-upgrade:3128\n")
 
@@ -64,8 +75,28 @@ def test_3x_masters_must_find_each_new_node(site3, ansible):
 
     assert codes(run, expected) == expected
     assert run.finding("node_identity.master_cannot_resolve").summary.startswith("master-1 cannot resolve unknown")
-    assert MASTER_ENV in run.finding("node_identity.not_in_no_proxy").remedy
+    assert MASTER_ENV in run.result("node_identity", "proxied").findings[0].remedy
     assert "hunter2" not in run.output
+
+
+def test_the_proxy_of_the_first_masters_login_is_one_that_the_playbooks_oc_must_pass(site3, ansible):
+    def with_exempt(names):
+        site3.masters[0].write("/root/.bashrc", f"export https_proxy={proxy.url} no_proxy={names}\n")
+        return ansible.preflight(site3.inventory(), **ONLY).blocking_codes
+
+    with Proxy(address=addresses.CONTROLLER) as proxy:
+        assert with_exempt("") == []
+        proxy.status = 403
+        assert with_exempt("") == ["node_identity.oc_through_proxy"]
+        assert with_exempt(".lab.test") == []
+
+
+def test_where_the_cloud_names_the_node_no_name_is_asserted(site4, ansible):
+    site4.cluster.patch("Infrastructure", "cluster", {"status": {"platformStatus": {"type": "AWS"}}})
+
+    run = ansible.preflight(site4.inventory(), **ONLY)
+
+    assert run.result("node_identity", "worker-2").msg.endswith("will take the name that AWS gives it.")
 
 
 def test_a_masters_settings_that_cannot_be_read_are_no_pass(site3, ansible):

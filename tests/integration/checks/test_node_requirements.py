@@ -107,3 +107,50 @@ def test_a_task_that_cannot_know_the_release_says_why(ansible, options, words):
     run = ansible.play(play, "")
     assert run.rc != 0
     assert words in run.output
+
+
+def test_what_the_cluster_does_not_show_is_not_passed_in_silence(site4, ansible):
+    site4.cluster.delete("MachineConfig", "rendered-worker-2a854b4a")
+    site4.cluster.delete("Network", "cluster")
+
+    findings = ansible.preflight(site4.inventory(), **ONLY).result("node_requirements", "worker-2").findings
+
+    assert [(f.status, f.evidence.what.split()[2]) for f in findings] == [("warn", "FIPS"), ("warn", "MTU")]
+
+
+def test_geneve_needs_more_room_with_ipv6_and_4_12_spells_multi_in_lower_case(site4, ansible):
+    site4.workers[0].set_mtu(1460)
+    four = standing(ansible.preflight(site4.inventory(), **ONLY), ["worker-2"])
+    networks = [{"cidr": "10.128.0.0/14", "hostPrefix": 23}, {"cidr": "fd01::/48", "hostPrefix": 64}]
+    site4.cluster.patch("Network", "cluster", {"status": {"clusterNetwork": networks}})
+    site4.cluster.set_condition("ClusterVersion", "version", "ReleaseAccepted", True, message='architecture="multi"')
+    for name in (*openshift.MASTERS, *openshift.WORKERS):
+        site4.cluster.patch("Node", name, {"status": {"nodeInfo": {"architecture": "s390x"}}})
+
+    dual = standing(ansible.preflight(site4.inventory(), **ONLY), ["worker-2"])
+
+    assert (four, dual) == ({"worker-2": ["warn mtu_too_small"]}, {"worker-2": ["fail mtu_too_small"]})
+
+
+def test_what_only_later_playbooks_repair(hosts, ansible):
+    def told(release, version):
+        options = {"release": release, "openshift_ansible_version": version}
+        result = ansible.module("node_requirements", options, "node-2", hosts.inventory(new=["node-2"]))
+        return [f"{finding.status} {finding.code.partition('.')[2]}" for finding in result.findings]
+
+    hosts.release = "7.6"
+    host = hosts["node-2"]
+    host.write("/run/osrelease", "3.10.0-957.el7.x86_64\n")
+    host.run("mount", "--bind", "/run/osrelease", "/proc/sys/kernel/osrelease")
+    host.write("/etc/sysconfig/network-scripts/ifcfg-eth0", 'NM_CONTROLLED="no"\n')
+    assert told("3.11", "3.11.143") == ["fail kernel_too_old", "warn interface_unmanaged"]
+    assert told("3.11", "3.11.141") == ["warn interface_unmanaged"]
+    host.write("/run/osrelease", "3.10.0-957.27.2.el7.x86_64\n")
+    assert told("3.11", "3.11.143") == ["warn interface_unmanaged"]
+
+    host.set_service("firewalld", True)
+    host.write("/etc/systemd/system/swap.target.wants/swapfile.swap", "")
+    assert told("4.1", "4.1.12") == ["fail swap_unit", "warn firewalld_enabled"]
+    assert told("4.1", "4.1.13") == ["fail swap_unit"]
+    host.set_release("8.6")
+    assert told("4.11", "4.11.0") == ["pass ok"]

@@ -41,7 +41,7 @@ def test_strict_makes_a_warning_block(ansible):
         ("preflight_scaleup=workers", "Did you mean worker?"),
         ("preflight_timeout={{vault_timeout}}", "Define vault_timeout."),
         ("preflight_timeout=soon", "preflight_timeout"),
-        ("preflight_require=mcs", "Did you mean"),
+        ("preflight_require=mcs_endpont", "Did you mean"),
         ("preflight_openshift_ansible_version=latest", "Write it like '3.11.146'"),
         ("preflight_timeout={{not_defined}}", "preflight_timeout uses not_defined, which is undefined"),
         ('{"preflight_waive": [{"code": "etcd_ca.wrong_hots", "reason": "x"}]}', "Did you mean etcd_ca.wrong_host?"),

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube import transport
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Cluster
 from tests.integration.kube.tasks import PATIENT, ask, ask_all
 from tests.lab.addresses import LOOPBACK
@@ -129,6 +130,40 @@ def test_a_list_that_never_ends(front):
     front.fault = lambda *_: (200, JSON, page)
 
     assert "does not end" in ask("csr_backlog", front.config).summary
+
+
+def test_slow_pages_that_each_bring_a_new_token_end_within_the_limit_for_all_replies(front, monkeypatch):
+    monkeypatch.setattr(transport, "MOST_WAITS", 0.1)
+    tokens = itertools.count(1)
+
+    def page(*_):
+        front.stopped.wait(0.2)
+        return 200, JSON, json.dumps({"items": [], "metadata": {"continue": str(next(tokens))}}).encode()
+
+    front.fault = page
+
+    assert "took more than 1 s in all" in ask("csr_backlog", front.config, timeout=10).summary
+    assert len(front.requests) <= 6
+
+
+def test_a_list_that_would_fill_the_memory(front):
+    tokens, nodes = itertools.count(1), [{"metadata": {"name": "node"}}] * 30_000
+
+    def page(_):
+        return 200, JSON, json.dumps({"items": nodes, "metadata": {"continue": str(next(tokens))}}).encode()
+
+    front.fault = only_for("/nodes", page)
+
+    assert "more than 100,000 nodes" in ask("control_plane", front.config).summary
+
+
+def test_an_error_that_echoes_the_token_does_not_show_it(front):
+    front.fault = lambda request, _: (500, JSON, json.dumps({"message": request.headers["Authorization"]}).encode())
+
+    result = ask("csr_backlog", front.config)
+
+    assert "Bearer ********" in result.summary
+    assert front.config["users"][0]["user"]["token"][-20:] not in result.text
 
 
 def test_a_list_that_always_expires_gives_no_count(front):

@@ -11,9 +11,9 @@ import yaml
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import Cluster
 from tests.integration.kube.tasks import PATIENT, ask, ask_all
-from tests.lab import addresses, pki, wire
+from tests.lab import addresses, pki, processes, tools, wire
 from tests.lab.kube import may_read
-from tests.lab.proxy import Proxy
+from tests.lab.proxy import Proxy, SocksProxy
 
 NOWHERE = "https://nowhere.lab.test:8443"
 
@@ -263,3 +263,40 @@ def test_a_missing_library_names_the_interpreter_and_the_command(steady4, monkey
 
     assert result.codes == ["missing_library"]
     assert result.remedy == f"Run: {Path(sys.executable)} -m pip install kubernetes"
+
+
+def test_a_socks_proxy_resolves_the_name(steady4):
+    config = steady4.config(server=f"https://only-the-proxy-knows.invalid:{steady4.port}")
+    with SocksProxy({"only-the-proxy-knows.invalid": addresses.LOOPBACK}) as proxy:
+        server(config).update({"proxy-url": f"socks5://{proxy.netloc}", "tls-server-name": addresses.API})
+
+        assert told(config).codes == ["ok"]
+
+
+def test_a_token_file_wins_over_a_stale_token(steady4, tmp_path):
+    config = steady4.config("robot", token=True)
+    (tmp_path / "token").write_text(config["users"][0]["user"]["token"])
+
+    assert told(with_user(config, {"token": "stale", "tokenFile": str(tmp_path / "token")})).codes == ["ok"]
+
+
+def test_a_plugin_is_told_of_the_cluster_what_oc_tells_it(steady4, tmp_path):
+    config, seen = steady4.config("robot", token=True), tmp_path / "seen"
+    version = "client.authentication.k8s.io/v1beta1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": config["users"][0]["user"]})
+    script = ["-c", 'printf %s "$KUBERNETES_EXEC_INFO" >"$0"; echo "$1"', str(seen), answer]
+    with_user(config, {"exec": {"apiVersion": version, "command": "sh", "args": script, "provideClusterInfo": True}})
+    config["clusters"][0]["cluster"] = {
+        "server": steady4.url,
+        "certificate-authority": str(steady4.dir / "ca.crt"),
+        "extensions": [{"name": "client.authentication.k8s.io/exec", "extension": {"audience": "lab"}}],
+    }
+    path = tmp_path / "config"
+    path.write_text(json.dumps(config))
+
+    processes.run(tools.prefix("oc") / "bin/oc", "--kubeconfig", path, "get", "--raw", "/version")
+    by_oc = json.loads(seen.read_text())
+    seen.unlink()
+
+    assert told(str(path)).codes == ["ok"]
+    assert json.loads(seen.read_text())["spec"]["cluster"] == by_oc["spec"]["cluster"]

@@ -2,10 +2,13 @@ import pytest
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift3 as three
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift4 as four
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.operators import judge_operators
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.pools import Pool, judge_pool
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.certificates import parse_bundle
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.objects import Node, Pod
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.operators import Operator
 from tests.lab import manifests, openshift, pki, wire
 from tests.lab.manifests import conditions
 
@@ -34,37 +37,113 @@ def test_an_upgrade_blocks_but_an_installation_that_waits_for_workers_does_not(p
     assert said(four.version({"status": status}, Playbook.of((4, 18)), rhel=True)) == verdict
 
 
+DAEMON_FAILED = {
+    "reason": "MachineConfigDaemonFailed",
+    "message": "daemonset machine-config-daemon is not ready. status: (desired: 5, ready: 4, unavailable: 1)",
+}
+DAEMON_FAILED_EVERYWHERE = {**DAEMON_FAILED, "message": DAEMON_FAILED["message"].replace("le: 1", "le: 5")}
+HUNG = {"reason": "RolloutHung", "message": 'DaemonSet "/openshift-multus/multus" rollout is not making progress'}
+AWAITS_FIVE = {
+    "reason": "Deploying",
+    "message": 'DaemonSet "/openshift-multus/multus" is not available (awaiting 5 nodes)',
+}
+
+
+def operator(name, **troubles):
+    """Each trouble is the rest of a condition that is not as it should be."""
+    well = {"Available": True, "Degraded": False, "Progressing": False}
+    found = [{"type": kind, "status": str(well[kind] != (kind in troubles)), **troubles.get(kind, {})} for kind in well]
+    return Operator.of({"metadata": {"name": name}, "status": {"conditions": found}})
+
+
 @pytest.mark.parametrize(
-    ("name", "state", "machines", "verdict"),
+    ("name", "trouble", "machines", "verdict"),
     [
-        ("etcd", {"Available": "Unknown"}, False, "fail:operator_unavailable"),
-        ("etcd", {"Degraded": True}, False, "fail:operator_degraded"),
-        ("etcd", {"Progressing": True}, False, "warn:operator_progressing"),
-        ("console", {"Available": False}, False, "warn:operator_unavailable"),
-        ("console", {"Progressing": True}, False, ""),
-        ("machine-api", {"Degraded": True}, False, "warn:operator_degraded"),
-        ("machine-api", {"Degraded": True}, True, "fail:operator_degraded"),
+        ("etcd", "Available", False, "fail:operator_unavailable"),
+        ("etcd", "Degraded", False, "fail:operator_degraded"),
+        ("etcd", "Progressing", False, "warn:operator_progressing"),
+        ("console", "Available", False, "warn:operator_unavailable"),
+        ("console", "Progressing", False, ""),
+        ("machine-api", "Degraded", False, "warn:operator_degraded"),
+        ("machine-api", "Degraded", True, "fail:operator_degraded"),
     ],
 )
-def test_only_the_operators_that_a_join_needs_block(name, state, machines, verdict):
-    item = {"metadata": {"name": name}, "status": {"conditions": conditions(**{"Available": True, **state})}}
-
-    assert said(four.operators([four.Operator.of(item)], machines)) == verdict
+def test_only_the_operators_that_a_join_needs_block(name, trouble, machines, verdict):
+    assert said(judge_operators([operator(name, **{trouble: {}})], [], machines, utc_now())) == verdict
 
 
 @pytest.mark.parametrize(
-    ("changes", "verdict"),
+    ("found", "down", "status"),
     [
-        ({}, ""),
-        ({"spec": {"paused": True}}, "warn:pool_unsettled"),
-        ({"status": {"conditions": conditions(Updating=True)}}, "warn:pool_unsettled"),
-        ({"status": {"conditions": conditions(Degraded=True, NodeDegraded=True)}}, "warn:pool_unsettled"),
-        ({"status": {"conditions": conditions(Degraded=True, RenderDegraded=True)}}, "fail:pool_not_rendered"),
-        ({"status": {"configuration": {"name": None}}}, "fail:pool_not_rendered"),
+        (operator("machine-config", Degraded=DAEMON_FAILED), ["worker"], "warn"),
+        (operator("machine-config", Degraded=DAEMON_FAILED, Available=DAEMON_FAILED), ["worker"], "warn"),
+        (operator("machine-config", Degraded=DAEMON_FAILED, Available={}), ["worker"], "warn"),
+        (operator("machine-config", Degraded=DAEMON_FAILED), [], "fail"),
+        (operator("machine-config", Degraded=DAEMON_FAILED), ["master", "worker"], "fail"),
+        (operator("machine-config", Degraded=DAEMON_FAILED_EVERYWHERE), ["worker"], "fail"),
+        (operator("machine-config", Degraded={"reason": "MachineConfigServerFailed"}), ["worker"], "fail"),
+        (operator("network", Degraded=HUNG), ["worker"], "warn"),
+        (operator("network", Degraded=HUNG), [], "fail"),
+        (operator("network", Degraded=HUNG, Progressing=AWAITS_FIVE), ["worker"], "fail"),
+        (operator("network", Degraded={"reason": "ApplyOperatorConfig"}), ["worker"], "fail"),
+        (operator("etcd", Degraded={"reason": "EtcdMembers_UnhealthyMembers"}), ["worker"], "fail"),
+        (operator("machine-config", Degraded={"reason": "RequiredPoolsFailed"}), [], "warn"),
+        (operator("machine-config", Degraded={"reason": "RequiredPoolsFailed"}), ["master"], "fail"),
+        (operator("kube-controller-manager", Degraded={"reason": "GarbageCollector_Error"}), [], "warn"),
+        (
+            operator("kube-controller-manager", Degraded={"reason": "GarbageCollector_Error::StaticPods_Error"}),
+            [],
+            "fail",
+        ),
+        (
+            operator(
+                "kube-controller-manager",
+                Degraded={"reason": "GarbageCollector_Error"},
+                Available={"reason": "StaticPods_ZeroNodesActive"},
+            ),
+            [],
+            "fail",
+        ),
     ],
 )
-def test_a_pool_blocks_only_when_it_has_no_config_to_serve(changes, verdict):
-    assert said(four.pool("worker", wire.merged(openshift.pool("worker", machines=0)[0], changes))) == verdict
+def test_an_operator_counts_by_its_reason(found, down, status):
+    nodes = [Node(role, frozenset([role]), ready=role not in down) for role in ("master", "worker")]
+
+    assert [finding.status.value for finding in judge_operators([found], nodes, False, utc_now())] == [status]
+
+
+def test_a_long_message_keeps_the_cause_at_its_end():
+    found = operator("etcd", Degraded={"message": "wrapped: " * 200 + "\nthe disk is full"})
+
+    (finding,) = judge_operators([found], [], False, utc_now())
+
+    assert finding.summary.endswith("the disk is full")
+
+
+OLD = "rendered-worker-2a854b4a"
+HALF_WAY = {"spec": {"configuration": {"name": "new"}}, "status": {"updatedMachineCount": 1}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "configs", "verdict"),
+    [
+        ({}, {OLD: "4.18.1"}, ""),
+        ({"spec": {"paused": True}}, {OLD: "4.18.1"}, "warn:pool_unsettled"),
+        ({"spec": {"paused": True}}, {OLD: "4.16.9"}, "fail:upgrade_in_progress"),
+        (HALF_WAY, {OLD: "4.17.9", "new": "4.18.3"}, ""),
+        (HALF_WAY, {OLD: "4.18.3"}, "fail:pool_not_rendered"),
+        ({"status": {"conditions": conditions(Updating=True)}}, {OLD: ""}, "warn:pool_unsettled"),
+        ({"status": {"conditions": conditions(Updating=True)}}, {}, "fail:pool_not_rendered"),
+        ({"status": {"conditions": conditions(Degraded=True, NodeDegraded=True)}}, {OLD: ""}, "warn:pool_unsettled"),
+        ({"status": {"conditions": conditions(RenderDegraded=True)}}, {OLD: ""}, "warn:pool_not_rendered"),
+        ({"status": {"conditions": conditions(RenderDegraded=True)}}, {}, "fail:pool_not_rendered"),
+        ({"status": {"configuration": {"name": None}}}, {}, "fail:pool_not_rendered"),
+    ],
+)
+def test_a_pool_blocks_only_when_it_has_no_config_of_this_release_to_serve(changes, configs, verdict):
+    pool = Pool(wire.merged(openshift.pool("worker", machines=0)[0], changes), configs)
+
+    assert said(judge_pool("worker", (4, 18), False, pool)) == verdict
 
 
 @pytest.mark.parametrize(
@@ -77,13 +156,20 @@ def test_a_pool_blocks_only_when_it_has_no_config_to_serve(changes, verdict):
 )
 def test_the_last_host_subnet_may_be_taken(networks, room):
     entries = [{"cidr": cidr, "hostPrefix": prefix} for cidr, prefix in networks.items()]
+    network = {"networkType": "OVNKubernetes", "clusterNetwork": entries}
 
-    assert said(four.host_subnets(entries, room - 2, 2)) == ""
-    assert said(four.host_subnets(entries, room - 2, 3)) == "fail:no_host_subnets"
+    assert said(four.host_subnets(network, room - 2, 2)) == ""
+    assert said(four.host_subnets(network, room - 2, 3)) == "fail:no_host_subnets"
 
 
 def test_a_network_plugin_without_host_subnets_has_no_limit():
-    assert said(four.host_subnets([{"cidr": "10.128.0.0/24"}], 500, 1)) == ""
+    calico = {"networkType": "Calico", "clusterNetwork": [{"cidr": "10.128.0.0/22", "hostPrefix": 23}]}
+
+    assert said(four.host_subnets(calico, 500, 1)) == ""
+
+
+def test_a_cluster_without_a_network_object_is_not_passed_in_silence():
+    assert said(four.host_subnets({}, 5, 1)) == "skip:not_tested"
 
 
 @pytest.mark.parametrize(

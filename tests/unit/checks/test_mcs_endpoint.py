@@ -120,11 +120,13 @@ def test_another_protocol_on_the_port():
     assert finding.summary.endswith("gave no HTTP answer: the answer is not HTTP.")
 
 
-def test_a_closed_port_mentions_an_earlier_join(server):
+def test_a_closed_port_mentions_an_earlier_join_unless_the_address_is_the_hosts_own(server):
     server.stop()
-    (finding,) = probe(f"{server.url}/config/worker")
-    assert finding.name == "refused"
-    assert "has joined a cluster before" in finding.remedy
+    (own,) = probe(f"{server.url}/config/worker")
+    (other,) = told(Tried(URL, 5, [Attempt("10.0.0.5", "refused", "10.0.0.21")]))
+    assert (own.name, other.name) == ("refused", "refused")
+    assert "is this host itself" in own.summary
+    assert "has joined a cluster before" in other.remedy
 
 
 def test_dns_that_hangs_is_not_a_missing_record(monkeypatch):

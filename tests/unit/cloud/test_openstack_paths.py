@@ -26,6 +26,11 @@ def test_worker_that_was_given_the_pair_too_is_not_taken_for_a_master(cloud):
     assert cloud.finding().name == "admitted"
 
 
+def test_worker_of_a_cluster_whose_name_holds_the_word_master(cloud):
+    cloud.port("masterdata-x7k2p-worker-0", "10.0.0.30", "worker", pairs=[VIP])
+    assert cloud.finding().name == "admitted"
+
+
 def test_virtual_ip_needs_no_port_of_its_own(cloud):
     cloud.documents.ports.remove(cloud.vip)
     assert cloud.finding().name == "admitted"

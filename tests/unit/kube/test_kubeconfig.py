@@ -210,3 +210,11 @@ def test_a_plugin_that_fails_is_named_and_its_output_is_not_shown(config, senten
 
 def test_a_plugin_that_closes_its_output_and_hangs():
     assert "did not finish in 0.2 s" in refusal(shell("exec sleep 600 >&-"), timeout=0.2).summary
+
+
+def test_aliases_that_stand_for_billions_of_values_are_refused(tmp_path):
+    levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 10)]
+    path = tmp_path / "config"
+    path.write_text("\n".join(["l0: &l0 x", *levels, "current-context: *l9"]))
+
+    assert "counting aliases in full" in refusal(str(path)).summary

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Mapping, Sequence
 
@@ -15,13 +15,14 @@ from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.hosts.questions import Ask, question
+from ...sources.hosts.questions import IDENTITY, Ask, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.kubeconfig import Kubeconfig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import reachability
-from ..common.reachability import Tried, from_no_host
-from .judge import CODES, Seen, judge
+from ..common import reachability, served_certificate
+from ..common.reachability import from_no_host, tried_on
+from . import judge
+from .judge import CODES, Seen
 
 # The CA travels on a command line, which holds 128 KiB.
 MOST_CA_BYTES = 96 * 1024
@@ -32,6 +33,7 @@ class Endpoint:
     url: str
     ca: str
     ca_is_the_kubelets: bool = True
+    vips: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,11 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
     if isinstance(endpoint, Finding):
         return dict.fromkeys(given.new_nodes, endpoint)
     url, has_ca, is_the_kubelets = endpoint.url, bool(endpoint.ca), endpoint.ca_is_the_kubelets
-    asked = question("network.head", f"{url}/healthz", sources.timeout, {"ca": endpoint.ca})
-    await Ask(dict.fromkeys(given.new_nodes, (asked,)))
+    asked = question("network.head", f"{url}/healthz", sources.timeout, {"ca": endpoint.ca, "else_at": endpoint.vips})
+    await Ask(dict.fromkeys(given.new_nodes, (asked, IDENTITY)))
     return for_each(
         given.new_nodes,
-        lambda host: Seen(Tried.of(url, sources.timeout, sources.hosts.answer(host, asked)), has_ca, is_the_kubelets),
+        lambda host: Seen(tried_on(host, asked, sources, url), has_ca, is_the_kubelets),
     )
 
 
@@ -76,7 +78,8 @@ def _locate(given: Inputs, sources: Sources) -> Endpoint:
         return _bootstrapped(bootstrap)
     cluster = sources.cluster
     internal = basics.infrastructure(cluster).get("apiServerInternalURI")
-    return _endpoint(internal or cluster.credentials.server, cluster.credentials.ca, not internal)
+    endpoint = _endpoint(internal or cluster.credentials.server, cluster.credentials.ca, not internal)
+    return replace(endpoint, vips=basics.api_vips(cluster) if internal else ())
 
 
 def _ca_in(path: str | None) -> str:
@@ -108,10 +111,14 @@ CHECK = Check(
     name="api_endpoint",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
     # The kubelet goes straight to the API.
-    codes=[*CODES, *(code for code in reachability.CODES if code is not reachability.PROXY_FAILED)],
+    codes=[
+        *CODES,
+        *served_certificate.CODES,
+        *(code for code in reachability.CODES if code is not reachability.PROXY_FAILED),
+    ],
     options={"url": {"type": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[*basics.READS, kinds.INFRASTRUCTURES.to_get("cluster")],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -20,13 +20,13 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing
 from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Pod
+from ...sources.kube.operators import OPERATORS, read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
+from . import judge, operators, pools, user_data
 from . import openshift3 as three
 from . import openshift4 as four
-from . import user_data
-from .judge import CODES, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State, judge
+from .judge import CODES, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State
 
-OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
 DAEMON_SETS = Kind("apps/v1", "daemonsets")
 API_SERVICES = [Kind(f"apiregistration.k8s.io/{version}", "apiservices") for version in ("v1", "v1beta1")]
 
@@ -117,20 +117,14 @@ def _state(given: Inputs, cluster: Cluster) -> State:
 
 
 def _four(given: Inputs, cluster: Cluster) -> Cluster4:
-    def operators() -> Listing[list[four.Operator]]:
-        listing = cluster.list(OPERATORS, four.Operator.of)
-        if not listing.value and not listing.malformed:
-            raise cluster.transport.bad_reply("it has a ClusterVersion but no ClusterOperators")
-        return listing
-
     # A hosted cluster's pools and Ignition are in its management cluster.
-    pools = () if basics.is_hosted(cluster) else given.join.pools
+    names = () if basics.is_hosted(cluster) else given.join.pools
     return Cluster4(
         version=basics.cluster_version(cluster) or {},
-        operators=observe(operators),
+        operators=observe(lambda: read_operators(cluster)),
         network=observe(lambda: basics.network(cluster)),
-        pools=for_each(pools, lambda name: cluster.get(kinds.POOLS, name)),
-        trust=observe(lambda: user_data.read_trust(cluster, pools)) if pools and given.join.machines else None,
+        pools=for_each(names, partial(pools.read_pool, cluster)),
+        trust=observe(lambda: user_data.read_trust(cluster, names)) if names and given.join.machines else None,
         now=cluster.transport.now,
     )
 
@@ -153,7 +147,7 @@ def _three(given: Inputs, cluster: Cluster) -> Cluster3:
 CHECK = Check(
     name="cluster_health",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    codes=[*CODES, *four.CODES, *three.CODES],
+    codes=[*CODES, *four.CODES, *operators.CODES, *pools.CODES, *three.CODES],
     options={
         "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
         "pool": {"type": "str"},
@@ -167,11 +161,12 @@ CHECK = Check(
         *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS)),
         *(kind.to_list() for kind in (OPERATORS, API_SERVICES[0], kinds.PODS)),
         kinds.POOLS.to_get(),
+        kinds.MACHINE_CONFIGS.to_get(),
         DAEMON_SETS.to_get("sync"),
         *user_data.READS,
     ],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
     is_module=True,
 )

@@ -13,8 +13,11 @@ from ...core.versions import dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
 from ...sources.kube.objects import Node, Object, Pod
+from ...sources.kube.operators import Operator
 from . import openshift3 as three
 from . import openshift4 as four
+from .operators import judge_operators
+from .pools import Pool, judge_pool
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "OpenShift {release} is ready to take new nodes.")
@@ -41,9 +44,9 @@ class Join:
 @dataclass(frozen=True)
 class Cluster4:
     version: Object
-    operators: Observed[Listing[list[four.Operator]]]
+    operators: Observed[Listing[list[Operator]]]
     network: Observed[Object]
-    pools: Mapping[str, Observed[Object | None]]
+    pools: Mapping[str, Observed[Pool | None]]
     trust: Observed[four.Trust] | None
     now: datetime
 
@@ -89,13 +92,14 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 
 def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     yield from four.version(seen.version, state.playbook, rhel=not join.machines)
+    nodes = state.nodes.value
     yield from if_known(
-        seen.operators, lambda all_: chain(all_.complaints(), four.operators(all_.value, join.machines))
+        seen.operators,
+        lambda all_: chain(all_.complaints(), judge_operators(all_.value, nodes, join.machines, seen.now)),
     )
-    nodes = len(state.nodes.value)
-    yield from if_known(seen.network, lambda it: four.host_subnets(it.get("clusterNetwork") or [], nodes, join.count))
+    yield from if_known(seen.network, lambda network: four.host_subnets(network, len(nodes), join.count))
     for name, pool in seen.pools.items():
-        yield from if_known(pool, partial(four.pool, name))
+        yield from if_known(pool, partial(judge_pool, name, state.playbook.release, join.machines))
     if seen.trust:
         yield from four.trust(known(seen.trust), seen.now)
 

@@ -8,15 +8,11 @@ from datetime import datetime
 from typing import Iterator, Mapping, Sequence
 
 from ...core.certificates import NEAR_EXPIRY, Certificate
-from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.versions import dotted
 from ...playbooks.releases import Playbook
-from ...sources.kube.objects import Object, dig, holds, reason
+from ...sources.kube.objects import Object, dig, holds
 
-JOIN_NEEDS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "machine-config", "network")
-MACHINES_NEED = ("machine-api", "machine-approver")
-
-_OTHERS_WARN = "Warns for an operator that a join does not need."
 _NEW_CA = "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
 
 CODES = Codes()
@@ -26,6 +22,7 @@ UPGRADING = CODES.add(
     "The cluster is on its way to {version}. A new node would get that version's packages with the last one's "
     "configuration.",
     "Wait until the upgrade has finished. Run: oc adm upgrade",
+    note="Also for a pool that still serves an earlier release's config, where it only warns for machines.",
 )
 INSTALLING = CODES.add(
     "install_unfinished",
@@ -38,44 +35,6 @@ NO_RHEL = CODES.add(
     FAIL,
     "OpenShift {release} takes no RHEL workers: 4.18 was the last release that did.",
     "Add RHCOS machines instead, and check for them with preflight_scaleup=machine.",
-)
-OPERATOR_DOWN = CODES.add(
-    "operator_unavailable",
-    FAIL,
-    "The operator {name} is not available: {reason}",
-    "Run: oc describe clusteroperator {name!q}",
-    _OTHERS_WARN,
-)
-OPERATOR_DEGRADED = CODES.add(
-    "operator_degraded",
-    FAIL,
-    "The operator {name} is degraded: {reason}",
-    "Run: oc describe clusteroperator {name!q}",
-    _OTHERS_WARN,
-)
-OPERATOR_BUSY = CODES.add(
-    "operator_progressing",
-    WARN,
-    "The operator {name}, which a join needs, is rolling out a change: {reason}",
-    "Wait for it if you can. Run: oc get clusteroperator {name!q}",
-)
-POOL_MISSING = CODES.add(
-    "pool_missing",
-    FAIL,
-    "There is no MachineConfigPool {pool}, so there is no Ignition for it.",
-    "Correct openshift_node_machineconfigpool. Run: oc get machineconfigpool",
-)
-POOL_NOT_RENDERED = CODES.add(
-    "pool_not_rendered",
-    FAIL,
-    "The pool {pool} has no sound rendered config: {reason}",
-    "Correct or delete the MachineConfig at fault. Run: oc describe machineconfigpool {pool!q}",
-)
-POOL_UNSETTLED = CODES.add(
-    "pool_unsettled",
-    WARN,
-    "The pool {pool} is {states}, so a new node may get a config that is about to change.",
-    "Let the pool settle if you can. Run: oc describe machineconfigpool {pool!q}",
 )
 NO_SUBNETS = CODES.add(
     "no_host_subnets",
@@ -108,23 +67,6 @@ USER_DATA_UNKNOWN = CODES.add(
 
 
 @dataclass(frozen=True)
-class Operator:
-    name: str
-    unavailable: str | None = None
-    degraded: str | None = None
-    progressing: str | None = None
-
-    @classmethod
-    def of(cls, item: Object) -> Operator:
-        return cls(
-            item["metadata"]["name"],
-            None if holds(item, "Available") else reason(item, "Available"),
-            reason(item, "Degraded") if holds(item, "Degraded") else None,
-            reason(item, "Progressing") if holds(item, "Progressing") else None,
-        )
-
-
-@dataclass(frozen=True)
 class Trust:
     """The config server's CA bundle, and the CAs that each user-data secret holds."""
 
@@ -144,44 +86,19 @@ def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
         yield UPGRADING.about("cluster", version=target)
 
 
-def operators(found: Sequence[Operator], machines: bool) -> Iterator[Finding]:
-    for operator in found:
-        name = operator.name
-        needed = name in JOIN_NEEDS or (machines and name in MACHINES_NEED)
-        if operator.unavailable:
-            yield OPERATOR_DOWN.about(name, name=name, reason=operator.unavailable).only_warning(not needed)
-        elif operator.degraded:
-            yield OPERATOR_DEGRADED.about(name, name=name, reason=operator.degraded).only_warning(not needed)
-        elif operator.progressing and needed:
-            yield OPERATOR_BUSY.about(name, name=name, reason=operator.progressing)
-
-
-def pool(name: str, item: Object | None) -> Iterator[Finding]:
-    # A pool without machines is normal on compact and single-node clusters.
-    if item is None:
-        yield POOL_MISSING.about(name, pool=name)
-    elif holds(item, "RenderDegraded"):
-        yield POOL_NOT_RENDERED.about(name, pool=name, reason=reason(item, "RenderDegraded"))
-    elif not dig(item, "status", "configuration", "name"):
-        yield POOL_NOT_RENDERED.about(name, pool=name, reason="none has been rendered yet.")
-    else:
-        states = {
-            "paused": dig(item, "spec", "paused"),
-            "updating": holds(item, "Updating"),
-            "degraded on a node": holds(item, "NodeDegraded"),
-        }
-        if any(states.values()):
-            yield POOL_UNSETTLED.about(name, pool=name, states=[state for state, true in states.items() if true])
-
-
-def host_subnets(networks: Sequence[Object], nodes: int, new: int) -> Iterator[Finding]:
-    """A node takes one subnet of each address family."""
+def host_subnets(network: Object, nodes: int, new: int) -> Iterator[Finding]:
+    """A node takes one subnet of each address family. Other plug-ins, such as Calico, ignore hostPrefix."""
+    if not network.get("clusterNetwork"):
+        why = "network.config/cluster shows no clusterNetwork."
+        yield not_tested("Whether a host subnet is free", why, "Run: oc describe network.config cluster")
+    if network.get("networkType") not in ("OVNKubernetes", "OpenShiftSDN"):
+        return
     capacities: dict[int, int] = {}
-    for entry in networks:
+    for entry in network.get("clusterNetwork") or []:
         if entry.get("hostPrefix"):
-            network = ipaddress.ip_network(entry["cidr"], strict=False)
-            subnets = 2 ** max(int(entry["hostPrefix"]) - network.prefixlen, 0)
-            capacities[network.version] = capacities.get(network.version, 0) + subnets
+            pods = ipaddress.ip_network(entry["cidr"], strict=False)
+            subnets = 2 ** max(int(entry["hostPrefix"]) - pods.prefixlen, 0)
+            capacities[pods.version] = capacities.get(pods.version, 0) + subnets
     if capacities and nodes + new > min(capacities.values()):
         yield NO_SUBNETS.about("cluster", capacity=min(capacities.values()), nodes=nodes, new=new)
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
 from ...core.findings import ERROR, FAIL, Codes, Finding, not_tested
+from ...core.hostnames import as_address
 from ...core.text import few
 from ...core.urls import port_of
+from ...runner.sources import Sources
+from ...sources.dns import addresses_of
+from ...sources.hosts.questions import IDENTITY, Question
 
 CODES = Codes()
 NO_DNS = CODES.add(
@@ -29,6 +33,7 @@ TIMEOUT = CODES.add(
     FAIL,
     "{endpoint} did not answer in {timeout:g} s{diagnosis}",
     "{fix}",
+    note="Warns on a dual stack, when the other address family answers.",
 )
 REFUSED = CODES.add(
     "refused",
@@ -36,6 +41,12 @@ REFUSED = CODES.add(
     "{endpoint} refused the connection.",
     "Check that the server runs, that the load balancer has a listener on port {port}, and that no firewall rejects "
     "it.{hint}",
+    note="Warns on a dual stack, when the other address family answers.",
+)
+ITSELF = REFUSED.reworded(
+    "{endpoint} is this host itself. The address comes from a kubeconfig that works only on a master or through a "
+    "tunnel.",
+    "Use a kubeconfig whose server is the cluster's API name, such as the installer's.",
 )
 NO_ROUTE = CODES.add(
     "no_route",
@@ -95,6 +106,8 @@ class Tried:
     problem: str | None = None
     proxy: str | None = None
     dns_silent: bool = False
+    # Addresses at which Ansible reaches the host, and which are on none of its interfaces.
+    outside_addresses: Sequence[str] = ()
 
     @classmethod
     def of(cls, url: str, timeout: float, answer: Mapping[str, Any]) -> Tried:
@@ -113,6 +126,15 @@ class Tried:
     def answered(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.answered]
 
+    @property
+    def is_loopback(self) -> bool:
+        address = as_address(self.name)
+        return self.name == "localhost" or bool(address and address.is_loopback)
+
+    def is_spare(self, attempt: Attempt) -> bool:
+        """Clients fall back from one address family to the other."""
+        return bool(self.answered) and all((":" in one.address) != (":" in attempt.address) for one in self.answered)
+
     def evidence(self, attempt: Attempt) -> dict[str, Any]:
         name = f"[{self.name}]" if ":" in self.name else self.name
         direct = not self.proxy and attempt.address != self.name
@@ -123,6 +145,17 @@ class Tried:
             "port": self.port,
             "source": attempt.source,
         }
+
+
+def tried_on(host: str, asked: Question, sources: Sources, url: str = "") -> Tried:
+    """`asked` is a network.head that the host got together with IDENTITY."""
+    tried = Tried.of(url or asked.first_argument, sources.timeout, sources.hosts.answer(host, asked))
+    if not any(attempt.outcome == "timeout" for attempt in tried.attempts):
+        return tried
+    own, login = sources.hosts.answer(host, IDENTITY)["addresses"], sources.inventory.aliases(host)[-1]
+    found = map(as_address, [login] if as_address(login) else addresses_of(login, sources.timeout))
+    outside = [str(address) for address in found if address and not address.is_loopback and str(address) not in own]
+    return replace(tried, outside_addresses=outside)
 
 
 def failures(
@@ -138,13 +171,22 @@ def failures(
     if tried.answered:
         cost = f"{few(attempt.address for attempt in tried.answered)} did answer."
         fix = f"Repair this address or what filters TCP {tried.port} on it, or take it out of DNS."
+    elif tried.outside_addresses:
+        fix += (
+            f" Ansible reaches this host at {few(tried.outside_addresses)}, which is on none of its interfaces, so its "
+            "traffic may be translated and arrive from there: admit that address too."
+        )
     for attempt in tried.attempts:
         evidence = tried.evidence(attempt)
         if attempt.outcome == "timeout":
             evidence.update(diagnosis=f"{_diagnosis(attempt, side_port)} {cost}", fix=fix, timeout=tried.timeout)
-            yield TIMEOUT.about(host, **evidence, **({"api_answers": attempt.side_port_answers} if side_port else {}))
+            evidence.update({"api_answers": attempt.side_port_answers} if side_port else {})
+            evidence.update({"outside_addresses": tried.outside_addresses} if tried.outside_addresses else {})
+            yield TIMEOUT.about(host, **evidence).only_warning(tried.is_spare(attempt))
         elif attempt.outcome == "refused":
-            yield REFUSED.about(host, hint=refusal_hint and f" {refusal_hint}", **evidence)
+            code = ITSELF if tried.is_loopback else REFUSED
+            finding = code.about(host, hint=refusal_hint and f" {refusal_hint}", **evidence)
+            yield finding.only_warning(tried.is_spare(attempt))
         elif not attempt.answered:
             code = {"no_route": NO_ROUTE, "tls": TLS_FAILED}.get(attempt.outcome, STALLED)
             finding = code.about(host, detail=_detail(attempt, tried), **evidence)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Sequence
 
 from ...core.clock import from_timestamp
-from ...core.findings import CONTROLLER
+from ...core.findings import CONTROLLER, Finding, observe
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import ScaleupKind
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -17,8 +17,10 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Node, dig
+from ...sources.kube.operators import OPERATORS, read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
-from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen, judge
+from . import judge
+from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen
 
 LEASES = Kind("coordination.k8s.io/v1", "leases")
 
@@ -48,10 +50,18 @@ async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
                 layout=layout,
                 pods={name: listing.value for name, listing in listings.items()},
                 lease_ages=_lease_ages(cluster, candidates),
+                rolling_out=_rolling_out(cluster) if layout is OPENSHIFT_4 else (),
                 complaints=[*seen.complaints, *(found for part in listings.values() for found in part.complaints())],
             )
             break
     return {CONTROLLER: seen}
+
+
+def _rolling_out(cluster: Cluster) -> list[str]:
+    """If the operators cannot be read, no missing pod is excused."""
+    listing = observe(lambda: read_operators(cluster))
+    operators = [] if isinstance(listing, Finding) else listing.value
+    return [operator.name for operator in operators if operator.is_rolling_out_a_revision]
 
 
 def _lease_ages(cluster: Cluster, nodes: Sequence[Node]) -> dict[str, timedelta]:
@@ -64,9 +74,15 @@ CHECK = Check(
     runs_for=tuple(ScaleupKind),
     codes=CODES,
     options={"etcd_hosts": {"type": "list", "elements": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
-    reads=[*basics.READS, kinds.PODS.to_list(), kinds.INFRASTRUCTURES.to_get("cluster"), LEASES.to_get()],
+    reads=[
+        *basics.READS,
+        kinds.PODS.to_list(),
+        OPERATORS.to_list(),
+        kinds.INFRASTRUCTURES.to_get("cluster"),
+        LEASES.to_get(),
+    ],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
     is_module=True,
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Iterable, Iterator, Mapping, Sequence
 
@@ -14,6 +14,8 @@ from ...sources.kube.objects import Node, Pod
 # A kubelet renews its Lease every 10 s. The slowest latency profile marks a silent node after 5 minutes.
 SILENT = timedelta(minutes=5)
 
+_ROLL_OUT = "Warns on 4.x for one master of three or more, while the component's operator rolls out a revision."
+
 CODES = Codes()
 OK = CODES.add("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
 POD_MISSING = CODES.add(
@@ -21,12 +23,14 @@ POD_MISSING = CODES.add(
     FAIL,
     "This master has no {component} pod in {namespace}.",
     "Check the kubelet on it, and its static pod manifests in {manifests}.",
+    _ROLL_OUT,
 )
 POD_NOT_READY = CODES.add(
     "pod_not_ready",
     FAIL,
     "The {component} pod {pod} is not ready: {reason}. Restarts: {restarts}.",
     "If a roll-out is under way, wait for it. Otherwise run: oc -n {namespace} describe pod {pod!q}",
+    _ROLL_OUT,
 )
 NODE_NOT_READY = CODES.add(
     "node_not_ready",
@@ -54,6 +58,7 @@ class Component:
     name: str
     namespace: str
     labels: str
+    operator: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,16 @@ OPENSHIFT_4 = Layout(
     "OpenShift 4",
     "/etc/kubernetes/manifests",
     [
-        Component("API server", "openshift-kube-apiserver", "app=openshift-kube-apiserver"),
-        Component("controller manager", "openshift-kube-controller-manager", "app=kube-controller-manager"),
-        Component("scheduler", "openshift-kube-scheduler", "app=openshift-kube-scheduler"),
+        Component("API server", "openshift-kube-apiserver", "app=openshift-kube-apiserver", "kube-apiserver"),
+        Component(
+            "controller manager",
+            "openshift-kube-controller-manager",
+            "app=kube-controller-manager",
+            "kube-controller-manager",
+        ),
+        Component("scheduler", "openshift-kube-scheduler", "app=openshift-kube-scheduler", "kube-scheduler"),
         # etcd-member-NODE up to 4.3 and etcd-NODE since have this label in common.
-        Component("etcd", "openshift-etcd", "k8s-app=etcd"),
+        Component("etcd", "openshift-etcd", "k8s-app=etcd", "etcd"),
         Component("config server", "openshift-machine-config-operator", "k8s-app=machine-config-server"),
     ],
     etcd_is_optional=False,
@@ -109,6 +119,7 @@ class Seen:
     complaints: Sequence[Finding] = ()
     etcd_hosts: Sequence[str] | None = None
     joining: Sequence[str] = ()
+    rolling_out: Sequence[str] = ()
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -145,9 +156,13 @@ def _problems(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Findi
         expected = masters
         if component.name == "etcd":
             expected = _etcd_nodes(masters, pods, seen.etcd_hosts) if layout.etcd_is_optional else masters + arbiters
-        for node in expected:
-            if node.name in alive:
-                yield from _component_on(node, component, layout, [pod for pod in pods if pod.node == node.name])
+        up = [node for node in expected if node.name in alive]
+        found = [f for node in up for f in _component_on(node, component, layout, pods)]
+        # A new revision replaces the static pod on one master at a time, and the others go on serving.
+        if component.operator in seen.rolling_out and len(found) == 1 and len(up) == len(expected) >= 3:
+            cause = f" The operator {component.operator} is rolling out a revision, and the other masters serve."
+            found = [replace(found[0], summary=found[0].summary + cause).only_warning()]
+        yield from found
 
 
 def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[str] | None) -> list[Node]:
@@ -162,7 +177,8 @@ def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[s
     return named + unnamed if len(unnamed) >= len(aliases) else masters
 
 
-def _component_on(node: Node, component: Component, layout: Layout, pods: list[Pod]) -> Iterator[Finding]:
+def _component_on(node: Node, component: Component, layout: Layout, everywhere: Sequence[Pod]) -> Iterator[Finding]:
+    pods = [pod for pod in everywhere if pod.node == node.name]
     where = {"component": component.name, "namespace": component.namespace}
     if not pods:
         yield POD_MISSING.about(node.name, manifests=layout.manifests, **where)

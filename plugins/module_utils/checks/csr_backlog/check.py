@@ -16,8 +16,9 @@ from ...sources.kube import basics
 from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
+from . import judge
 from .backlog import Backlog, parse_csr
-from .judge import CODES, Seen, judge
+from .judge import CODES, Seen
 
 CSR_KINDS = [Kind(f"certificates.k8s.io/{version}", "certificatesigningrequests") for version in ("v1", "v1beta1")]
 MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
@@ -85,6 +86,6 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
     is_module=True,
 )

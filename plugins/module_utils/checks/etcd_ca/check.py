@@ -17,8 +17,8 @@ from ...sources.hosts.files import absolute, require_access
 from ...sources.hosts.questions import Ask, Hosts, Question, question
 from ..common import stale_certificates
 from ..common.stale_certificates import find_recipients, kept_on, kept_questions
-from . import signing
-from .judge import CODES, NOT_A_MEMBER, Member, Seen, judge
+from . import judge, signing
+from .judge import CODES, NOT_A_MEMBER, Member, Seen
 from .signing import CaFolder, Need
 
 # The playbook's search for the CA host ignores etcd_conf_dir.
@@ -178,5 +178,5 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

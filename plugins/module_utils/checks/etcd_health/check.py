@@ -15,7 +15,8 @@ from ...runner.sources import Sources
 from ...sources.hosts.errors import DENIED
 from ...sources.hosts.files import absolute
 from ...sources.hosts.questions import IDENTITY, Ask, Question, question
-from .judge import CODES, Listed, Member, Seen, Silence, judge
+from . import judge
+from .judge import CODES, Listed, Member, Seen, Silence
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,5 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -17,7 +17,8 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.options import CLUSTER_OPTIONS
-from .judge import CODES, Comparison, Instance, Seen, judge
+from . import judge
+from .judge import CODES, Comparison, Instance, Seen
 from .keys import DEPLOYMENT_CONFIGS, Key, as_the_playbook, by_itself
 
 _NAMES = ("storage", "registry")
@@ -125,6 +126,6 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
     is_module=True,
 )

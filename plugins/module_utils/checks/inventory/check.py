@@ -7,7 +7,8 @@ from ...playbooks.scaleup import CHOICES, Scaleup, require_whole
 from ...runner.contract import Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from .judge import CODES, judge
+from . import judge
+from .judge import CODES
 
 
 def inputs(request: Request) -> Scaleup:
@@ -27,5 +28,5 @@ CHECK = Check(
     options={"scaleup": {"type": "str", "choices": CHOICES}},
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -15,7 +15,8 @@ from ...sources.hosts.files import File, absolute
 from ...sources.hosts.questions import Ask, Question, question
 from ..common import stale_certificates
 from ..common.stale_certificates import find_recipients, kept_on, kept_questions
-from .judge import BOOTSTRAP, CODES, SERIAL, SIGNING, Seen, certificate_of, judge
+from . import judge
+from .judge import BOOTSTRAP, CODES, SERIAL, SIGNING, Seen, certificate_of
 
 
 @dataclass(frozen=True)
@@ -117,5 +118,5 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

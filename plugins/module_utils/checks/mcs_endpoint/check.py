@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Sequence
 
-from ...core.findings import Finding, Observed, Stop, for_each, known, observe, skip
+from ...core.findings import Finding, Observed, Stop, for_each, known, not_tested, observe, skip
 from ...core.urls import API_PORT, checked_url, port_of
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MACHINE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.hosts.questions import Ask, Question, question
+from ...sources.hosts.questions import IDENTITY, Ask, Question, question
 from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS, names_a_cluster
-from ..common import reachability
-from ..common.reachability import Tried, from_no_host
-from . import address
+from ..cluster_health import user_data
+from ..common import reachability, served_certificate
+from ..common.reachability import from_no_host, tried_on
+from . import address, judge
 from .address import Origin, first_server, url_for
-from .judge import CODES, Seen, judge
+from .judge import CODES, Seen, pool_in
 
 # A load balancer may hide one bad server of three.
 TRIES = 3
@@ -64,6 +67,9 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     with contextlib.suppress(ValueError):
         api_port = port_of(internal_api or origin.server) if internal_api or origin.server else API_PORT
     how = {"headers": playbook.ignition_headers, "use_proxy": True, "tries": TRIES, "side_port": api_port}
+    # scaleup.yml verifies nothing, but Ignition does.
+    ca = observe(lambda: _config_server_ca(sources.cluster)) if given.for_machines and not given.url else None
+    how.update({"ca": ca} if isinstance(ca, str) else {})
 
     def plan(host: str) -> tuple[Question, bool]:
         url, is_derived = (given.url, False) if given.url else url_for(host, origin, playbook, sources.inventory)
@@ -71,13 +77,34 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
 
     def seen_on(host: str) -> Seen:
         asked, is_derived = known(plans[host])
-        tried = Tried.of(asked.first_argument, timeout, sources.hosts.answer(host, asked))
+        tried = tried_on(host, asked, sources)
         doubts = [origin.problem] if origin.problem and is_derived else []
-        return Seen(tried, api_port, internal_api if is_derived and playbook.asks_api_int else None, doubts)
+        seen = Seen(tried, api_port, internal_api if is_derived and playbook.asks_api_int else None, doubts, ca)
+        return seen if given.url else _with_causes(seen, sources.cluster)
 
     plans = for_each(given.workers, plan)
-    await Ask({host: plan[:1] for host, plan in plans.items() if not isinstance(plan, Finding)})
+    await Ask({host: (plan[0], IDENTITY) for host, plan in plans.items() if not isinstance(plan, Finding)})
     return for_each(given.workers, seen_on)
+
+
+def _config_server_ca(cluster: Cluster) -> str:
+    bundle = "\n".join(ca.pem for ca in user_data.read_trust(cluster, ()).bundle)
+    if not bundle:
+        how = "Compare the CA in the machine's pointer config with the one that port 22623 presents."
+        raise Stop(not_tested("Whether Ignition trusts the config server", "the cluster shows no CA for it.", how))
+    return bundle
+
+
+def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
+    """What the cluster can add to a failure. Other checks say so if it cannot be read."""
+    tried = seen.tried
+    with contextlib.suppress(Stop):
+        if any(attempt.status == 500 for attempt in tried.attempts):
+            rendered = dig(cluster.get(kinds.POOLS, pool_in(tried.url)), "status", "configuration", "name")
+            return replace(seen, pool_has_config=bool(rendered and cluster.get(kinds.MACHINE_CONFIGS, rendered)))
+        if not tried.attempts:
+            return replace(seen, vips=basics.api_vips(cluster))
+    return seen
 
 
 def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
@@ -99,10 +126,16 @@ def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
 CHECK = Check(
     name="mcs_endpoint",
     runs_for=(WORKER, MACHINE),
-    codes=[*CODES, *address.CODES, *reachability.CODES],
+    codes=[*CODES, *address.CODES, *reachability.CODES, *served_certificate.CODES],
     options={"url": {"type": "str"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
-    reads=[*basics.READS, kinds.INFRASTRUCTURES.to_get("cluster")],
+    reads=[
+        *basics.READS,
+        kinds.INFRASTRUCTURES.to_get("cluster"),
+        kinds.POOLS.to_get(),
+        kinds.MACHINE_CONFIGS.to_get(),
+        *user_data.READS,
+    ],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -8,10 +8,11 @@ from typing import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, or_else
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, or_else
 from ...core.text import few
 from ...core.urls import API_PORT
-from ..common.reachability import Attempt, Tried, failures
+from ..common.reachability import NO_DNS, Attempt, Tried, failures
+from ..common.served_certificate import verify
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{url} answers {way}.")
@@ -34,6 +35,18 @@ BAD_STATUS = CODES.add(
     FAIL,
     "{endpoint} answered HTTP {http_status} for {url}, and scaleup.yml waits for 200.",
     "Check that port {port} leads to the machine config servers on the masters, and that the path is /config/POOL.",
+    note="Also for HTTP 500 when the pool exists and has a config.",
+)
+CANNOT_SERVE = BAD_STATUS.reworded(
+    "{endpoint} answered HTTP 500 for the pool {pool}, which exists and has a config. Either the server cannot put "
+    "that config into the Ignition version that was asked for, as with Tang or LUKS and a playbook before 4.11, or a "
+    "bootstrap node is still behind the load balancer.",
+    "The server's log names the cause. Run: "
+    "oc -n openshift-machine-config-operator logs --selector k8s-app=machine-config-server",
+)
+ONLY_ON_NODES = NO_DNS.reworded(
+    "This host cannot resolve {name}. On this platform each joined node serves that name to itself.",
+    "Set openshift_node_bootstrap_server=https://{vip}:{port}.",
 )
 BAD_CERTIFICATE = CODES.add(
     "bad_certificate",
@@ -52,6 +65,14 @@ class Seen:
     api_port: int = API_PORT
     internal_api: str | None = None
     doubts: Sequence[Finding] = ()
+    # For machines, whose Ignition verifies the server against it.
+    ca: Observed[str] | None = None
+    pool_has_config: bool = False
+    vips: Sequence[str] = ()
+
+
+def pool_in(url: str) -> str:
+    return urlsplit(url).path.rpartition("/")[2]
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -62,12 +83,17 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         cost = "scaleup.yml would retry for 40 minutes."
         fix = f"Point api-int at the internal address, or admit these workers' addresses on TCP {tried.port}."
         hint = "A host that has joined a cluster before refuses its own connections to this port."
-        yield from failures(host, tried, seen.api_port, cost, fix, hint)
+        for finding in failures(host, tried, seen.api_port, cost, fix, hint):
+            if finding.name == NO_DNS.name and seen.vips and not seen.ca:
+                vip = f"[{seen.vips[0]}]" if ":" in seen.vips[0] else seen.vips[0]
+                yield ONLY_ON_NODES.about(host, vip=vip, port=tried.port, **finding.evidence)
+            else:
+                yield finding
         internal = urlsplit(seen.internal_api or "").hostname
         if internal and internal != tried.name and not tried.answered:
             yield NOT_API_INT.about(host, name=tried.name, internal=internal, port=tried.port)
         for attempt in tried.answered:
-            yield from _answer(host, tried, attempt, now)
+            yield from _answer(host, seen, attempt, now)
 
     def healthy() -> Finding:
         addresses = [attempt.address for attempt in tried.answered]
@@ -77,12 +103,20 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     return or_else(problems(), healthy)
 
 
-def _answer(host: str, tried: Tried, attempt: Attempt, now: datetime) -> Iterator[Finding]:
-    evidence = tried.evidence(attempt)
+def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[Finding]:
+    tried, evidence = seen.tried, seen.tried.evidence(attempt)
     if attempt.status == 500:
-        yield UNKNOWN_POOL.about(host, pool=urlsplit(tried.url).path.rpartition("/")[2], **evidence)
+        code = CANNOT_SERVE if seen.pool_has_config else UNKNOWN_POOL
+        yield code.about(host, pool=pool_in(tried.url), http_status=500, **evidence)
     elif attempt.status != 200:
         yield BAD_STATUS.about(host, http_status=attempt.status, **evidence)
+    if isinstance(seen.ca, Finding):
+        yield seen.ca
+    if seen.ca and attempt.certificate:
+        yield from verify(
+            host, tried, attempt, "Ignition", "the config server's CA" if isinstance(seen.ca, str) else None
+        )
+        return
     for certificate in parse_bundle(attempt.certificate):
         if not certificate.not_before <= now <= certificate.not_after:
             yield BAD_CERTIFICATE.about(host, starts=certificate.not_before, expires=certificate.not_after, **evidence)

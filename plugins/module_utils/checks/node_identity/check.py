@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Mapping, Sequence
 
-from ...core.findings import Observed, for_each, known, observe, split
+from ...core.findings import Finding, Observed, for_each, known, observe, split
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
@@ -19,7 +19,9 @@ from ...sources.kube.cluster import Cluster, Listing
 from ...sources.kube.objects import Node
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common.node_names import named_by_inventory, naming_questions
-from .judge import CODES, Identity, MasterView, Seen, judge, name_up_to_3_9
+from ..common.reachability import Tried
+from . import judge
+from .judge import CODES, Identity, MasterView, Seen, name_up_to_3_9
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,14 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     for identity in split(identities.values())[0]:
         hosts_by_name.setdefault(identity.name, []).append(identity.host)
     settings = [asked for pair in _settings(playbook) for asked in pair]
-    await Ask(dict.fromkeys(given.masters, (*settings, *(_resolving(name, sources) for name in hosts_by_name))))
+    about_names = [asked for name in hosts_by_name for asked in (_resolving(name, sources), _listed(name, sources))]
+    as_oc = _as_oc(sources) if given.masters else None
+    first = {master: [*settings, *about_names, as_oc] for master in given.masters[:1] if as_oc}
+    await Ask({**dict.fromkeys(given.masters, (*settings, *about_names)), **first})
+    oc = None
+    if as_oc:
+        master, url = given.masters[0], as_oc.first_argument
+        oc = master, observe(lambda: Tried.of(url, sources.timeout, hosts.answer(master, as_oc)))
 
     def seen_on(host: str) -> Seen:
         identity = known(identities[host])
@@ -73,6 +82,8 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
             views=views,
             nodes=nodes,
             established=given.established,
+            naming_cloud=_naming_cloud(host, playbook, sources),
+            oc=oc,
         )
 
     return for_each(given.new_nodes, seen_on)
@@ -96,19 +107,37 @@ def _identity(host: str, playbook: Playbook, sources: Sources) -> Identity:
 
 def _view(master: str, name: str, playbook: Playbook, sources: Sources) -> MasterView:
     resolved = sources.hosts.answer(master, _resolving(name, sources))["addresses"]
+    listed = sources.hosts.answer(master, _listed(name, sources))["only_in_hosts_file"]
     for inspecting, reading in _settings(playbook):
         file, found = sources.hosts.file(master, inspecting), sources.hosts.answer(master, reading)
         require_access(master, file)
         # Before Go 1.16, HTTP_PROXY also serves https when HTTPS_PROXY is empty.
         if found.get("HTTPS_PROXY") or found.get("HTTP_PROXY"):
-            return MasterView(master, resolved, found.get("NO_PROXY", ""), file.path)
-    return MasterView(master, resolved)
+            return MasterView(master, resolved, found.get("NO_PROXY", ""), file.path, listed)
+    return MasterView(master, resolved, is_in_hosts_file=listed)
 
 
 def _settings(playbook: Playbook) -> list[tuple[Question, Question]]:
     names = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"]
     paths = playbook.api_server_settings
     return [(question("files.inspect", path), question("files.read_settings", path, names)) for path in paths]
+
+
+def _naming_cloud(host: str, playbook: Playbook, sources: Sources) -> str:
+    """With these clouds' providers the kubelet ignores the host's name."""
+    kind = sources.inventory.variable(host, "openshift_cloudprovider_kind")
+    platform = str(kind if playbook.is_3x else observe(lambda: basics.platform(sources.cluster)))
+    return {"aws": "AWS", "openstack": "OpenStack"}.get(platform.lower(), "")
+
+
+def _as_oc(sources: Sources) -> Question | None:
+    """Other checks say so if the kubeconfig cannot be read."""
+    server = observe(lambda: sources.cluster.kubeconfig.select()[0]["server"])
+    return None if isinstance(server, Finding) else question("network.head_if_proxied", server, sources.timeout)
+
+
+def _listed(name: str, sources: Sources) -> Question:
+    return question("network.origin_of", name, sources.timeout)
 
 
 def _resolving(name: str, sources: Sources) -> Question:
@@ -123,5 +152,5 @@ CHECK = Check(
     reads=basics.READS,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Iterable, Iterator, Mapping, Sequence
 
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, known, or_else, split
-from ...core.hostnames import bypasses_proxy
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, known, or_else, split
+from ...core.hostnames import as_address, bypasses_proxy, old_go_bypasses_proxy
 from ...core.urls import KUBELET_PORT
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
 from ...sources.kube.objects import Node
+from ..common.reachability import PROXY_FAILED, Tried, failures
 
 # The name is also the value of the label kubernetes.io/hostname.
 LONGEST_NAME = 63
@@ -23,7 +25,8 @@ _NO_CSR = 'The scale-up would end in "Could not find csr for nodes".'
 _BEFORE_CSRS = "Warns up to 3.9, where the scale-up finishes but logs and exec fail on the node."
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "This host will register as {name}.")
+OK = CODES.add("ok", PASS, "This host will register as {name}.", note="On AWS and OpenStack no name is asserted.")
+NAMED_BY_THE_CLOUD = OK.reworded("This host calls itself {name}. Its node will take the name that {cloud} gives it.")
 INVALID = CODES.add(
     "invalid_name",
     FAIL,
@@ -82,9 +85,23 @@ PROXIED = CODES.add(
     "not_in_no_proxy",
     FAIL,
     "The API server on {masters} would reach {name} through its proxy. " + _NO_CSR,
-    "Add the name or its domain to openshift_no_proxy, and on those masters to NO_PROXY in {settings}. Then restart "
-    "their API servers.",
+    "Add the name, or its domain with a leading dot and no *, to openshift_no_proxy, and on those masters to NO_PROXY "
+    "in {settings}. Then restart their API servers.",
     _BEFORE_CSRS,
+)
+ONLY_IN_HOSTS_FILE = CODES.add(
+    "only_in_hosts_file",
+    WARN,
+    "{masters} know {name} from /etc/hosts. An API server that runs as a pod sees that file as it was when the pod "
+    "started.",
+    "Add {name} to the DNS that the masters use, or restart their API servers.",
+)
+FIRST_MASTER_PROXIED = CODES.add(
+    "oc_through_proxy",
+    FAIL,
+    "On {master} a login sends requests for {server} to the proxy {proxy}, which did not get through: {detail}. The "
+    "playbook runs oc there, and it would go the same way.",
+    "Add {name} to no_proxy in that master's environment, such as /etc/environment.",
 )
 LEFTOVERS = CODES.add(
     "leftovers",
@@ -110,6 +127,7 @@ class MasterView:
     resolved: Sequence[str]
     no_proxy: str | None = None
     settings: str = ""
+    is_in_hosts_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +142,9 @@ class Seen:
     views: Sequence[Observed[MasterView]]
     nodes: Observed[Listing[Mapping[str, Node]]]
     established: Sequence[str]
+    naming_cloud: str = ""
+    # What the first master's login, if it has a proxy, gets from the API.
+    oc: tuple[str, Observed[Tried]] | None = None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -138,11 +159,18 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             views, unknown = split(seen.views)
             yield from unknown
             yield from from_masters(identity, views, seen.playbook)
+        if seen.oc:
+            yield from if_known(seen.oc[1], partial(_through_proxy, seen.oc[0]))
         nodes = known(seen.nodes)
         yield from nodes.complaints()
         yield from among_nodes(identity, nodes.value, seen.playbook, seen.established)
 
-    return or_else(problems(), lambda: OK.about(host, name=identity.name))
+    def healthy() -> Finding:
+        if seen.naming_cloud:
+            return NAMED_BY_THE_CLOUD.about(host, name=identity.name, cloud=seen.naming_cloud)
+        return OK.about(host, name=identity.name)
+
+    return or_else(problems(), healthy)
 
 
 def name_up_to_3_9(full_name: str, hostname: str, addresses: Sequence[str]) -> str:
@@ -186,10 +214,32 @@ def among_nodes(
 def from_masters(identity: Identity, views: Sequence[MasterView], playbook: Playbook) -> Iterator[Finding]:
     name = identity.name
     astray = [view for view in views if view.resolved and not set(view.resolved) & set(identity.addresses)]
-    proxied = [v for v in views if v.no_proxy is not None and not bypasses_proxy(name, KUBELET_PORT, v.no_proxy)]
+    proxied = [v for v in views if v.no_proxy is not None and not _is_exempt(name, v.no_proxy)]
     blind = [view for view in views if not view.resolved]
     for code, affected in ((UNRESOLVED, blind), (WRONG_ADDRESS, astray), (PROXIED, proxied)):
         if affected:
             first, masters = affected[0], [view.master for view in affected]
             own = {"settings": first.settings} if code is PROXIED else {"resolved": list(first.resolved)}
-            yield code.about(identity.host, name=name, masters=masters, **own).only_warning(not playbook.bootstraps)
+            finding = code.about(identity.host, name=name, masters=masters, **own)
+            # Before 3.10 nothing waits for the kubelet, so the scale-up itself finishes.
+            yield finding if playbook.bootstraps else _without_csrs(finding)
+    listed = [view.master for view in views if view.is_in_hosts_file]
+    if listed and playbook.bootstraps and not astray:
+        yield ONLY_IN_HOSTS_FILE.about(identity.host, name=name, masters=listed)
+
+
+def _without_csrs(finding: Finding) -> Finding:
+    summary = finding.summary.replace(_NO_CSR, "The scale-up would finish, but oc logs and oc exec fail on this node.")
+    return replace(finding, summary=summary).only_warning()
+
+
+def _is_exempt(name: str, no_proxy: str) -> bool:
+    # OpenShift's own dialler adds CIDRs, for a node that is named by its address.
+    by_network = bool(as_address(name)) and bypasses_proxy(name, KUBELET_PORT, no_proxy)
+    return by_network or old_go_bypasses_proxy(name, no_proxy)
+
+
+def _through_proxy(master: str, tried: Tried) -> Iterator[Finding]:
+    for failure in failures(master, tried, None, "", ""):
+        if failure.name == PROXY_FAILED.name:
+            yield FIRST_MASTER_PROXIED.about(master, master=master, server=tried.url, **failure.evidence)

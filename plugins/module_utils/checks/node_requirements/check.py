@@ -16,12 +16,10 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import condition, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from .judge import CODES, Host, Seen, Setting, Wanted, judge
-
-MACHINE_CONFIGS = Kind("machineconfiguration.openshift.io/v1", "machineconfigs")
+from . import judge
+from .judge import CODES, Host, Seen, Setting, Wanted
 
 
 @dataclass(frozen=True)
@@ -80,16 +78,26 @@ def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
     if not version:
         return Wanted(architectures, network_type="OpenShiftSDN", mtu=_node_group_mtu(cluster, node_group))
     accepted = condition(version, "ReleaseAccepted").get("message") or ""
-    takes_any = dig(version, "status", "desired", "architecture") == "Multi" or 'architecture="Multi"' in accepted
+    payload = str(dig(version, "status", "desired", "architecture"))
+    takes_any = payload.lower() == "multi" or 'architecture="multi"' in accepted.lower()
     # The playbook reads the pool worker, whichever pool the host joins.
     rendered = dig(cluster.get(kinds.POOLS, "worker"), "status", "configuration", "name")
-    config = cluster.get(MACHINE_CONFIGS, rendered) if rendered else None
+    config = cluster.get(kinds.MACHINE_CONFIGS, rendered) if rendered else None
     network = basics.network(cluster)
+    missing = {
+        "whether the FIPS mode suits the cluster": not config and "the pool worker has no rendered MachineConfig",
+        "whether the MTU suits the cluster": not network.get("networkType") and "it shows no Network object",
+        "whether the architecture suits the cluster": not (takes_any or architectures) and "no node shows its own",
+    }
+    if network.get("networkType") in ("OVNKubernetes", "OpenShiftSDN") and not network.get("clusterNetworkMTU"):
+        missing["whether the MTU suits the cluster"] = "its Network object shows no clusterNetworkMTU"
     return Wanted(
         architectures=() if takes_any else architectures,
         fips=bool(dig(config, "spec", "fips")) if config else None,
         network_type=network.get("networkType") or "",
         mtu=network.get("clusterNetworkMTU"),
+        has_ipv6=any(":" in str(entry.get("cidr")) for entry in network.get("clusterNetwork") or []),
+        unknown={what: why for what, why in missing.items() if why},
     )
 
 
@@ -120,10 +128,10 @@ CHECK = Check(
         *basics.READS,
         kinds.NETWORKS.to_get("cluster"),
         kinds.POOLS.to_get(),
-        MACHINE_CONFIGS.to_get(),
+        kinds.MACHINE_CONFIGS.to_get(),
         kinds.CONFIG_MAPS.to_get("node-config-master", "node-config-infra", "node-config-compute"),
     ],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+import shlex
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Collection, Iterator, Mapping
+from typing import Collection, Iterator, Mapping, Sequence
 
 from ...core.findings import ERROR, FAIL, PASS, SKIP, WARN, Codes, Finding, Observed, known
 from ...core.versions import dotted
@@ -17,7 +19,7 @@ MEMORY = {"master": 16 * GIB, "node": 8 * GIB, "etcd": 8 * GIB}
 MEMORY_FORGIVEN = 1 * GIB
 DISK = {"master": 40 * GB, "node": 15 * GB, "etcd": 20 * GB}
 # Bytes that the overlay adds: what OVN needs to start at all, and what the network operator budgets.
-OVN_LEAST, OVN_BUDGET, SDN_BUDGET = 58, 100, 50
+OVN_LEAST, OVN_LEAST_WITH_IPV6, OVN_BUDGET, SDN_BUDGET = 58, 78, 100, 50
 
 _RHEL_FAMILY = {"rhel", "centos", "ol"}
 _GO_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -75,7 +77,34 @@ UNMEASURED = CODES.add(
     ERROR,
     "Could not tell {what}: {why}.",
     "Look at it on the host. If the host is only slow, raise preflight_timeout.",
-    note="Warns where a wrong value would only warn.",
+    note="Warns where a wrong value would only warn, and when it is the cluster that does not show a value.",
+)
+UNCOMPARED = UNMEASURED.reworded(UNMEASURED.summary, "Repair that in the cluster, and run the gate again.", WARN)
+UNMANAGED = CODES.add(
+    "interface_unmanaged",
+    WARN,
+    "NetworkManager does not manage {interface}, so the script that sets up the node's DNS would never run.",
+    "Remove NM_CONTROLLED=no from /etc/sysconfig/network-scripts/ifcfg-{interface}, and restart NetworkManager.",
+)
+OLD_KERNEL = CODES.add(
+    "kernel_too_old",
+    FAIL,
+    "This host runs the kernel {kernel}, and on {os} the playbook refuses one before {needed}.",
+    "Reboot afterwards. Run: yum update kernel",
+)
+SWAP_UNIT = CODES.add(
+    "swap_unit",
+    FAIL,
+    "The units {units} turn swap on at each boot, and {playbook} leaves them enabled. After the scale-up's reboot the "
+    "kubelet would not start.",
+    "Run: systemctl disable --now {quoted}",
+    note="Warns on 3.x, whose scale-up does not reboot and whose kubelet may be set to bear swap.",
+)
+FIREWALLD = CODES.add(
+    "firewalld_enabled",
+    WARN,
+    "firewalld is enabled, and {playbook} leaves it so. It would shut the masters out of the kubelet's port 10250.",
+    "Run: systemctl disable --now firewalld",
 )
 SELINUX = CODES.add(
     "selinux",
@@ -106,6 +135,10 @@ class Host:
     selinux_policy: str | None
     interface: Mapping[str, str | int] | None
     is_root: bool = True
+    kernel: str = ""
+    is_unmanaged: bool = False
+    firewalld: bool = False
+    swap_units: Sequence[str] = ()
 
     @property
     def os_name(self) -> str:
@@ -118,12 +151,14 @@ class Host:
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the cluster shows of itself. None and empty are no evidence."""
+    """What the cluster shows of itself. None and empty are no evidence, and `unknown` says why there is none."""
 
     architectures: Collection[str] = ()
     fips: bool | None = None
     network_type: str = ""
     mtu: int | None = None
+    has_ipv6: bool = False
+    unknown: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -158,14 +193,24 @@ def on_its_own(name: str, host: Host, setting: Setting) -> Iterator[Finding]:
     is_4x = not setting.playbook.is_3x
     yield from _operating_system(name, host, setting.playbook)
     yield from _size(name, host, setting.role, setting.disabled)
+    needed = setting.playbook.oldest_kernel(host.os.get("ID", ""), host.os.get("VERSION_ID", ""))
+    if needed and host.kernel and _numbers(host.kernel) < _numbers(needed):
+        yield OLD_KERNEL.about(name, kernel=host.kernel, os=host.os_name, needed=needed)
     if setting.role == "etcd":
         return
+    if host.swap_units and not setting.playbook.disables_swap_units:
+        units = {"units": host.swap_units, "quoted": shlex.join(host.swap_units)}
+        yield SWAP_UNIT.about(name, playbook=str(setting.playbook), **units).only_warning(not is_4x)
+    if host.firewalld and setting.playbook.leaves_firewalld:
+        yield FIREWALLD.about(name, playbook=str(setting.playbook))
     if host.network_manager is None:
         yield UNMEASURED.about(name, what="whether NetworkManager runs", why="systemctl gave no answer").only_warning(
             is_4x
         )
     elif host.network_manager != "active":
         yield NETWORK_MANAGER.about(name).only_warning(is_4x)
+    elif host.is_unmanaged and host.interface and not is_4x:
+        yield UNMANAGED.about(name, interface=host.interface["name"])
     if host.selinux != "enforcing" or host.selinux_policy not in (None, "targeted"):
         # On 4.x the playbook sets SELinux booleans, which it cannot do while SELinux is off.
         off = host.selinux == "disabled"
@@ -174,6 +219,7 @@ def on_its_own(name: str, host: Host, setting: Setting) -> Iterator[Finding]:
 
 
 def against_cluster(name: str, host: Host, playbook: Playbook, wanted: Wanted) -> Iterator[Finding]:
+    yield from (UNCOMPARED.about(name, what=what, why=why) for what, why in wanted.unknown.items())
     if wanted.architectures and host.architecture not in wanted.architectures:
         finding = ARCHITECTURE.about(name, architecture=host.architecture, cluster=sorted(wanted.architectures))
         yield finding.only_warning(playbook.is_3x)
@@ -186,7 +232,13 @@ def against_cluster(name: str, host: Host, playbook: Playbook, wanted: Wanted) -
         needed = wanted.mtu + (OVN_BUDGET if ovn else SDN_BUDGET)
         if mtu < needed and (ovn or wanted.network_type == "OpenShiftSDN"):
             finding = MTU.about(name, interface=host.interface["name"], mtu=mtu, cluster_mtu=wanted.mtu, needed=needed)
-            yield finding.only_warning(not ovn or mtu >= wanted.mtu + OVN_LEAST)
+            yield finding.only_warning(
+                not ovn or mtu >= wanted.mtu + (OVN_LEAST_WITH_IPV6 if wanted.has_ipv6 else OVN_LEAST)
+            )
+
+
+def _numbers(kernel: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", kernel.partition(".el")[0])]
 
 
 def _operating_system(name: str, host: Host, playbook: Playbook) -> Iterator[Finding]:

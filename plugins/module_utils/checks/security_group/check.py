@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Mapping, Sequence
 from urllib.parse import urlsplit
@@ -23,9 +23,10 @@ from ...sources.kube.cluster import Cluster
 from ..api_endpoint.check import CHECK as API_ENDPOINT
 from ..mcs_endpoint import address
 from ..mcs_endpoint.check import CHECK as MCS_ENDPOINT
+from . import judge
 from .codes import CODES, NO_MASTERS
-from .flows import Peers, as_probed, between, resolve, validate, with_masters
-from .judge import Seen, judge
+from .flows import Peers, as_probed, between, in_primary_family, resolve, validate, with_masters
+from .judge import Seen
 
 PROVIDERS = ("openstack", "aws")
 OVERLAY_PORTS = {"OVNKubernetes": 6081, "OpenShiftSDN": 4789}
@@ -132,6 +133,9 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
             await _of_hosts(given.join, peers, sources) if given.join.probes else _of_machines(given, peers, sources)
         )
         found += [] if peers.masters or peers.hosted else [NO_MASTERS.about("cluster")]
+        if not given.join.is_3x and not peers.primary_network:
+            how = "Run: oc describe network.config cluster"
+            found.append(not_tested("Whether the cloud admits the overlay", "the cluster shows no network.", how))
     elif given.addresses and given.target:
         purpose = "config server" if given.port == ("tcp", CONFIG_SERVER_PORT) else ""
         found = list(between(given.addresses, resolve(given.target, sources.timeout), *given.port, purpose))
@@ -158,9 +162,11 @@ def _peers(join: Join, cluster: Cluster) -> Peers:
     masters = [address for node in nodes for address in node.addresses]
     if join.is_3x:
         return Peers(masters, join.overlay_port_3)
-    overlay_port = OVERLAY_PORTS.get(basics.network(cluster).get("networkType", ""))
+    network = basics.network(cluster)
+    overlay_port = OVERLAY_PORTS.get(network.get("networkType", ""))
+    primary = str((network.get("clusterNetwork") or [{}])[0].get("cidr", ""))
     internal_api = basics.infrastructure(cluster).get("apiServerInternalURI")
-    return Peers(masters, overlay_port, internal_api, basics.is_hosted(cluster))
+    return Peers(masters, overlay_port, internal_api, basics.is_hosted(cluster), primary)
 
 
 async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
@@ -169,7 +175,10 @@ async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed
         if check is not MCS_ENDPOINT or not peers.hosted:
             for host, seen in (await check.collect(its_inputs, sources)).items():
                 found += [seen] if isinstance(seen, Finding) else as_probed(host, purpose, seen.tried)
-    ends = dict.fromkeys((flow.source, flow.subject) for flow in split(found)[0])
+    own: dict[str, dict[str, None]] = {}
+    for flow in split(found)[0]:
+        own.setdefault(flow.subject, {})[flow.source] = None
+    ends = [(address, host) for host in own for address in in_primary_family(list(own[host]), peers)]
     return [*found, *(flow for address, host in ends for flow in with_masters(address, host, peers))]
 
 
@@ -184,9 +193,13 @@ def _of_machines(given: Inputs, peers: Peers, sources: Sources) -> list[Observed
     targets = resolve(target, sources.timeout)
     ports = {} if peers.hosted else {"config server": CONFIG_SERVER_PORT}
     ports["API"] = port_of(peers.internal_api) if peers.internal_api else API_PORT
+    primary = in_primary_family(given.addresses, peers)
+    inward = [
+        flow for purpose, port in ports.items() for flow in between(given.addresses, targets, "tcp", port, purpose)
+    ]
     return [
-        *(flow for purpose, port in ports.items() for flow in between(given.addresses, targets, "tcp", port, purpose)),
-        *(flow for address in given.addresses for flow in with_masters(address, address, peers)),
+        *(replace(flow, is_spare=flow.source not in primary) for flow in inward),
+        *(flow for address in primary for flow in with_masters(address, address, peers)),
     ]
 
 
@@ -212,6 +225,6 @@ CHECK = Check(
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
     is_module=True,
 )

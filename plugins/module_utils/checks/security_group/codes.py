@@ -8,7 +8,11 @@ CODES = Codes()
 ADMITTED = CODES.add("admitted", PASS, "{traffic} is admitted from {sources} to {targets}.")
 
 BLOCKED = CODES.add(
-    "blocked", FAIL, "{traffic} from {sources} to {targets} is dropped at {blocked_at}: {cause}.", "{fix}"
+    "blocked",
+    FAIL,
+    "{traffic} from {sources} to {targets} is dropped at {blocked_at}: {cause}.",
+    "{fix}",
+    note="Warns on a dual stack, when the other address family does the job.",
 )
 BLOCKED_AFTER_NAT = CODES.add(
     "blocked_after_nat",

@@ -28,6 +28,8 @@ class Peers:
     overlay_port: int | None
     internal_api: str | None = None
     hosted: bool = False
+    # The network of the family in which nodes talk to each other.
+    primary_network: str = ""
 
 
 def between(sources: Sequence[str], targets: Sequence[str], protocol: str, port: int, purpose: str) -> Iterator[Flow]:
@@ -42,9 +44,13 @@ def as_probed(host: str, purpose: str, tried: Tried) -> Iterator[Observed[Flow]]
     if not routed and not tried.proxy:
         yield NO_PATH.about(host, name=tried.name)
     for attempt in routed:
-        yield Flow(
-            str(attempt.source), attempt.address, "tcp", tried.port, host, purpose, _REACHED.get(attempt.outcome)
-        )
+        reached, is_spare = _REACHED.get(attempt.outcome), tried.is_spare(attempt)
+        yield Flow(str(attempt.source), attempt.address, "tcp", tried.port, host, purpose, reached, is_spare)
+
+
+def in_primary_family(addresses: Sequence[str], peers: Peers) -> Sequence[str]:
+    """Of a dual-stack node's addresses, those that the kubelet and the overlay use."""
+    return (peers.primary_network and _same_family(peers.primary_network, addresses)) or addresses
 
 
 def with_masters(address: str, subject: str, peers: Peers) -> Iterator[Flow]:

@@ -120,7 +120,8 @@ def _tell(cases: Sequence[_Case], commands: Commands) -> Iterator[Finding]:
         return
     common = {**_shared(cases), **(_repair(cases, commands) if cases[0].is_dropped else {})}
     for subject, (case, *_) in by_subject.items():
-        yield code.about(subject, **_own(case), **common).only_warning(all(c.flow.reached for c in by_subject[subject]))
+        harmless = all(one.flow.reached or one.flow.is_spare for one in by_subject[subject])
+        yield code.about(subject, **_own(case), **common).only_warning(harmless)
 
 
 def _own(case: _Case) -> dict[str, Any]:

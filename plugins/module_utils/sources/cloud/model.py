@@ -154,7 +154,8 @@ class Cloud:
 class Flow:
     """Traffic that has to get through. An end written as a CIDR stands for machines that may not exist yet.
 
-    `reached` is True when a live probe got through, and False when it timed out.
+    `reached` is True when a live probe got through, and False when it timed out. A flow `is_spare` when the other
+    address family does its job.
     """
 
     source: str
@@ -164,3 +165,4 @@ class Flow:
     subject: str
     purpose: str
     reached: bool | None = None
+    is_spare: bool = False

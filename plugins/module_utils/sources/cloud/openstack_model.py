@@ -13,7 +13,7 @@ from .ranges import ALL_PORTS, ANYWHERE, Cidr
 
 Document = Dict[str, Any]
 
-_MASTER = re.compile("master|control-?plane")
+_ROLE = re.compile("worker|master|control-?plane")
 
 
 @dataclass
@@ -192,5 +192,6 @@ class _Sites:
 
 
 def _is_worker(site: Site) -> bool:
-    names = " ".join([site.name, *(group.name for group in site.groups or ())]).lower()
-    return "worker" in names and not _MASTER.search(names)
+    """A name begins with the cluster's, which may hold any word, and the role comes after that."""
+    names = [site.name, *(group.name for group in site.groups or ())]
+    return {roles[-1] for name in names if (roles := _ROLE.findall(name.lower()))} == {"worker"}

@@ -21,6 +21,7 @@ Object = Mapping[str, Any]
 
 PAGE_SIZE = 500
 MOST_PAGES = 2000
+MOST_KEPT = 100_000
 RESTARTS = 2
 
 
@@ -94,8 +95,13 @@ class Cluster:
         self, kind: Kind, digest: Callable[[Object], T], namespace: str | None = None, labels: str | None = None
     ) -> Listing[list[T]]:
         """Every object of a kind, each reduced by `digest` to what a judge needs."""
-        empty: Callable[[], list[T]] = list
-        return self.fold(kind, empty, lambda found, item: found.append(digest(item)), namespace, labels)
+
+        def keep(found: list[T], item: Object) -> None:
+            if len(found) >= MOST_KEPT:
+                raise self.transport.bad_reply(f"it lists more than {MOST_KEPT:,} {kind.plural}")
+            found.append(digest(item))
+
+        return self.fold(kind, list, keep, namespace, labels)
 
     def fold(
         self,
@@ -118,6 +124,8 @@ class Cluster:
                             raise
                         except Exception:  # A parser's own errors share no base class.
                             listing.malformed.append(_name(item))
+                    if len(listing.malformed) > MOST_KEPT:
+                        raise self.transport.bad_reply(f"what it sent for {kind.plural} are no such objects")
                 return listing
             except ListExpired:
                 continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 import ssl
 import tempfile
@@ -42,6 +43,11 @@ class Credentials:
         if not proxy or (exempt and bypasses_proxy(url.hostname or "", url.port or 443, exempt)):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
+
+    def masked(self, text: str) -> str:
+        """A proxy or a webhook may echo the request's header in its error."""
+        secret = (self.authorization or "").partition(" ")[2]
+        return text.replace(secret, "********") if secret else text
 
     def describe(self) -> str:
         if self.authorization and self.authorization.startswith("Basic "):
@@ -127,7 +133,7 @@ def _without_helpers(
     if {"token", "tokenFile", "client-certificate", "client-certificate-data"} & set(user):
         return user
     if plugin:
-        return credentials_from(plugin, cluster, timeout)
+        return credentials_from(plugin, _as_told_to_a_plugin(cluster), timeout)
     if provider:
         # Refreshing would use up the refresh token that the file holds.
         settings = provider.get("config") if isinstance(provider, Mapping) else None
@@ -135,6 +141,19 @@ def _without_helpers(
             raise config.invalid("its auth-provider holds no token. Run any oc command with it first.")
         return {"token": settings.get("id-token") or settings["access-token"]}
     return user
+
+
+def _as_told_to_a_plugin(cluster: Mapping[str, Any]) -> dict[str, Any]:
+    """client-go's form: the CA as data, and the plugin's own extension as `config`."""
+    kept = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression")
+    told = {key: cluster[key] for key in (*kept, "certificate-authority-data") if key in cluster}
+    with contextlib.suppress(KeyError, OSError):
+        ca = Path(cluster["certificate-authority"]).read_bytes()
+        told.setdefault("certificate-authority-data", base64.b64encode(ca).decode())
+    with contextlib.suppress(KeyError, TypeError):
+        extensions = {entry["name"]: entry["extension"] for entry in cluster["extensions"]}
+        told["config"] = extensions["client.authentication.k8s.io/exec"]
+    return told
 
 
 def _overridden(

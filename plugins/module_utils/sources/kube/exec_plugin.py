@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import base64
-import contextlib
 import json
 import os
 import selectors
-import signal
 import subprocess
 import time
 from typing import IO, Any, Mapping, cast
@@ -31,7 +29,7 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         environment = {str(item["name"]): str(item.get("value", "")) for item in plugin.get("env") or []}
         process = subprocess.Popen(
             [command, *map(str, plugin.get("args") or [])],
-            env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request)},
+            env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request, default=str)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -41,15 +39,11 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         raise failure(f"cannot be started: {error.strerror}") from None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise failure("has args or env that are not lists of words and of name and value") from None
-    with process:
+    with process, _ended_with_us(process):
         try:
             output = _output(process, timeout)
         except subprocess.TimeoutExpired:
             raise failure(f"did not finish in {timeout:g} s") from None
-        finally:
-            if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
     if len(output) > MOST_BYTES:
         raise failure(f"printed more than {MOST_BYTES >> 20} MiB")
     if process.returncode:
@@ -64,6 +58,17 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         }
     except (AttributeError, KeyError, TypeError, ValueError):
         raise failure("printed no token or client certificate") from None
+
+
+def _ended_with_us(plugin: subprocess.Popen[bytes]) -> subprocess.Popen[bytes]:
+    """A shell that kills the plugin's process group when its input closes, which it also does if we are killed."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _; kill -KILL "-$0"', str(plugin.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def _output(process: subprocess.Popen[bytes], timeout: float) -> bytes:

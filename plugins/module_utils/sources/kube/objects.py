@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Mapping
 
+from ...core.clock import from_timestamp
 from ...core.hostnames import as_address, same_host
+from ...core.text import abridged
 from ...core.versions import Version, parse_version
 
 Object = Mapping[str, Any]
@@ -31,9 +34,9 @@ def holds(item: Object, name: str) -> bool:
 
 
 def reason(item: Object, name: str) -> str:
-    """The first line of what a condition says about itself."""
+    """What a condition says about itself."""
     found = condition(item, name)
-    return str(found.get("message") or found.get("reason") or "no reason given").strip().partition("\n")[0][:200]
+    return abridged(str(found.get("message") or found.get("reason") or "no reason given"))
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,13 @@ class Node:
     architecture: str = ""
     kubelet: Version | None = None
     synced: bool = True
+    unready_since: datetime | None = None
 
     @classmethod
     def of(cls, item: Object) -> Node:
         labels = dig(item, "metadata", "labels") or {}
         addresses = dig(item, "status", "addresses") or []
+        changed = None if holds(item, "Ready") else condition(item, "Ready").get("lastTransitionTime")
         return cls(
             name=item["metadata"]["name"],
             roles=frozenset(label[len(_ROLE) :] for label in labels if label.startswith(_ROLE)),
@@ -58,6 +63,7 @@ class Node:
             architecture=dig(item, "status", "nodeInfo", "architecture") or "",
             kubelet=parse_version(dig(item, "status", "nodeInfo", "kubeletVersion")),
             synced=SYNC_ANNOTATION in (dig(item, "metadata", "annotations") or {}),
+            unready_since=from_timestamp(changed) if changed else None,
         )
 
     @property
@@ -100,5 +106,5 @@ def _trouble(item: Object, containers: list[Object]) -> str:
             continue
         state = dig(container, "state", "waiting") or dig(container, "state", "terminated") or {}
         words = f"container {container.get('name')} is {state.get('reason') or 'running but not ready'}"
-        return f"{words} ({state['message'][:200]})" if state.get("message") else words
+        return f"{words} ({abridged(state['message'])})" if state.get("message") else words
     return f"it is {dig(item, 'status', 'phase') or 'Pending'} ({reason(item, 'Ready')})"

@@ -10,9 +10,13 @@ from urllib.parse import urlencode
 
 from ...core.clock import from_http_date, utc_now
 from ...core.findings import Finding, Stop
+from ...core.text import abridged
 from ..web import Reply, RequestFailed, Session, Trouble
 from . import errors
 from .credentials import Credentials
+
+# All replies of one run together may take this many times the limit for one.
+MOST_WAITS = 24
 
 _ABSENT, _EXPIRED, _THROTTLED = 404, 410, 429
 _NO_BACKEND = (502, 504)
@@ -34,7 +38,7 @@ class ListExpired(Exception):
 class Transport:
     def __init__(self, credentials: Credentials, timeout: float, fallbacks: Sequence[str] = ()) -> None:
         self.server = credentials.server
-        self.slowest_s = 0.0
+        self.slowest_s = self._spent_s = 0.0
         self._credentials, self._timeout, self._fallbacks = credentials, timeout, list(fallbacks)
         self._clock_ahead = timedelta()
         self._session = self._open(self.server)
@@ -47,7 +51,11 @@ class Transport:
     def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
         """The decoded object, or None if the server has no such thing."""
         began = time.monotonic()
+        if self._spent_s > MOST_WAITS * self._timeout:
+            limit = f"{MOST_WAITS * self._timeout:g} s in all ({MOST_WAITS} times preflight_timeout)"
+            raise self.bad_reply(f"its replies took more than {limit}, and {resource} was not read to its end")
         reply = self._patiently(f"{path}?{urlencode(query)}" if query else path)
+        self._spent_s += time.monotonic() - began
         if 300 <= reply.status < 400:
             raise self.bad_reply(f"HTTP {reply.status}, a redirect, which credentials never follow")
         if "html" in reply.headers.get("Content-Type", ""):
@@ -67,7 +75,7 @@ class Transport:
         return Down(errors.BAD_REPLY.about("cluster", server=self.server, problem=problem))
 
     def _refusal(self, status: int, body: Mapping[str, Any] | None, verb: str, resource: str, took_s: float) -> Stop:
-        message = str((body or {}).get("message") or "no reason given")[:300]
+        message = abridged(self._credentials.masked(str((body or {}).get("message") or "no reason given")))
         # A server that admits anonymous requests forbids those that it cannot attribute.
         if status == 401 or (status == 403 and 'User "system:anonymous"' in message):
             credential = self._credentials.describe()

@@ -1,0 +1,81 @@
+"""Does what an operator complains of stand in the way of a join?
+
+The playbook reads no ClusterOperator, so a complaint counts by its reason, and by what a join needs of that operator.
+"""
+
+from __future__ import annotations
+
+import shlex
+from datetime import datetime
+from typing import Iterator, Sequence
+
+from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.text import duration, few
+from ...sources.kube.objects import Node
+from ...sources.kube.operators import Operator, Trouble
+
+JOIN_NEEDS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "machine-config", "network")
+MACHINES_NEED = ("machine-api", "machine-approver")
+
+# A drain that is stuck, and a garbage collector that cannot ask monitoring, which runs on workers.
+_HARMLESS = {"machine-config": "RequiredPoolsFailed", "kube-controller-manager": "GarbageCollector"}
+# What these say when one of their daemon sets lacks a pod.
+_LACKS_A_POD = {"machine-config": ("MachineConfigDaemonFailed",), "network": ("RolloutHung", "Deploying")}
+_WARNS = (
+    "Warns for an operator that a join does not need, and for a reason that does not touch a join: a worker that is "
+    "not Ready, a stuck drain, or the garbage collector's want of monitoring."
+)
+_DESCRIBE = "Run: oc describe clusteroperator {name!q}"
+
+CODES = Codes()
+DOWN = CODES.add("operator_unavailable", FAIL, "The operator {name} is not available: {reason}", _DESCRIBE, _WARNS)
+DEGRADED = CODES.add("operator_degraded", FAIL, "The operator {name} is degraded: {reason}", _DESCRIBE, _WARNS)
+BUSY = CODES.add(
+    "operator_progressing",
+    WARN,
+    "The operator {name}, which a join needs, is rolling out a change: {reason}",
+    "Wait for it if you can. Run: oc get clusteroperator {name!q}",
+)
+WAITS_FOR_A_WORKER = DEGRADED.reworded(
+    "Waiting for {unready}. That does not stop a join.",
+    "If what is not Ready is gone for good, run: oc delete node {quoted}",
+    WARN,
+)
+WAITS_FOR_A_MASTER = DEGRADED.reworded(
+    "Waiting for the master {unready}.", "Bring the machine and its kubelet back. Run: oc describe node {quoted}"
+)
+
+
+def judge_operators(
+    found: Sequence[Operator], nodes: Sequence[Node], machines: bool, now: datetime
+) -> Iterator[Finding]:
+    masters = [node for node in nodes if not node.ready and node.is_master]
+    workers = [node for node in nodes if not node.ready and not node.is_master]
+    for operator in found:
+        name, trouble = operator.name, operator.unavailable or operator.degraded
+        needed = name in JOIN_NEEDS or (machines and name in MACHINES_NEED)
+        troubles = [one for one in (operator.unavailable, operator.degraded) if one]
+        if trouble and workers and not masters and _lacks_only(operator, troubles, len(workers)):
+            yield WAITS_FOR_A_WORKER.about(name, name=name, reason=trouble.message, **_unready(workers, now))
+        elif trouble and needed and masters and not operator.unavailable and trouble.is_only("NodeController"):
+            yield WAITS_FOR_A_MASTER.about(name, name=name, reason=trouble.message, **_unready(masters, now))
+        elif trouble:
+            harmless = name in _HARMLESS and not masters and all(one.is_only(_HARMLESS[name]) for one in troubles)
+            code = DOWN if operator.unavailable else DEGRADED
+            yield code.about(name, name=name, reason=trouble.message).only_warning(harmless or not needed)
+        elif operator.progressing and needed:
+            yield BUSY.about(name, name=name, reason=operator.progressing.message)
+
+
+def _lacks_only(operator: Operator, troubles: Sequence[Trouble], nodes: int) -> bool:
+    """A daemon that is also missing on nodes that are Ready would be missing on a new one."""
+    reasons = _LACKS_A_POD.get(operator.name, ())
+    return operator.awaits <= nodes and all(trouble.is_only(*reasons) for trouble in troubles)
+
+
+def _unready(nodes: Sequence[Node], now: datetime) -> dict[str, object]:
+    def state(node: Node) -> str:
+        return f"{node.name} (NotReady{f' for {duration(now - node.unready_since)}' if node.unready_since else ''})"
+
+    names = [node.name for node in nodes]
+    return {"unready": few(map(state, nodes)), "nodes": names, "quoted": shlex.join(names[:5])}

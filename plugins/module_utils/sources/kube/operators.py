@@ -1,0 +1,65 @@
+"""OpenShift 4's ClusterOperators."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from .cluster import Cluster, Listing, shared
+from .kinds import Kind
+from .objects import Object, condition, dig, holds, reason
+
+OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
+# In the words of the machine-config operator, and of the network operator.
+_AWAITED = re.compile(r"(?:is not ready\. status: \([^()]*unavailable: |is not available \(awaiting )(\d{1,6})")
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """An operator that is made of several controllers gives a reason for each that complains."""
+
+    reasons: tuple[str, ...]
+    message: str
+
+    def is_only(self, *beginnings: str) -> bool:
+        return all(one.startswith(beginnings) for one in self.reasons)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """`awaits` is the most nodes on which any of its daemon sets lacks a pod, as far as it says."""
+
+    name: str
+    unavailable: Trouble | None = None
+    degraded: Trouble | None = None
+    progressing: Trouble | None = None
+    awaits: int = 0
+
+    @classmethod
+    def of(cls, item: Object) -> Operator:
+        def trouble(name: str, reason_of: str = "") -> Trouble:
+            given = condition(item, name).get("reason") or condition(item, reason_of).get("reason")
+            return Trouble(tuple(str(given).split("::")), reason(item, name))
+
+        said = " ".join(str(one.get("message")) for one in dig(item, "status", "conditions") or [])
+        return cls(
+            item["metadata"]["name"],
+            # An early machine-config operator gives its reason only for being degraded.
+            None if holds(item, "Available") else trouble("Available", reason_of="Degraded"),
+            trouble("Degraded") if holds(item, "Degraded") else None,
+            trouble("Progressing") if holds(item, "Progressing") else None,
+            max(map(int, _AWAITED.findall(said)), default=0),
+        )
+
+    @property
+    def is_rolling_out_a_revision(self) -> bool:
+        reasons = self.progressing.reasons if self.progressing else ()
+        return any(one.startswith("NodeInstaller") for one in reasons)
+
+
+@shared
+def read_operators(cluster: Cluster) -> Listing[list[Operator]]:
+    listing = cluster.list(OPERATORS, Operator.of)
+    if not listing.value and not listing.malformed:
+        raise cluster.transport.bad_reply("it has a ClusterVersion but no ClusterOperators")
+    return listing
