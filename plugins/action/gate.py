@@ -11,8 +11,10 @@ from ansible.utils.display import Display
 
 from ..module_utils.core.text import inert
 from ..plugin_utils.adapters.action import Action
+from ..plugin_utils.adapters.process import stats_would_crash_upstream
 from ..plugin_utils.gate.decision import decide
 from ..plugin_utils.gate.once import once
+from ..plugin_utils.gate.stopping import how_to_stop
 from ..plugin_utils.report.model import stats
 from ..plugin_utils.report.terminal import summary
 
@@ -21,7 +23,10 @@ class ActionModule(Action):
     def perform(self) -> dict[str, Any]:
         # All hosts of a play agree on this without talking to each other, and including the role again starts anew.
         run = hashlib.sha256(f"{self.play._uuid} {self._task.args.get('previous_run')}".encode()).hexdigest()[:24]
-        return {"run": run, **once(constants.DEFAULT_LOCAL_TMP, run, self._decide)}
+        outcome = once(constants.DEFAULT_LOCAL_TMP, run, self._decide)
+        blocked = outcome["verdict"] != "pass"
+        stopping = how_to_stop(self.play, self.task_vars, outcome["at_fault"]) if blocked else {}
+        return {"run": run, **outcome, "failing": [], "abort": False, **stopping}
 
     def _decide(self) -> dict[str, Any]:
         report, written = decide(self)
@@ -29,4 +34,11 @@ class ActionModule(Action):
         machine_read = "json" in str(constants.DEFAULT_STDOUT_CALLBACK)
         # Printed directly: as a task's result, the default callback would show it as one line of JSON.
         Display().display(f"\n{summary(report).rstrip()}\n{files}\n", stderr=machine_read)
-        return {"verdict": report["verdict"], "stats": stats(report), "files": written}
+        at_fault = {f["subject"] for result in report["results"] for f in result["findings"] if f["blocks"]}
+        return {
+            "verdict": report["verdict"],
+            "stats": stats(report),
+            "files": written,
+            "at_fault": sorted(at_fault),
+            "sets_stats": not stats_would_crash_upstream(),
+        }

@@ -1,4 +1,4 @@
-"""Name resolution. The lab has no DNS: a name resolves where an /etc/hosts lists it, and nowhere else."""
+"""Name resolution. A name resolves where an /etc/hosts lists it. Only the 3.x masters have a DNS server too."""
 
 from tests.lab import addresses
 

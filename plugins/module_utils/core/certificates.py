@@ -39,6 +39,9 @@ class Certificate:
         key = x509.load_pem_x509_certificate(self.pem.encode()).public_key()
         child = x509.load_pem_x509_certificate(leaf.pem.encode())
         digest = child.signature_hash_algorithm
+        # A client finds the issuer by its name, so a CA that was issued anew under another does not count.
+        if child.issuer.rfc4514_string() != self.subject:
+            return False
         try:
             if digest and isinstance(key, rsa.RSAPublicKey):
                 key.verify(child.signature, child.tbs_certificate_bytes, padding.PKCS1v15(), digest)

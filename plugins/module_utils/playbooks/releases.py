@@ -190,6 +190,11 @@ class Playbook:
     def honours_openshift_ca_host(self) -> bool:
         return self.release >= (3, 10)
 
+    @property
+    def refuses_a_chain_as_ca(self) -> bool:
+        """In playbooks/init/sanity_checks.yml."""
+        return (3, 11, 144) <= self.version < (4,)
+
     # The 3.x etcd CA
 
     @property

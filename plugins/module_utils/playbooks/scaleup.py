@@ -69,6 +69,11 @@ class Scaleup:
     def __getitem__(self, group: str) -> Sequence[str]:
         return self.groups[group]
 
+    def existing_in(self, host: str) -> list[str]:
+        """The groups that a host which is gone has to be taken out of."""
+        groups = ("masters", "etcd", "nodes", "lb", "nfs", "glusterfs", "glusterfs_registry")
+        return [] if host in self.new_hosts else [group for group in groups if host in self.groups.get(group, ())]
+
     def does(self, *kinds: ScaleupKind) -> bool:
         return any(kind in self.kinds for kind in kinds)
 

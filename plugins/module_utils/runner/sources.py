@@ -31,6 +31,7 @@ class Sources:
     def __init__(self, request: Request, hosts: Hosts) -> None:
         self._request, self.hosts, self.inventory = request, hosts, request.inventory
         self._first_master = request.scaleup.first_master if not request.task_host else None
+        hosts.groups_of = request.scaleup.existing_in
 
     @cached_property
     def timeout(self) -> float:

@@ -6,6 +6,7 @@ Hosts with Python 2.7 or 3.6 cannot run the modules of ansible-core 2.17 and lat
 from __future__ import annotations
 
 import contextlib
+import shlex
 import signal
 import subprocess
 from typing import Any, Iterator, Sequence
@@ -13,7 +14,7 @@ from typing import Any, Iterator, Sequence
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from ...module_utils.core.findings import Stop
+from ...module_utils.core.findings import Stop, bad_input
 from ...module_utils.core.waiting import Overdue
 from ...module_utils.sources.hosts.errors import BECOME_FAILED, NO_PYTHON, PROBE_FAILED, UNREACHABLE
 from ...module_utils.sources.hosts.questions import Question, Visit
@@ -43,6 +44,11 @@ def _run(action: Action, probe: ProbeCommand, timeout: float) -> dict[Question, 
     host, limit = action.host, longest_visit(timeout)
     named = str(action.inventory.variable(host, "ansible_python_interpreter", "auto"))
     interpreter = None if named.startswith("auto") else named
+    try:
+        shlex.split(named)
+    except ValueError:
+        problem = f"ansible_python_interpreter of {host} has an unmatched quote or ends in a backslash: {named}"
+        raise bad_input(problem, "Ansible hands it to a shell. Quote it as for one, or use another path.") from None
     command = f"{action._compute_environment_string()} {probe.text(interpreter)}".strip()
     try:
         with _limited(limit):

@@ -32,7 +32,7 @@ class AnsibleInventory(Inventory):
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
         """The host that happens to run the task comes last."""
         if name in self._given:
-            value = self._rendered(name, None, self._task_vars)
+            value = self._rendered(name, None, self._task_vars, *map(self._host, hosts[:1]), self._given)
         else:
             candidates = (*hosts, self._task_vars["inventory_hostname"])
             value = next((self.variable(host, name) for host in candidates if name in self._host(host)), None)

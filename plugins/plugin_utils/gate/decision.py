@@ -12,7 +12,7 @@ from ansible.release import __version__ as ansible_version
 
 from ...module_utils.core.clock import utc_now
 from ...module_utils.core.documents import parse_document
-from ...module_utils.core.findings import Result, Stop, explain, skip
+from ...module_utils.core.findings import Finding, Result, Stop, bad_input, explain, skip
 from ...module_utils.core.text import few
 from ...module_utils.core.versions import dotted
 from ...module_utils.playbooks.releases import Playbook
@@ -23,6 +23,7 @@ from ...module_utils.runner.sources import Sources
 from ...module_utils.sources.hosts.questions import Hosts
 from ...module_utils.sources.kube import basics
 from ..adapters.action import Action
+from ..adapters.process import stats_would_crash_upstream, unparsed_inventories
 from ..adapters.rpm import rpm_version
 from ..adapters.workers import Workers
 from ..report.files import write_reports
@@ -39,7 +40,8 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     settings = read_settings(action.inventory, action.hosts_within_limit())
     scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
     scope.versions.update(collection=_own_version(), ansible=ansible_version)
-    results = [Result(GATE, [settings.failure])] if settings.failure else _run_checks(action, settings, scope)
+    failure = _unparsed(settings) or settings.failure
+    results = [Result(GATE, [failure])] if failure else _run_checks(action, settings, scope)
 
     def report() -> Json:
         seconds = time.monotonic() - stopwatch
@@ -85,7 +87,19 @@ def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
         scope.notes.append(f"Assumed {playbook}. If it is another, set {VERSION_VARIABLE}.")
 
 
+def _unparsed(settings: Settings) -> Finding | None:
+    """A folder of inventories may hold a stray file, so one matters only if there is nothing to add."""
+    if settings.scaleup.kinds or not unparsed_inventories():
+        return None
+    problem = f"Ansible could not read the inventory {few(unparsed_inventories())}."
+    return bad_input(problem, "Correct the path or the file. Ansible's warnings above say what is wrong.").finding
+
+
 def _notes(settings: Settings) -> Iterator[str]:
+    if settings.scaleup.kinds and unparsed_inventories():
+        yield f"Ansible could not read all of {few(unparsed_inventories())}, so hosts or variables may be missing."
+    if stats_would_crash_upstream():
+        yield "No stats are set for a workflow: openshift-ansible's installer_checkpoint callback would crash on them."
     for name, meant in settings.misspelt.items():
         yield f"The variable {name} has no effect. Did you mean {meant}?"
     if settings.scaleup.left_out:

@@ -58,7 +58,9 @@ class Node:
     def labels(self) -> list[str]:
         """SVG text does not wrap, so these are cut. The page lists every hop in full below the picture."""
         texts = (self.hop.kind, self.hop.name, self.hop.address)
-        return [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for text in texts]
+        # Names that share a cluster's prefix differ at their end, and those that share a domain at their start.
+        half = _LONGEST_LABEL // 2
+        return [text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}" for text in texts]
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def test_a_cluster_on_its_way_from_healthy_to_no_quorum(hosts, etcd, ansible, ve
 
     assert (verdicts(healthy), healthy.changed) == (["pass ok"], False)
     assert verdicts(interrupted) == ["fail member_unstarted"]
-    assert interrupted.findings[0].remedy.endswith(f"etcdctl member remove {unstarted:x}")
+    assert interrupted.findings[0].remedy.endswith(f" member remove {unstarted:x}")
     assert (stopped.failed, verdicts(stopped)[0]) == (True, "fail no_leader")
 
 

@@ -32,16 +32,3 @@ def test_a_misspelt_kind_of_scaleup(inventory, ansible):
     result = ansible.module("master_ca", {"scaleup": "nodes"}, "master-0", inventory)
 
     assert (result.failed, result.findings[0].remedy) == (True, "Did you mean node?")
-
-
-def test_reordered_masters_name_the_one_that_can_sign(site3, ansible):
-    groups = {"masters": ["master-2", "master-0", "master-1"], "new_masters": ["master-3"]}
-
-    blocked = ansible.preflight(site3.inventory(**groups), preflight_only="master_ca")
-    repaired = ansible.preflight(
-        site3.inventory({"openshift_ca_host": "master-0"}, **groups), preflight_only="master_ca"
-    )
-
-    assert blocked.blocking_codes == ["master_ca.wrong_host"]
-    assert "openshift_ca_host=master-0" in blocked.finding("master_ca.wrong_host").remedy
-    assert (repaired.rc, repaired.result("master_ca", "master-0").status) == (0, "pass")

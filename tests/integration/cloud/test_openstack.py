@@ -84,6 +84,17 @@ def test_rules_mean_the_same_once_neutron_has_stored_them(project):
     assert names(ask(project, ["10.0.0.3"], "10.0.0.4")) == ["admitted"]
 
 
+@pytest.mark.applies("security_group.partly_blocked")
+def test_the_printed_rule_admits_the_half_of_a_subnet_that_was_dropped(project, tmp_path):
+    subnet = project.subnet("nodes", "10.0.0.0/24")
+    project.machines({"master": "10.0.0.2"}, subnet, project.group("master", ("tcp", 22623, "10.0.0.0/25")))
+    (finding,) = ask(project, ["10.0.0.0/24"], "10.0.0.2")
+
+    project.run(finding.remedy.partition("run: ")[2], tmp_path)
+
+    assert names([finding, *ask(project, ["10.0.0.0/24"], "10.0.0.2")]) == ["partly_blocked", "admitted"]
+
+
 def test_stateless_worker_needs_a_rule_for_the_replies(project, tmp_path):
     subnet = project.subnet("nodes", "10.0.0.0/24")
     project.machines({"master": "10.0.0.2"}, subnet, project.group("master", ("tcp", 22623, "10.0.0.0/24")))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import addresses, config_server, openshift
+from tests.lab import addresses, config_server, isolation, openshift
 from tests.lab.openstack_cloud import PASSWORD, Installation
 
 VIP, API_FLOATING_IP = "10.77.0.5", "10.78.0.5"
@@ -42,6 +42,7 @@ def traffic(run, code):
     return {finding.evidence.traffic for finding in run.findings if finding.code == f"security_group.{code}"}
 
 
+@pytest.mark.applies("security_group.blocked_after_nat")
 def test_the_incident_is_one_story_and_ends_with_the_first_remedy(site, cloud, ansible):
     site.master.block(config_server.PORT)
     site.hosts.resolve(addresses.API_INT, API_FLOATING_IP)
@@ -80,6 +81,7 @@ def test_a_probe_that_gets_through_is_believed_over_the_rules(site, cloud, ansib
     assert traffic(run, "disagrees") == {"TCP 22623 (config server)"}
 
 
+@pytest.mark.applies("security_group.blocked")
 def test_ports_that_nothing_listens_on_yet_block_until_the_printed_rules_are_added(site, cloud, ansible, tmp_path):
     bare = site.hosts["worker-4"]
     cloud.project.machines({bare.name: bare.address}, cloud.subnet, cloud.project.group("hand-made"))
@@ -143,6 +145,23 @@ def test_machines_of_a_subnet_are_judged_before_they_exist(kube4, cloud, ansible
     assert "preflight_machine_addresses" in unnamed.finding("security_group.bad_input").remedy
     assert (hosted.rc, "22623" in hosted.output) == (0, False)
     assert "preflight_machine_groups" in hosted.finding("security_group.needs_group").remedy
+
+
+def test_a_dual_stack_that_admits_only_ipv4_warns_unless_ipv6_comes_first(kube4, cloud, ansible):
+    def status(*networks):
+        kube4.patch("Network", "cluster", {"status": {"clusterNetwork": [{"cidr": cidr} for cidr in networks]}})
+        settings = {"preflight_scaleup": "machine", "preflight_kubeconfig": kube4.kubeconfig()}
+        planned = {"preflight_machine_addresses": [SUBNET, "fd77::/64"], "preflight_machine_groups": "lab-worker"}
+        return gate(ansible, cloud, "", **settings, **planned).result("security_group").status
+
+    subnet6 = cloud.project.subnet("nodes6", "fd77::/64", cloud.subnet["network_id"])
+    cloud.project.machines({"api6": "fd77::5"}, subnet6, cloud.project.group("only-ipv4", ("tcp", 22623, SUBNET)))
+    isolation.set_names({addresses.API_INT: [VIP, "fd77::5"]})
+
+    statuses = status("10.128.0.0/14", "fd01::/48"), status("fd01::/48", "10.128.0.0/14")
+    isolation.set_names({})
+
+    assert statuses == ("warn", "fail")
 
 
 def test_without_a_provider_the_cloud_is_left_alone_although_credentials_are_at_hand(site, cloud, openstack, ansible):

@@ -6,6 +6,7 @@ import threading
 from tests.integration.gate.plays import role
 from tests.lab import addresses
 from tests.lab.serving import Listener
+from tests.lab.tools import REPO
 
 
 def outline(run):
@@ -127,3 +128,54 @@ def test_the_role_starts_no_task_for_the_hosts_that_it_does_not_need(small_site,
 
     assert run.rc == 0
     assert len(set(re.findall(r"^(?:ok|skipping): \[([\w-]+)", run.output, re.MULTILINE))) == 1
+
+
+def test_a_template_that_only_new_hosts_can_render_drops_no_other_host(small_site, any_ansible):
+    inventory = "[workers]\nold-0\n" + small_site.inventory() + "[new_workers:vars]\npatience=7\n"
+    small_site.cut_off(small_site.workers[1])
+
+    run = any_ansible.play(role("all", vars="{preflight_timeout: '{{ patience }}'}"), inventory)
+
+    assert run.blocking_codes == ["mcs_endpoint.refused"]
+
+
+def test_a_password_beside_an_undefined_template_is_not_shown(site4, any_ansible):
+    cloud = "{preflight_cloud: {auth: {password: hunter2, auth_url: '{{ nowhere }}'}}}"
+    settings = {"preflight_cloud_provider": "openstack", "preflight_only": "security_group"}
+
+    run = any_ansible.play(role("all", vars=cloud), site4.inventory(settings), "-vvv")
+
+    assert "uses nowhere, which is undefined" in run.finding("security_group.bad_input").summary
+    assert "hunter2" not in run.output
+
+
+def test_stats_are_left_out_only_beside_upstreams_closing_summary(small_site, any_ansible):
+    any_ansible.env["ANSIBLE_SHOW_CUSTOM_STATS"] = "true"
+    alone = any_ansible.play(role("all"), small_site.inventory())
+    callback = any_ansible.dir / "callback_plugins/installer_checkpoint.py"
+    callback.parent.mkdir()
+    callback.write_text(
+        "from ansible.plugins.callback import CallbackBase\n"
+        "class CallbackModule(CallbackBase):\n"
+        "    CALLBACK_VERSION, CALLBACK_TYPE, CALLBACK_NAME = 2.0, 'aggregate', 'installer_checkpoint'\n"
+    )
+
+    beside = any_ansible.play(role("all"), small_site.inventory())
+
+    assert ("preflight_verdict" in alone.output, "preflight_verdict" in beside.output) == (True, False)
+    assert (beside.rc, "No stats are set" in beside.output) == (0, True)
+
+
+def test_an_inventory_that_ansible_could_not_parse_is_the_cause(any_ansible):
+    run = any_ansible.preflight("[new_workers\nworker-2\n")
+
+    assert "could not read the inventory" in run.finding("gate.bad_input").summary
+
+
+def test_a_quote_in_the_interpreters_path_and_a_report_dir_that_is_no_folder_are_named(small_site, ansible):
+    quoted = ansible.preflight(small_site.inventory(), ansible_python_interpreter="/opt/o'brien/python")
+    flagged = ansible.run("ansible-playbook", REPO / "preflight.yml", "-e", '{"preflight_report_dir": true}')
+
+    assert "has an unmatched quote" in quoted.result("mcs_endpoint", "worker-2").msg
+    assert "which is no folder" in flagged.output
+    assert not list(ansible.dir.glob("True"))

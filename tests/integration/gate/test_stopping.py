@@ -1,15 +1,14 @@
 """When the gate blocks, the scale-up that follows runs on no host, not even on a healthy one."""
 
+import random
+import re
+
 import pytest
+import yaml
 
 from tests.integration.gate.plays import PLAYBOOK, RAN, SCALEUP, role
 
 FORMS = pytest.mark.parametrize("gate", [PLAYBOOK, role("new_workers")], ids=["playbook", "role"])
-OPTIONS = {
-    "limit": ["--limit", "new_workers"],
-    "tags": ["--tags", "scaleup"],
-    "check": ["--check"],
-}
 
 
 @FORMS
@@ -21,9 +20,9 @@ def test_a_pass_lets_the_scaleup_run(small_site, any_ansible, gate):
 
 
 @FORMS
-@pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
-def test_no_option_gets_past_a_block(small_site, any_ansible, gate, options):
+def test_no_option_gets_past_a_block(small_site, any_ansible, gate):
     small_site.cut_off(small_site.workers[1])
+    options = ["--limit", "new_workers", "--tags", "scaleup", "--check"]
 
     run = any_ansible.play(gate + SCALEUP, small_site.inventory(), *options)
 
@@ -116,4 +115,81 @@ def test_including_the_role_again_checks_again(small_site, any_ansible):
     run = any_ansible.play(playbook + SCALEUP, small_site.inventory())
 
     assert (run.output.count("Preflight PASSED"), run.output.count("Preflight BLOCKED")) == (1, 1)
+    assert RAN not in run.output
+
+
+LOSES = (
+    "- {{hosts: '{0}:bystander', gather_facts: false, tasks: [{{fail: {{}}, when: inventory_hostname == '{0}'}}]}}\n"
+)
+ELSEWHERE = "".join(
+    f"- {{hosts: {hosts}, gather_facts: false, tags: scaleup, tasks: [debug: {{msg: {RAN}}}]}}\n"
+    for hosts in ("bystander", "localhost")
+)
+CHOICES = {
+    "form": ["playbook", "roles", "import_role", "include_role"],
+    "hosts": ["all", "new_workers"],
+    "strategy": ["linear", "free"],
+    "serial": [0, 1, 2],
+    "options": [[], ["--limit", "new_workers:bystander:localhost"], ["--tags", "scaleup,loss"]],
+    "lost": ["nothing", "worker-2 before", "worker-3 before", "worker-2 during"],
+}
+
+
+def combinations(seed, count):
+    """Each value of each choice comes up equally often, with others that the seed picks."""
+    chance = random.Random(seed)
+    columns = [chance.sample((values * count)[:count], count) for values in CHOICES.values()]
+    return [dict(zip(CHOICES, row)) for row in zip(*columns)]
+
+
+def gate_play(form, hosts, strategy, serial, lost, **_):
+    if form == "playbook":
+        return PLAYBOOK
+    play = {"hosts": hosts, "gather_facts": False, "strategy": strategy, "serial": serial}
+    if lost.endswith("during"):
+        play["pre_tasks"] = [{"fail": {}, "when": "inventory_hostname == 'worker-2'", "tags": "loss"}]
+    name = "scaleup.preflight.preflight"
+    play.update({"roles": [name]} if form == "roles" else {"tasks": [{form: {"name": name}, "tags": "always"}]})
+    return yaml.safe_dump([play])
+
+
+@pytest.mark.parametrize("number", range(8))
+def test_a_block_holds_whatever_came_before(any_ansible, number):
+    """The block needs no host: it is a misspelt setting."""
+    case = combinations(f"stopping on {any_ansible.release}", 8)[number]
+    print(case)
+    before = (
+        LOSES.format(case["lost"].split()[0]).replace("tasks", "tags: loss, tasks") if "before" in case["lost"] else ""
+    )
+    inventory = "bystander\n[new_workers]\nworker-2\nworker-3\n[all:vars]\nansible_connection=local\n"
+
+    run = any_ansible.play(
+        before + gate_play(**case) + SCALEUP + ELSEWHERE, inventory, *case["options"], preflight_skip="typo"
+    )
+
+    assert run.rc != 0
+    assert RAN not in run.output
+    # With serial, a batch that lost all its hosts ends the playbook before the role.
+    assert "Preflight BLOCKED" in run.output or (case["lost"].endswith("during") and case["serial"] == 1)
+
+
+@FORMS
+def test_a_host_that_an_earlier_play_lost_neither_opens_a_block_nor_closes_a_pass(small_site, any_ansible, gate):
+    playbook, inventory = LOSES.format("worker-2") + gate + ELSEWHERE, "bystander\n" + small_site.inventory()
+
+    passed = any_ansible.play(playbook, inventory)
+    small_site.cut_off(small_site.workers[1])
+    blocked = any_ansible.play(playbook, inventory)
+
+    assert (passed.output.count(RAN), blocked.output.count(RAN)) == (2, 0)
+    assert "Preflight blocked the scale-up" in blocked.output
+
+
+@FORMS
+def test_the_recap_blames_the_host_at_fault(small_site, any_ansible, gate):
+    small_site.cut_off(small_site.workers[1])
+
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+
+    assert re.findall(r"^(\S+) +:.* failed=1", run.output, re.MULTILINE) == ["worker-3"]
     assert RAN not in run.output

@@ -155,7 +155,7 @@ def test_a_missing_right_is_named_and_stops_only_the_check_that_needs_it(steady4
 
     assert requests.codes == ["ok"]
     assert plane.summary == "The kubeconfig's user may not get infrastructures.config.openshift.io cluster."
-    assert (health.codes, health.evidence["verb"]) == (["api_forbidden"], "list")
+    assert (health.codes, health.evidence["verb"]) == (["api_forbidden"], "get")
 
 
 def test_a_kind_that_the_cluster_lacks_needs_no_right(kube3):
@@ -257,12 +257,12 @@ def test_a_proxy_that_is_no_url(steady4, proxy):
 
 
 def test_a_missing_library_names_the_interpreter_and_the_command(steady4, monkeypatch):
-    monkeypatch.setitem(sys.modules, "kubernetes.config.kube_config", None)
+    monkeypatch.setitem(sys.modules, "urllib3", None)
 
     result = told(steady4.config())
 
     assert result.codes == ["missing_library"]
-    assert result.remedy == f"Run: {Path(sys.executable)} -m pip install kubernetes"
+    assert result.remedy == f"Run: {Path(sys.executable)} -m pip install urllib3"
 
 
 def test_a_socks_proxy_resolves_the_name(steady4):
@@ -300,3 +300,16 @@ def test_a_plugin_is_told_of_the_cluster_what_oc_tells_it(steady4, tmp_path):
 
     assert told(str(path)).codes == ["ok"]
     assert json.loads(seen.read_text())["spec"]["cluster"] == by_oc["spec"]["cluster"]
+
+
+@pytest.mark.root
+def test_a_full_temporary_folder_is_not_a_damaged_certificate(steady4, tmp_path, monkeypatch):
+    config = steady4.config()
+    processes.run("mount", "-t", "tmpfs", "-o", "size=4k", "full", tmp_path)
+    (tmp_path / "ballast").write_bytes(bytes(4096))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    result = told(config)
+    processes.run("umount", tmp_path)
+
+    assert "No space left on device" in result.summary

@@ -112,6 +112,15 @@ def test_an_operator_counts_by_its_reason(found, down, status):
     assert [finding.status.value for finding in judge_operators([found], nodes, False, utc_now())] == [status]
 
 
+def test_the_operators_that_miss_one_master_say_the_same():
+    lost = {"reason": "NodeController_MasterNodesReady", "message": 'not ready: node "master-1" not ready since'}
+    found = [operator(name, Degraded=lost) for name in ("kube-apiserver", "kube-scheduler")]
+
+    told = {(f.status.value, f.summary) for f in judge_operators(found, [], False, utc_now())}
+
+    assert told == {("fail", "Waiting for the master master-1 (NotReady).")}
+
+
 def test_a_long_message_keeps_the_cause_at_its_end():
     found = operator("etcd", Degraded={"message": "wrapped: " * 200 + "\nthe disk is full"})
 

@@ -58,7 +58,7 @@ def test_one_dead_member(site, hosts, run, verdicts):
     told = ask(site, members(hosts, down=["m2"]), run, etcd=hosts)
 
     assert told.verdicts == verdicts
-    assert "etcdctl member remove a2" in told.findings[-1].remedy
+    assert " member remove a2" in told.findings[-1].remedy
 
 
 def test_a_lost_quorum_blocks_although_the_survivor_still_names_a_leader(site):

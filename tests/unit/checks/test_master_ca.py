@@ -58,11 +58,25 @@ def test_reordered_masters_block_the_runs_that_sign(site, release, run, verdict)
     assert ("Put m1 first in [masters]" in told.text) == told.blocks
 
 
-@pytest.mark.parametrize(("release", "verdicts"), [("3.10", 2 * ["pass ok"]), ("3.9", ["fail wrong_host"])])
-def test_openshift_ca_host_counts_from_3_10(site, release, verdicts):
+@pytest.mark.parametrize(("release", "verdicts"), [("3.10", ["fail ca_host_not_first"]), ("3.9", ["fail wrong_host"])])
+def test_openshift_ca_host_is_no_way_round_reordered_masters(site, release, verdicts):
     told = site.ask("master_ca", release=release, masters=REORDERED, variables={"openshift_ca_host": "m1"}, **MASTER)
 
     assert told.verdicts == verdicts
+
+
+def test_openshift_ca_host_may_name_the_first_master(site):
+    assert site.ask("master_ca", variables={"openshift_ca_host": "m1"}, **MASTER).verdicts == ["pass ok"]
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("3.11.143", "pass ok"), ("3.11.144", "fail several_certificates")])
+def test_a_chain_in_ca_crt(site, version, verdict):
+    path = site["m1"] / "etc/origin/master/ca.crt"
+    path.write_text(path.read_text() + pki.Authority("root").cert)
+
+    assert site.ask("master_ca", variables={"preflight_openshift_ansible_version": version}, **MASTER).verdicts == [
+        verdict
+    ]
 
 
 def test_an_unknown_openshift_ca_host_is_bad_input(site):

@@ -1,7 +1,10 @@
 """Kubeconfigs as people have them: each gives the clean file's credentials, or a sentence that shows no secret."""
 
 import json
+import multiprocessing
 import os
+import select
+import signal
 
 import pytest
 import yaml
@@ -218,3 +221,19 @@ def test_aliases_that_stand_for_billions_of_values_are_refused(tmp_path):
     path.write_text("\n".join(["l0: &l0 x", *levels, "current-context: *l9"]))
 
     assert "counting aliases in full" in refusal(str(path)).summary
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_plugin_and_its_children_end_when_we_are_killed(tmp_path, number):
+    """The pipe ends only when no process has it open any more."""
+    os.mkfifo(tmp_path / "pipe")
+    config = shell(f"exec 3>{tmp_path}/pipe; sleep 600 & echo started >&3; wait")
+    process = multiprocessing.get_context("fork").Process(target=refusal, args=(config,), kwargs={"timeout": 600})
+    process.start()
+
+    with (tmp_path / "pipe").open() as pipe:
+        assert pipe.readline() == "started\n"
+        os.kill(process.pid, number)
+        assert select.select([pipe], [], [], 60)[0]
+        assert pipe.read() == ""
+    process.join()

@@ -5,6 +5,7 @@ The playbook reads no ClusterOperator, so a complaint counts by its reason, and 
 
 from __future__ import annotations
 
+import re
 import shlex
 from datetime import datetime
 from typing import Iterator, Sequence
@@ -57,8 +58,8 @@ def judge_operators(
         troubles = [one for one in (operator.unavailable, operator.degraded) if one]
         if trouble and workers and not masters and _lacks_only(operator, troubles, len(workers)):
             yield WAITS_FOR_A_WORKER.about(name, name=name, reason=trouble.message, **_unready(workers, now))
-        elif trouble and needed and masters and not operator.unavailable and trouble.is_only("NodeController"):
-            yield WAITS_FOR_A_MASTER.about(name, name=name, reason=trouble.message, **_unready(masters, now))
+        elif trouble and needed and (lost := _lost_masters(troubles, masters)):
+            yield WAITS_FOR_A_MASTER.about(name, name=name, reason=trouble.message, **_unready(lost, now))
         elif trouble:
             harmless = name in _HARMLESS and not masters and all(one.is_only(_HARMLESS[name]) for one in troubles)
             code = DOWN if operator.unavailable else DEGRADED
@@ -71,6 +72,13 @@ def _lacks_only(operator: Operator, troubles: Sequence[Trouble], nodes: int) -> 
     """A daemon that is also missing on nodes that are Ready would be missing on a new one."""
     reasons = _LACKS_A_POD.get(operator.name, ())
     return operator.awaits <= nodes and all(trouble.is_only(*reasons) for trouble in troubles)
+
+
+def _lost_masters(troubles: Sequence[Trouble], unready: Sequence[Node]) -> Sequence[Node]:
+    """Each operator of a static pod complains of the same master."""
+    if not all(trouble.is_only("NodeController") for trouble in troubles):
+        return []
+    return unready or [Node(name) for name in re.findall(r'node "([^"]+)" not ready', troubles[0].message)]
 
 
 def _unready(nodes: Sequence[Node], now: datetime) -> dict[str, object]:

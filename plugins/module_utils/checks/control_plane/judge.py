@@ -36,7 +36,7 @@ NODE_NOT_READY = CODES.add(
     "node_not_ready",
     FAIL,
     "This master's node is not Ready, so its pods are down whatever their status says.",
-    "Bring the machine and its kubelet back. Run: oc describe node {node!q}",
+    "Bring the machine and its kubelet back. If it is gone for good, run: oc delete node {node!q}",
 )
 NODE_SILENT = CODES.add(
     "node_silent",

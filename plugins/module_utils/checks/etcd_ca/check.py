@@ -49,6 +49,10 @@ class Folders:
         return [question("files.read_certificates", f"{self.conf}/{name}.crt") for name in ("ca", "server", "peer")]
 
     @property
+    def archive(self) -> Question:
+        return question("files.inspect", f"{self.generated}/etcd_ca.tgz")
+
+    @property
     def kept(self) -> str:
         return f"{self.generated}/etcd-{{}}/peer.crt"
 
@@ -134,7 +138,13 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     recipients = await find_recipients(given.new_members, given.playbook, sources)
     await Ask(
         {
-            host: [*its.ca_files, *its.member_files, *_SIGNS_OF_A_CA, *kept_questions(recipients, its.kept)]
+            host: [
+                *its.ca_files,
+                *its.member_files,
+                its.archive,
+                *_SIGNS_OF_A_CA,
+                *kept_questions(recipients, its.kept),
+            ]
             for host, its in folders.items()
         }
     )
@@ -157,7 +167,9 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
         members = list(for_each(given.members, member).values())
         kept = kept_on(host, recipients, folders[host].kept, hosts)
         unasked = [other for other in scaleup.etcd_members if other not in given.members]
-        return Seen(ca_on(host), others, members, kept, given.need, ca_hosts, unasked)
+        return Seen(
+            ca_on(host), others, members, kept, given.need, ca_hosts, unasked, hosts.file(host, folders[host].archive)
+        )
 
     ca_hosts = list(dict.fromkeys(named or _playbooks_choice(given, hosts) for named in given.named))
     return for_each([given.task_host] if given.task_host else ca_hosts, seen_on)

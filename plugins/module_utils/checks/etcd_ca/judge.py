@@ -25,8 +25,7 @@ MISSING = CODES.add(
     "missing",
     FAIL,
     "{folder} on {host} {state}, and no other host that was checked holds the members' CA.{danger}",
-    "{first}Restore the folder from a backup or from generated_certs/etcd_ca.tgz. Failing that, replace the CA with "
-    "openshift-etcd/redeploy-ca.yml.",
+    f"{{first}}Restore the folder from {{source}}. Failing that: {REDEPLOY}",
 )
 FOREIGN = CODES.add(
     "foreign_ca",
@@ -78,6 +77,7 @@ class Seen:
     need: Need
     ca_hosts: Sequence[str]
     unasked: Sequence[str]
+    archive: File
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -107,7 +107,10 @@ def _judge_ca(seen: Seen, members: Sequence[Member], now: datetime) -> Iterable[
         if bundle:
             return [FOREIGN.about(ca.host, members=strangers, **where)]
         first = seen.unasked and f"Only one member holds it, so check {few(seen.unasked)} first. If none does: "
-        return [MISSING.about(ca.host, state=state, danger=danger, first=first or "", **where)]
+        source = "a backup of the host that held it" + (
+            "" if seen.archive.problem() else f", or from {seen.archive.path}"
+        )
+        return [MISSING.about(ca.host, state=state, danger=danger, first=first or "", source=source, **where)]
 
     def problems() -> Iterator[Finding]:
         yield from obstacles(ca, need, now)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Iterator, Sequence
@@ -103,6 +104,10 @@ def _damaged(
     return FILE_UNUSABLE.about(ca.host, problem=problem or f"is {file.problem()}", **facts).only_warning(repaired)
 
 
+def _in_folder(ca: CaFolder, command: str) -> str:
+    return f"On {ca.host}, run: cd {shlex.quote(ca.folder.path)} && {command}"
+
+
 def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Iterator[Finding]:
     if not bundle:
         yield _damaged(ca, ca.certificate, None if ca.certificate.problem() else "holds no certificate")
@@ -123,7 +128,8 @@ def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Itera
 
 
 def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
-    fix = "Join fragments/openssl.cnf and fragments/openssl_append.cnf into it, or restore it from a backup."
+    join = "cat fragments/openssl.cnf fragments/openssl_append.cnf > openssl.cnf"
+    fix = f"Restore it from a backup, or join it afresh. {_in_folder(ca, join)}"
     if ca.config.problem():
         yield _damaged(ca, ca.config, fix=fix, repaired=need.repairs and ca.config.absent)
         return
@@ -172,7 +178,7 @@ def _require_settings(config: openssl.Config) -> None:
 
 def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
     if ca.certs.problem("folder"):
-        problem, fix = f"is {ca.certs.problem('folder')}", "Create it as a folder, with mode 0700."
+        problem, fix = f"is {ca.certs.problem('folder')}", _in_folder(ca, "rm -f certs && mkdir -m 0700 certs")
         yield _damaged(ca, ca.certs, problem, fix, repaired=need.repairs and ca.certs.absent)
     entries: list[openssl.Entry] = []
     fix = "Restore it from index.txt.old beside it, or start an empty one."
@@ -209,7 +215,7 @@ def _serial(ca: CaFolder, need: Need, used: set[str]) -> Iterator[Finding]:
         return next((n for n in range(first, first + need.signatures) if _hex(n).lstrip("0") in used), None)
 
     free = _hex(max((int(serial or "0", 16) for serial in used), default=0) + 1)
-    fix = f"Write the next free serial number, {free}, into it."
+    fix = f"Write the next free serial number, {free}, into it. {_in_folder(ca, f'echo {free} > serial')}"
     if ca.serial.problem():
         # The playbook would start again at 01.
         yield _damaged(ca, ca.serial, fix=fix, repaired=need.repairs and ca.serial.absent and clash(1) is None)

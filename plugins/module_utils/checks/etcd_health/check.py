@@ -16,7 +16,7 @@ from ...sources.hosts.errors import DENIED
 from ...sources.hosts.files import absolute
 from ...sources.hosts.questions import IDENTITY, Ask, Question, question
 from . import judge
-from .judge import CODES, Listed, Member, Seen, Silence
+from .judge import CODES, Asked, Listed, Member, Seen, Silence
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,15 @@ def inputs(request: Request) -> Inputs:
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     def view(host: str) -> Sequence[Member] | Silence:
-        etcd, identity = (sources.hosts.answer(host, asked) for asked in (given.surveys[host], IDENTITY))
+        etcd, identity = (sources.hosts.answer(host, one) for one in (given.surveys[host], IDENTITY))
         if host in listed:
             names = [*listed[host].names, etcd["name"], identity["hostname"], *identity["addresses"]]
             listed[host] = Listed(host, [name for name in names if name and name not in ("127.0.0.1", "::1")])
         if etcd.get("denied"):
             raise Stop(DENIED.about(host, path=given.surveys[host].first_argument))
         if "members" in etcd:
-            return [Member(**entry) for entry in etcd["members"]]
+            asked = Asked(host, etcd["url"], given.surveys[host].first_argument)
+            return [Member(asked, **entry) for entry in etcd["members"]]
         return Silence(host, etcd["url"], etcd["problem"])
 
     await Ask({host: [survey, IDENTITY] for host, survey in given.surveys.items()})

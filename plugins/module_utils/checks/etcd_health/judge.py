@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Iterable, Iterator, Sequence
@@ -11,6 +12,8 @@ from ...core.findings import ERROR, FAIL, PASS, WARN, Codes, Finding, Observed, 
 from ...core.hostnames import same_host
 
 _MASTER_RUN = "Warns for a master scale-up, which needs only a quorum."
+
+_REMOVE = "{asked}, in its etcd pod if it has no etcdctl, run: {etcdctl} member remove {id!q}"
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "etcd has a leader, and its {count} members are healthy: {members}.")
@@ -30,14 +33,14 @@ UNHEALTHY = CODES.add(
     "member_unhealthy",
     FAIL,
     "The member at {url} is not healthy: {problem}.",
-    "Bring it back. If it is gone for good, run: etcdctl member remove {id!q}",
+    f"Bring it back. If it is gone for good, take it out of [etcd], and on {_REMOVE}",
     _MASTER_RUN,
 )
 UNSTARTED = CODES.add(
     "member_unstarted",
     FAIL,
     "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
-    "On a healthy member, run: etcdctl member remove {id!q}",
+    f"On {_REMOVE}",
     _MASTER_RUN,
 )
 QUORUM_AT_RISK = CODES.add(
@@ -70,7 +73,23 @@ NOT_IN_INVENTORY = CODES.add(
 
 
 @dataclass(frozen=True)
+class Asked:
+    """The host that gave a member list, and how it got it."""
+
+    host: str
+    url: str
+    folder: str
+
+    @property
+    def etcdctl(self) -> str:
+        files = {"cacert": "ca.crt", "cert": "peer.crt", "key": "peer.key"} if self.url.startswith("https") else {}
+        tls = (f"--{option}={self.folder}/{name}" for option, name in files.items())
+        return shlex.join(["env", "ETCDCTL_API=3", "etcdctl", f"--endpoints={self.url}", *tls])
+
+
+@dataclass(frozen=True)
 class Member:
+    asked: Asked
     id: str
     name: str
     peer_urls: Sequence[str]
@@ -154,7 +173,8 @@ def _quorum(members: Sequence[Member], adding: bool) -> Iterator[Finding]:
 
 
 def _member(member: Member) -> Iterator[Finding]:
+    removal = {"id": member.id, "asked": member.asked.host, "etcdctl": member.asked.etcdctl}
     if not member.client_urls:
-        yield UNSTARTED.about(member.id, url=list(member.peer_urls), id=member.id)
+        yield UNSTARTED.about(member.id, url=list(member.peer_urls), **removal)
     elif member.problem:
-        yield UNHEALTHY.about(member.name, url=member.client_urls[0], problem=member.problem, id=member.id)
+        yield UNHEALTHY.about(member.name, url=member.client_urls[0], problem=member.problem, **removal)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import Observed, bad_input, for_each
+from ...core.findings import Observed, Stop, bad_input, for_each
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MASTER, NODE
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -16,7 +16,7 @@ from ...sources.hosts.questions import Ask, Question, question
 from ..common import stale_certificates
 from ..common.stale_certificates import find_recipients, kept_on, kept_questions
 from . import judge
-from .judge import BOOTSTRAP, CODES, SERIAL, SIGNING, Seen, certificate_of
+from .judge import BOOTSTRAP, CA_HOST_NOT_FIRST, CODES, SERIAL, SIGNING, Seen, certificate_of
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,10 @@ def inputs(request: Request) -> Inputs:
     adds_masters = options["scaleup"] == "master" if options.get("scaleup") else not scaleup.does(NODE)
     signing = [*SIGNING, *playbook.master_files] if adds_masters else [] if playbook.bootstraps else SIGNING
     first = (scaleup["masters"] or request.subjects([]))[0]
-    ca_host = _named_ca_host(request) or first
-    needed: dict[str, list[str]] = {}
-    for host, names in ((ca_host, signing), (first, [BOOTSTRAP] if playbook.bootstraps else [])):
-        if names:
-            needed.setdefault(request.task_host or host, []).extend(names)
+    named = _named_ca_host(request)
+    if adds_masters and named and named != first:
+        raise Stop(CA_HOST_NOT_FIRST.about(named, named=named, first=first))
+    needed = {request.task_host or first: [*signing, *([BOOTSTRAP] if playbook.bootstraps else [])]}
     # A CA that the inventory brings is put in place by the master scale-up.
     brought = any(inventory.variable(host, "openshift_master_ca_certificate") for host in scaleup["new_masters"])
     new_hosts = scaleup.within_limit(scaleup["new_masters"]) if adds_masters else scaleup.new_nodes
@@ -52,7 +51,7 @@ def inputs(request: Request) -> Inputs:
     return Inputs(
         playbook,
         folder=absolute(options.get("config_dir") or "/etc/origin/master", "config_dir"),
-        ca_host=ca_host,
+        ca_host=first,
         needed=needed,
         other_masters=request.others(scaleup.existing_masters if signing else []),
         supplied=SIGNING if brought and adds_masters else (),
@@ -82,13 +81,18 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
             other for other, can in for_each(given.other_masters, can_sign).items() if can is True and other != host
         ]
         kept = kept_on(host, recipients, given.kept_path, sources.hosts) if host == given.ca_host else []
-        return Seen(given.folder, files(host, given.needed[host]), holders, given.supplied, kept, given.ca_host)
+        counted = (files(host, ["ca.crt"])["ca.crt"], str(given.playbook)) if counts else None
+        return Seen(
+            given.folder, files(host, given.needed[host]), holders, given.supplied, kept, given.ca_host, counted
+        )
 
+    counts = given.playbook.refuses_a_chain_as_ca
     recipients = await find_recipients(given.new_hosts, given.playbook, sources)
     questions = {
         host: [
             *(_question(given.folder, name) for name in given.needed.get(host, ())),
             *(_question(given.folder, name) for name in SIGNING if host in given.other_masters),
+            *([_question(given.folder, "ca.crt")] if counts and host in given.needed else ()),
             *(kept_questions(recipients, given.kept_path) if host == given.ca_host else ()),
         ]
         for host in (*given.needed, *given.other_masters)

@@ -28,7 +28,22 @@ WRONG_HOST = CODES.add(
     "wrong_host",
     FAIL,
     "{folder} on {host} lacks {files}; {holder} has them. Only the original first master keeps the CA's serial file.",
-    "Put {holder} first in [masters], or on 3.10 and later set openshift_ca_host={holder}.",
+    "Put {holder} first in [masters].",
+)
+CA_HOST_NOT_FIRST = CODES.add(
+    "ca_host_not_first",
+    FAIL,
+    "openshift_ca_host is {named}, but the first master is {first}. The playbook would set the new master up, and then "
+    "fail because first_master_client_binary is undefined.",
+    "Remove openshift_ca_host, and put the master that holds the CA first in [masters].",
+)
+SEVERAL_CAS = CODES.add(
+    "several_certificates",
+    FAIL,
+    "{path} holds {count} certificates, and {playbook} refuses any but the one that signs.",
+    "Keep the chain in ca-bundle.crt, as a file of its own, and the first certificate here. On {host}, run: "
+    "cd {folder!q} && cp ca.crt ca.crt.chain && cp ca-bundle.crt bundle.new && "
+    "mv bundle.new ca-bundle.crt && rm ca.crt && openssl x509 -in ca.crt.chain -out ca.crt",
 )
 FILE_MISSING = CODES.add(
     "file_missing",
@@ -36,6 +51,10 @@ FILE_MISSING = CODES.add(
     "{folder} on {host} lacks {files}, which the playbook signs with or copies to the new hosts.",
     "Copy them from another master or a backup. Where a CA's files are absent, the playbook makes a new CA.",
     _REMADE,
+)
+SERIAL_LOST = FILE_MISSING.reworded(
+    "{folder} on {host} lacks ca.serial.txt, which only the original first master had, and no listed master has it.",
+    "Start it anew, far above any number that the CA has used. On {host}, run: printf 100000 > {path!q}",
 )
 FILE_UNUSABLE = CODES.add(
     "file_unusable", FAIL, "{path} {problem}.", "Copy it from another master or a backup.", _REMADE
@@ -76,6 +95,8 @@ class Seen:
     supplied: Collection[str]
     kept: Sequence[Observed[Kept]]
     ca_host: str
+    # The first master's ca.crt, with the playbook that counts its certificates.
+    counted: tuple[File, str] | None = None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -89,12 +110,18 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     remade = {"client-ca-bundle.crt", *AGGREGATOR_FILES}
 
     def problems() -> Iterator[Finding]:
+        if seen.counted and len(seen.counted[0].certificates) > 1:
+            file, playbook = seen.counted
+            yield SEVERAL_CAS.about(host, path=file.path, count=len(file.certificates), playbook=playbook, **where)
         absent = [name for name, file in files.items() if file.absent and name != BOOTSTRAP]
         harmless = [name for name in absent if name in remade or name in supplied]
         elsewhere = [name for name in absent if holders and name in SIGNING and name not in harmless]
         lost = [name for name in absent if name not in (*harmless, *elsewhere)]
         if elsewhere:
             yield WRONG_HOST.about(host, files=elsewhere, holder=holders[0], **where)
+        if SERIAL in lost and "ca.key" not in absent:
+            lost.remove(SERIAL)
+            yield SERIAL_LOST.about(host, files=[SERIAL], path=files[SERIAL].path, **where)
         if lost:
             yield FILE_MISSING.about(host, files=lost, **where)
         if harmless:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from ...core.findings import ERROR, Codes
+from dataclasses import replace
+from typing import Sequence
+
+from ...core.findings import ERROR, Codes, Finding
 
 CODES = Codes()
 UNREACHABLE = CODES.add(
@@ -47,3 +50,11 @@ TOO_LARGE = CODES.add(
     "{path} is {size}, far beyond any real one, so it was not read.",
     "Look at what was written to it, and restore it from a backup.",
 )
+
+
+def with_way_out(failure: Finding, groups: Sequence[str]) -> Finding:
+    """`groups` are those that list the host as an existing one."""
+    if failure.name != UNREACHABLE.name or not groups:
+        return failure
+    listed = ", ".join(f"[{group}]" for group in groups)
+    return replace(failure, remedy=f"{failure.remedy} If the host is gone for good, take it out of {listed}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Generator, Iterable, Mapping, Sequence
 
 from ...core.findings import CRASHED, Finding, Stop
-from .errors import NOT_VISITED, PROBE_FAILED
+from .errors import NOT_VISITED, PROBE_FAILED, with_way_out
 from .files import File
 
 
@@ -60,6 +60,8 @@ class Hosts:
         self._visitor = visitor
         self._answers: dict[str, dict[Question, Any]] = {}
         self._failures: dict[str, Finding] = {}
+        # The groups that list an existing host. A new one has none.
+        self.groups_of: Callable[[str], Sequence[str]] = lambda _: ()
 
     def send(self, asks: Iterable[Ask], secret: bool = False) -> None:
         unanswered: dict[str, dict[Question, None]] = {}
@@ -70,7 +72,7 @@ class Hosts:
         for visit in self._visitor({host: list(questions) for host, questions in unanswered.items()}, secret):
             self._answers.setdefault(visit.host, {}).update(visit.answers)
             if visit.failure:
-                self._failures[visit.host] = visit.failure
+                self._failures[visit.host] = with_way_out(visit.failure, self.groups_of(visit.host))
 
     def answer(self, host: str, asked: Question) -> Any:
         if asked not in self._answers.get(host, ()):

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle, pem_blocks
 from ...core.clock import utc_now
-from ...core.findings import Stop
+from ...core.findings import Stop, bad_input
 from ...core.hostnames import bypasses_proxy
 from ...core.pasted import looks_like_content
 from ...core.waiting import Overdue, within
@@ -223,10 +223,16 @@ def _present(tls: ssl.SSLContext, certificate: str, key: str, is_only_login: boo
         if own.not_after < utc_now() and is_only_login:
             raise Stop(CERTIFICATE_EXPIRED.about("controller", name=own.subject, expired=own.not_after))
     # Python's ssl reads a key only from a file, which exists for the moment that this takes.
-    with tempfile.NamedTemporaryFile(prefix="preflight-") as pair:
-        pair.write(f"{key}\n{certificate}".encode())
-        pair.flush()
-        tls.load_cert_chain(pair.name, password="")
+    try:
+        with tempfile.NamedTemporaryFile(prefix="preflight-") as pair:
+            pair.write(f"{key}\n{certificate}".encode())
+            pair.flush()
+            tls.load_cert_chain(pair.name, password="")
+    except ssl.SSLError:
+        raise
+    except OSError as error:
+        problem = f"A temporary file cannot be written on the controller: {error.strerror}."
+        raise bad_input(problem, "Make room in TMPDIR, or point it at another folder.") from None
 
 
 def _damage(error: Exception) -> str:

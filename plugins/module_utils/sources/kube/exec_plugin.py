@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import os
 import selectors
 import subprocess
 import time
-from typing import IO, Any, Mapping, cast
+from functools import partial
+from typing import IO, Any, Iterator, Mapping, cast
 
 from ...core.findings import Stop
 from .errors import EXEC_PLUGIN_FAILED
@@ -25,21 +27,15 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
 
     spec = {"interactive": False, **({"cluster": cluster} if plugin.get("provideClusterInfo") else {})}
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
-    try:
-        environment = {str(item["name"]): str(item.get("value", "")) for item in plugin.get("env") or []}
-        process = subprocess.Popen(
-            [command, *map(str, plugin.get("args") or [])],
-            env={**os.environ, **environment, "KUBERNETES_EXEC_INFO": json.dumps(request, default=str)},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise failure(f"cannot be started: {error.strerror}") from None
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise failure("has args or env that are not lists of words and of name and value") from None
-    with process, _ended_with_us(process):
+    with contextlib.ExitStack() as running:
+        try:
+            environment = {str(item["name"]): str(item.get("value", "")) for item in plugin.get("env") or []}
+            environment["KUBERNETES_EXEC_INFO"] = json.dumps(request, default=str)
+            process = running.enter_context(_started([command, *map(str, plugin.get("args") or [])], environment))
+        except OSError as error:
+            raise failure(f"cannot be started: {error.strerror}") from None
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise failure("has args or env that are not lists of words and of name and value") from None
         try:
             output = _output(process, timeout)
         except subprocess.TimeoutExpired:
@@ -60,15 +56,29 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
         raise failure("printed no token or client certificate") from None
 
 
-def _ended_with_us(plugin: subprocess.Popen[bytes]) -> subprocess.Popen[bytes]:
-    """A shell that kills the plugin's process group when its input closes, which it also does if we are killed."""
-    return subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _; kill -KILL "-$0"', str(plugin.pid)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+@contextlib.contextmanager
+def _started(command: list[str], environment: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+    """A shell kills the plugin's process group when its own input closes, which also happens if we are killed."""
+    apart: dict[str, Any] = {"stderr": subprocess.DEVNULL, "start_new_session": True}
+    script = 'read -r group && { read -r _; kill -KILL "-$group"; }'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **apart
+    ) as guard:
+        lifeline = cast("IO[bytes]", guard.stdin)
+        with subprocess.Popen(
+            command,
+            env={**os.environ, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            # It names itself before it runs, so that there is no moment at which it is unknown.
+            preexec_fn=partial(_announce, lifeline.fileno()),
+            **apart,
+        ) as process, lifeline:
+            yield process
+
+
+def _announce(pipe: int) -> None:
+    os.write(pipe, b"%d\n" % os.getpid())
 
 
 def _output(process: subprocess.Popen[bytes], timeout: float) -> bytes:

@@ -1,0 +1,52 @@
+"""Does what the gate prints, and nothing else."""
+
+import re
+
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.causes import split_command
+from tests.lab import processes, tools
+from tests.lab.host import TOOLS
+
+
+class Operator:
+    """`groups` and `variables` are the inventory as it is edited."""
+
+    def __init__(self, site, ansible):
+        self.site, self.ansible, self.groups, self.variables = site, ansible, {}, {}
+        self.kubeconfig, self.last = site.cluster.kubeconfig(), None
+
+    def gate(self, only=None, **settings):
+        """The codes that block."""
+        inventory = self.site.inventory(self.variables, **self.groups)
+        self.last = self.ansible.preflight(inventory, preflight_only=only, **settings)
+        assert (self.last.rc == 0) == (not self.last.blocking_codes)
+        return self.last.blocking_codes
+
+    def told(self, code):
+        return next(finding for finding in self.last.findings if finding.code == code)
+
+    def command(self, code):
+        command = split_command(self.told(code).remedy)[1]
+        assert command
+        return command
+
+    def run(self, code, command=None):
+        """The remedy's command, on the host that it names or else on the controller. Returns what it printed."""
+        command = command or self.command(code)
+        place = re.search(r"\b[Oo]n ([\w.-]+), [^:]*run: ", self.told(code).remedy)
+        if place:
+            path = f"{TOOLS}/{tools.prefix('etcd-3.2').name}/bin:{processes.SYSTEM_PATH}"
+            return self.site.hosts[place[1]].run("env", f"PATH={path}", "sh", "-ec", command).stdout
+        path = f"{tools.prefix('oc')}/bin:{processes.SYSTEM_PATH}"
+        env = {"PATH": path, "KUBECONFIG": str(self.kubeconfig), "HOME": str(self.ansible.home)}
+        return processes.run("sh", "-ec", command, env=env).stdout
+
+    def set(self, code):
+        """The remedy's first NAME=VALUE."""
+        name, value = re.search(r"\b([a-z_]+)=(\S+?)[.,]?(?:\s|$)", self.told(code).remedy).groups()
+        self.variables[name] = value
+
+    def delist(self, code):
+        """Take the finding's host out of the groups that its remedy names."""
+        finding = self.told(code)
+        for group in re.findall(r"\[(\w+)\]", finding.remedy):
+            self.groups[group] = [host for host in self.groups[group] if host != finding.subject]

@@ -1,0 +1,38 @@
+---
+# The remedies that no test applies as printed, under the reason. The rest are named in tests by @pytest.mark.applies.
+It says in words how to change the inventory. The check's own tests hold the inventory before and after:
+  inventory: [all_left_out, no_masters, no_etcd, old_and_new, new_master_in_etcd, new_master_in_new_etcd,
+              new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions]
+  etcd_health: [not_a_member, not_in_inventory]
+  etcd_ca: [ca_host_not_a_member]
+  node_identity: [existing_host, substring_of_node]
+  mcs_endpoint: [no_port]
+  security_group: [no_port]
+  heketi_secret: [no_url]
+It needs a kubelet, an operator or another controller, and the lab runs none:
+  control_plane: [pod_missing, pod_not_ready, node_silent]
+  csr_backlog: [not_issued]
+  cluster_health: [upgrade_in_progress, no_host_subnets, operator_unavailable, operator_degraded, pool_not_rendered,
+                   node_not_synced, sync_unavailable, api_service_unavailable]
+  heketi_secret: [stale_deployment_key, deployment_without_key, pod_missing, pod_not_ready, secret_missing,
+                  secret_empty, secret_mismatch]
+  master_ca: [bootstrap_kubeconfig_missing]
+It needs systemd, a reboot or another machine, and a lab host is a set of namespaces:
+  node_identity: [invalid_name, localhost, duplicate_name, name_override]
+  node_requirements: [os_unsupported, architecture_mismatch, fips_mismatch, network_manager_inactive, kernel_too_old,
+                      swap_unit]
+It is one of openshift-ansible's playbooks that redeploy a CA, and those restart a real cluster:
+  etcd_ca: [foreign_ca, not_trusted, expired]
+  master_ca: [expired]
+It holds no command or setting, but says which of the site's own parts to look at or restore:
+  cluster_health: [gluster_device_missing, gluster_device_in_use]
+  etcd_ca: [key_mismatch, not_yet_valid, stale_certificate]
+  etcd_health: [no_leader, quorum_at_risk]
+  master_ca: [file_unusable, key_mismatch, stale_certificate]
+  node_identity: [master_cannot_resolve, master_resolves_elsewhere]
+  node_requirements: [mtu_too_small]
+  api_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted, no_dns, refused, no_route,
+                 tls_failed, no_reply]
+  mcs_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted, bad_status, refused, no_route,
+                 tls_failed, no_reply]
+  security_group: [blocked_no_backend]
