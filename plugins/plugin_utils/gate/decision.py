@@ -41,7 +41,11 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
     scope.versions.update(collection=_own_version(), ansible=ansible_version)
     failure = _unparsed(settings) or settings.failure
-    results = [Result(GATE, [failure])] if failure else _run_checks(action, settings, scope)
+    try:
+        results = [Result(GATE, [failure])] if failure else _run_checks(action, settings, scope)
+    except Exception as error:
+        # As a verdict it stops the playbook in every case, which a task that merely fails does not.
+        results = [Result(GATE, [explain(error, GATE)])]
 
     def report() -> Json:
         seconds = time.monotonic() - stopwatch

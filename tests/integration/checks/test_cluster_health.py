@@ -83,6 +83,12 @@ def test_what_a_4x_cluster_must_have_is_not_taken_as_healthy_when_absent(kube4):
     assert told(kube4).codes == ["malformed_object"]
 
 
+def test_an_operator_that_is_absent_is_not_tested(kube4):
+    kube4.delete("ClusterOperator", "network")
+
+    assert told(kube4).codes == ["ok", "not_tested"]
+
+
 def test_one_malformed_operator_hides_no_other(kube4):
     kube4.patch("ClusterOperator", "console", {"status": {"conditions": "fine"}})
     kube4.set_condition("ClusterOperator", "etcd", "Degraded", True)

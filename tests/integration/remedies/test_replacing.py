@@ -67,7 +67,7 @@ def test_the_first_master_with_its_cas(operator3, site3, tmp_path):
         operator3.run(code)
     missing = operator3.told("etcd_ca.missing")
     assert "etcd_ca.tgz" not in missing.remedy
-    shutil.copytree(tmp_path / "backup", site3.hosts[missing.subject].path(missing.evidence.folder))
+    shutil.copytree(tmp_path / "backup", site3.hosts[missing.subject].path(missing.evidence.folder), dirs_exist_ok=True)
     cluster.apply(manifests.daemon_set("sync", "openshift-node", 4))
 
     assert operator3.gate() == []

@@ -218,6 +218,10 @@ def test_what_each_playbook_waits_for_on_a_cluster_from_before_the_annotation(pl
     assert said(three.sync([Node("old", synced=False)], sync, [], masters, Playbook.of(playbook))) == verdict
 
 
+def test_a_sync_daemon_set_that_runs_nowhere_is_not_available():
+    assert said(three.sync([], {"status": {}}, [], True, NEWEST)) == "fail:sync_unavailable"
+
+
 def test_a_master_is_blocked_by_one_node_that_the_present_sync_pods_missed():
     nodes, sync = [Node("a"), Node("b", synced=False)], manifests.daemon_set("sync", "openshift-node", 2)
 

@@ -16,7 +16,7 @@ from ...sources.kube.objects import Node, Object, Pod
 from ...sources.kube.operators import Operator
 from . import openshift3 as three
 from . import openshift4 as four
-from .operators import judge_operators
+from .operators import absent_operators, judge_operators
 from .pools import Pool, judge_pool
 
 CODES = Codes()
@@ -97,6 +97,7 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
         seen.operators,
         lambda all_: chain(all_.complaints(), judge_operators(all_.value, nodes, join.machines, seen.now)),
     )
+    yield from if_known(seen.operators, lambda all_: absent_operators(all_.value, is_hosted=not seen.pools))
     yield from if_known(seen.network, lambda network: four.host_subnets(network, len(nodes), join.count))
     for name, pool in seen.pools.items():
         yield from if_known(pool, partial(judge_pool, name, state.playbook.release, join.machines))

@@ -113,7 +113,7 @@ def sync(
     if daemon_set is None:
         # The master scale-up creates it again.
         yield SYNC_DOWN.about("cluster", state="does not exist, so no new node is synced").only_warning(masters)
-    elif available < desired:
+    elif available < desired or not desired:
         awaited = masters and playbook.awaits_sync_pods
         yield SYNC_DOWN.about("cluster", state=f"has {available} of {desired} pods available").only_warning(not awaited)
 

@@ -10,7 +10,7 @@ import shlex
 from datetime import datetime
 from typing import Iterator, Sequence
 
-from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.text import duration, few
 from ...sources.kube.objects import Node
 from ...sources.kube.operators import Operator, Trouble
@@ -66,6 +66,16 @@ def judge_operators(
             yield code.about(name, name=name, reason=trouble.message).only_warning(harmless or not needed)
         elif operator.progressing and needed:
             yield BUSY.about(name, name=name, reason=operator.progressing.message)
+
+
+def absent_operators(found: Sequence[Operator], is_hosted: bool) -> Iterator[Finding]:
+    """etcd has an operator only from 4.4, and a hosted cluster has none for machine-config."""
+    optional = ("etcd", "machine-config") if is_hosted else ("etcd",)
+    absent = [name for name in JOIN_NEEDS if name not in (*optional, *(operator.name for operator in found))]
+    if absent:
+        yield not_tested(
+            f"The health of {few(absent)}", "there is no such ClusterOperator.", "Run: oc get clusteroperators"
+        )
 
 
 def _lacks_only(operator: Operator, troubles: Sequence[Trouble], nodes: int) -> bool:

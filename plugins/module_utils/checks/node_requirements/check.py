@@ -16,10 +16,12 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.objects import condition, dig
+from ...sources.kube.objects import Object, condition, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
 from .judge import CODES, Host, Seen, Setting, Wanted
+
+_MTU = "whether the MTU suits the cluster"
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,10 @@ def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
     architectures = {node.architecture for node in basics.nodes(cluster).value if node.architecture}
     version = basics.cluster_version(cluster)
     if not version:
-        return Wanted(architectures, network_type="OpenShiftSDN", mtu=_node_group_mtu(cluster, node_group))
+        config = cluster.get(kinds.CONFIG_MAPS, node_group, "openshift-node") if node_group else None
+        unknown = {_MTU: f"it has no ConfigMap for the node group {node_group}"} if node_group and not config else {}
+        mtu = _node_group_mtu(config, node_group)
+        return Wanted(architectures, network_type="OpenShiftSDN", mtu=mtu, unknown=unknown)
     accepted = condition(version, "ReleaseAccepted").get("message") or ""
     payload = str(dig(version, "status", "desired", "architecture"))
     takes_any = payload.lower() == "multi" or 'architecture="multi"' in accepted.lower()
@@ -86,11 +91,11 @@ def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
     network = basics.network(cluster)
     missing = {
         "whether the FIPS mode suits the cluster": not config and "the pool worker has no rendered MachineConfig",
-        "whether the MTU suits the cluster": not network.get("networkType") and "it shows no Network object",
+        _MTU: not network.get("networkType") and "it shows no Network object",
         "whether the architecture suits the cluster": not (takes_any or architectures) and "no node shows its own",
     }
     if network.get("networkType") in ("OVNKubernetes", "OpenShiftSDN") and not network.get("clusterNetworkMTU"):
-        missing["whether the MTU suits the cluster"] = "its Network object shows no clusterNetworkMTU"
+        missing[_MTU] = "its Network object shows no clusterNetworkMTU"
     return Wanted(
         architectures=() if takes_any else architectures,
         fips=bool(dig(config, "spec", "fips")) if config else None,
@@ -101,8 +106,7 @@ def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
     )
 
 
-def _node_group_mtu(cluster: Cluster, node_group: str | None) -> int | None:
-    config = node_group and cluster.get(kinds.CONFIG_MAPS, node_group, "openshift-node")
+def _node_group_mtu(config: Object | None, node_group: str | None) -> int | None:
     text = dig(config, "data", "node-config.yaml")
     try:
         return int(dig(parse_document(text or ""), "networkConfig", "mtu") or 0) or None

@@ -60,10 +60,8 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
 def _started(command: list[str], environment: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     """A shell kills the plugin's process group when its own input closes, which also happens if we are killed."""
     apart: dict[str, Any] = {"stderr": subprocess.DEVNULL, "start_new_session": True}
-    script = 'read -r group && { read -r _; kill -KILL "-$group"; }'
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **apart
-    ) as guard:
+    shell = ["/bin/sh", "-c", 'read -r group && { read -r _; kill -KILL "-$group"; }']
+    with subprocess.Popen(shell, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **apart) as guard:
         lifeline = cast("IO[bytes]", guard.stdin)
         with subprocess.Popen(
             command,
