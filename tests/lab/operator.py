@@ -2,7 +2,6 @@
 
 import re
 
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.causes import split_command
 from tests.lab import processes, tools
 from tests.lab.host import TOOLS
 
@@ -25,9 +24,7 @@ class Operator:
         return next(finding for finding in self.last.findings if finding.code == code)
 
     def command(self, code):
-        command = split_command(self.told(code).remedy)[1]
-        assert command
-        return command
+        return re.search(r"\b[Rr]un: (.+)", self.told(code).remedy)[1]
 
     def run(self, code, command=None):
         """The remedy's command, on the host that it names or else on the controller. Returns what it printed."""
