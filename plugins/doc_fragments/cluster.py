@@ -47,6 +47,13 @@ options:
   no_proxy:
     description: Comma-separated names, domains and CIDRs that are reached without it. Also C(K8S_AUTH_NO_PROXY).
     type: str
+  must_gather:
+    description:
+      - Read this capture instead of a live cluster, with no network and at the capture's own time. It is a folder that
+        C(oc adm must-gather) or C(oc adm inspect) wrote, or a C(.tar), C(.tar.gz) or C(.tar.xz) of one.
+      - By default C(preflight_must_gather), unless other options name a cluster.
+    type: path
+    version_added: 1.1.0
 requirements:
   - urllib3, cryptography and PyYAML, on the controller
 """

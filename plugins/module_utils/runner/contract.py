@@ -51,5 +51,9 @@ class Check(Generic[Inputs, Seen]):
     """A task runs it as a real module, wherever that is sent. Otherwise it probes the task's host."""
 
     @property
+    def reads_cluster(self) -> bool:
+        return bool(self.reads) or "kubeconfig" in self.options
+
+    @property
     def all_codes(self) -> list[Code]:
-        return [*self.codes, *findings.CODES, *host_errors.CODES, *(kube_errors.CODES if self.reads else ())]
+        return [*self.codes, *findings.CODES, *host_errors.CODES, *(kube_errors.CODES if self.reads_cluster else ())]

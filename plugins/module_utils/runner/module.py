@@ -29,6 +29,9 @@ class _Discreet(AnsibleModule):
 
 
 def _is_secret(name: str, value: object) -> bool:
+    # A site rule may compare a Secret's value.
+    if name == "rules":
+        return value is not None
     is_one_name = value is None or (isinstance(value, str) and "{" not in value and not looks_like_content(value))
     return name in _MAY_HOLD_SECRETS and not is_one_name
 

@@ -7,16 +7,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..core.clock import utc_now
 from ..core.findings import CONTROLLER, Finding, Result, explain, if_known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
 from ..playbooks.scaleup import KINDS_3X, Scaleup
 from ..sources.hosts.questions import Ask, Hosts
-from ..sources.kube.options import with_environment
+from ..sources.kube.options import names_a_cluster, with_environment
 from .contract import Check
 from .request import Request
-from .sources import Sources
+from .sources import CAPTURE_VARIABLE, Sources
 
 # In this option, a module gets what its action plugin read of the inventory.
 INVENTORY_OPTION = "inventory_values"
@@ -41,7 +40,7 @@ class Collected:
 
 
 def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Result]:
-    collected, now = collect(checks, request, sources), utc_now()
+    collected, now = collect(checks, request, sources), sources.now
     return [result for one in collected for result in one.judge(now)]
 
 
@@ -91,7 +90,10 @@ def task_request(
     if check.runs_for and not scaleup.does(*check.runs_for):
         scaleup = replace(scaleup, kinds=())
     expects_3x = scaleup.is_3x or set(check.runs_for) <= set(KINDS_3X)
-    options = with_environment(options) if "kubeconfig" in check.options else options
+    if "kubeconfig" in check.options:
+        if not (options.get("must_gather") or names_a_cluster(options)):
+            options = {**options, "must_gather": inventory.setting(CAPTURE_VARIABLE, scaleup.setting_hosts)}
+        options = with_environment(options)
     return Request(inventory, scaleup, expects_3x, options, host, rpm_version)
 
 

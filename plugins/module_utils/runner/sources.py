@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import contextlib
+from datetime import datetime
 from functools import cached_property
+from typing import Iterator, Mapping
 
-from ..core.findings import Stop
+from ..core.clock import utc_now
+from ..core.findings import Stop, bad_input, known, observe
+from ..core.pasted import looks_like_content
 from ..core.versions import Version
 from ..playbooks.scaleup import NODE
 from ..sources.hosts.files import require_access
-from ..sources.hosts.questions import IDENTITY, Ask, Hosts, Question, question
+from ..sources.hosts.questions import IDENTITY, Ask, Hosts, Question, Visit, question
 from ..sources.kube import basics
 from ..sources.kube.cluster import Cluster
-from ..sources.kube.errors import KUBECONFIG_INVALID
+from ..sources.kube.errors import KUBECONFIG_INVALID, needs_live_cluster
 from ..sources.kube.kubeconfig import Kubeconfig
 from ..sources.kube.options import names_a_cluster, with_environment
 from .request import Request
 
+CAPTURE_VARIABLE = "preflight_must_gather"
 ADMIN, BOOTSTRAP = (question("files.read_secret", f"/etc/origin/master/{n}.kubeconfig") for n in ("admin", "bootstrap"))
 
 
@@ -27,9 +32,24 @@ def inventory_kubeconfig(request: Request) -> object:
     return request.setting("preflight_kubeconfig") or request.playbook_kubeconfig
 
 
+def capture_path(request: Request) -> str | None:
+    """A task's options hold the inventory's value already, unless they name a live cluster."""
+    value = request.options.get("must_gather") if request.task_host else request.value("must_gather", CAPTURE_VARIABLE)
+    if value is not None and (not isinstance(value, str) or looks_like_content(value) or "\0" in value):
+        raise bad_input(f"{CAPTURE_VARIABLE} is not one path.", "Give the path of one folder or archive.")
+    return value or None
+
+
+def _unvisited(questions: Mapping[str, object], secret: bool) -> Iterator[Visit]:
+    return (Visit(host, failure=needs_live_cluster("What only a host can tell", host).finding) for host in questions)
+
+
 class Sources:
     def __init__(self, request: Request, hosts: Hosts) -> None:
-        self._request, self.hosts, self.inventory = request, hosts, request.inventory
+        self._capture = observe(lambda: capture_path(request))
+        self.is_capture = self._capture is not None
+        self._request, self.inventory = request, request.inventory
+        self.hosts = Hosts(_unvisited) if self.is_capture else hosts
         self._first_master = request.scaleup.first_master if not request.task_host else None
         hosts.groups_of = request.scaleup.existing_in
 
@@ -39,7 +59,12 @@ class Sources:
 
     @cached_property
     def cluster(self) -> Cluster:
-        request = self._request
+        request, capture = self._request, known(self._capture)
+        if capture:
+            # Imported late, since most runs need no archive formats.
+            from ..sources.kube.capture.replay import CapturedCluster
+
+            return CapturedCluster(capture, self.timeout)
         named, is_3x = inventory_kubeconfig(request), request.scaleup.is_3x
         # The role takes no K8S_AUTH_* beside these: they could lead to another cluster than the one being scaled up.
         if named:
@@ -47,6 +72,18 @@ class Sources:
         if self._first_master:
             return Cluster({}, self.timeout, lambda: self._fetched(ADMIN, BOOTSTRAP), try_other_names=True)
         return Cluster(with_environment(request.options), self.timeout)
+
+    @property
+    def now(self) -> datetime:
+        """The moment that is judged: for a capture, its own."""
+        with contextlib.suppress(Exception):
+            return self.cluster.transport.now if self.is_capture else utc_now()
+        return utc_now()
+
+    def require_live(self, what: str) -> None:
+        """Call this before looking at anything but the cluster and the hosts. `what` is then not tested."""
+        if self.is_capture:
+            raise needs_live_cluster(what)
 
     def release(self) -> Version | None:
         """If it cannot be read, each check that needs the cluster says why not."""

@@ -6,20 +6,31 @@ import contextlib
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from ansible.release import __version__ as ansible_version
 
 from ...module_utils.core.clock import utc_now
 from ...module_utils.core.documents import parse_document
-from ...module_utils.core.findings import Finding, Result, Stop, bad_input, explain, skip
+from ...module_utils.core.findings import (
+    SKIP,
+    Finding,
+    Result,
+    Stop,
+    bad_input,
+    explain,
+    not_tested,
+    observe,
+    plain,
+    skip,
+)
 from ...module_utils.core.text import few
 from ...module_utils.core.versions import dotted
 from ...module_utils.playbooks.releases import Playbook
-from ...module_utils.playbooks.scaleup import MACHINE, PLAYBOOKS
+from ...module_utils.playbooks.scaleup import MACHINE, PLAYBOOKS, Scaleup
 from ...module_utils.runner.request import VERSION_VARIABLE, Request
 from ...module_utils.runner.run import run
-from ...module_utils.runner.sources import Sources
+from ...module_utils.runner.sources import CAPTURE_VARIABLE, Sources
 from ...module_utils.sources.hosts.questions import Hosts
 from ...module_utils.sources.kube import basics
 from ..adapters.action import Action
@@ -38,6 +49,9 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     """The report, and the files that were written."""
     started, stopwatch = utc_now(), time.monotonic()
     settings = read_settings(action.inventory, action.hosts_within_limit())
+    # Whoever is sent a capture seldom has the inventory too.
+    if not settings.scaleup.kinds and observe(lambda: action.inventory.setting(CAPTURE_VARIABLE, ())):
+        settings.scaleup = Scaleup.of(action.inventory.groups, MACHINE.value)
     scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
     scope.versions.update(collection=_own_version(), ansible=ansible_version)
     failure = _unparsed(settings) or settings.failure
@@ -75,7 +89,21 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
         scope.cluster = basics.describe(sources.cluster) if predicts else {}
         _describe_playbook(request, scope, predicts)
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
-    return sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+    results = sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+    if sources.is_capture:
+        with contextlib.suppress(Stop):
+            scope.cluster = {**scope.cluster, "captured": plain(sources.cluster.transport.now)}
+        results += _nothing_captured(results)
+    return results
+
+
+def _nothing_captured(results: Sequence[Result]) -> list[Result]:
+    """That the inventory is in order says nothing of the cluster."""
+    readers = {check.name for check in CHECKS if check.reads_cluster}
+    if any(result.check in readers and result.status is not SKIP for result in results):
+        return []
+    how = "Give a whole must-gather, or run against the live cluster."
+    return [Result(GATE, [not_tested("The cluster", "no check could judge it by this capture.", how).required()])]
 
 
 def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:

@@ -77,6 +77,16 @@ class Cluster:
         others = self.kubeconfig.other_servers(self._options.get("context")) if self._try_other_names else []
         return Transport(credentials, self.timeout, others)
 
+    def forget(self) -> None:
+        """Read everything anew from here on. After a failure, log in again too: a plugin's token may have expired."""
+        self.remembered.clear()
+        if self._down:
+            self._down = None
+            for name in ("credentials", "transport"):
+                vars(self).pop(name, None)
+        if "transport" in vars(self):
+            self.transport.start_anew()
+
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
         """One object, or None if it or its kind does not exist."""
         path = kind.path(namespace, name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core.findings import ERROR, Codes
+from ...core.findings import ERROR, Codes, Stop, not_tested
 
 _CHECK_PATH = (
     "Correct it, or name another: in the role with openshift_kubeconfig_path (4.x) or preflight_kubeconfig, and ad hoc "
@@ -81,3 +81,18 @@ MALFORMED = CODES.add(
     "Could not read {count} of the cluster's {resource}: {names}.",
     "Look at them with oc get, and correct or delete them.",
 )
+CAPTURE_UNREADABLE = CODES.add(
+    "capture_unreadable",
+    ERROR,
+    "The capture {path} cannot be read: {problem}.",
+    "Give the folder that oc adm must-gather or oc adm inspect wrote, or a whole .tar, .tar.gz or .tar.xz of it.",
+)
+
+
+class NotCollected(Stop):
+    """A capture cannot answer this. The finding is `not_tested`."""
+
+
+def needs_live_cluster(what: str, subject: str = "cluster") -> NotCollected:
+    why = "a capture is judged without any host or network."
+    return NotCollected(not_tested(what, why, "Run against the live cluster.", subject))

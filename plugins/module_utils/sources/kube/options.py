@@ -18,6 +18,7 @@ CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
     "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
     "proxy": {"type": "str", "no_log": True},
     "no_proxy": {"type": "str"},
+    "must_gather": {"type": "path"},
 }
 
 
@@ -27,7 +28,7 @@ def with_environment(params: Mapping[str, Any]) -> dict[str, Any]:
     for name, spec in CLUSTER_OPTIONS.items():
         variables = [f"K8S_AUTH_{spelling.upper()}" for spelling in (name, *spec.get("aliases", ()))]
         variable = next((variable for variable in variables if os.environ.get(variable)), None)
-        if options.get(name) in (None, "") and variable:
+        if options.get(name) in (None, "") and variable and name != "must_gather":
             value = os.environ[variable]
             options[name] = to_bool(value, variable) if spec["type"] == "bool" else value
     return options

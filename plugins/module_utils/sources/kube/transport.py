@@ -48,6 +48,14 @@ class Transport:
         """The time by the server's clock."""
         return utc_now() + self._clock_ahead
 
+    @property
+    def knows_every_kind(self) -> bool:
+        return True
+
+    def start_anew(self) -> None:
+        """Each look of a watch has the time of a whole run."""
+        self._spent_s = 0.0
+
     def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
         """The decoded object, or None if the server has no such thing."""
         began = time.monotonic()

@@ -1,0 +1,129 @@
+"""A cluster that answers from a capture, so that a check reads both alike."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import ssl
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Mapping
+from urllib.parse import parse_qsl, unquote
+
+from ....core.findings import Observed, Stop, known, not_tested, observe
+from ..cluster import Cluster
+from ..credentials import Credentials
+from ..errors import NotCollected, needs_live_cluster
+from ..kinds import INFRASTRUCTURES
+from ..kubeconfig import Kubeconfig
+from ..labels import parse_selector
+from ..objects import Object, dig
+from ..transport import Down, Transport
+from .catalogue import Catalogue
+from .contents import Contents
+from .layout import Place
+
+_PATH = re.compile(
+    r"/(?:api|apis/(?P<group>[^/]+))/(?P<version>[^/]+)"
+    r"(?:(?:/namespaces/(?P<namespace>[^/]+))?/(?P<plural>[^/]+)(?:/(?P<name>[^/]+))?)?"
+)
+
+
+class CapturedCluster(Cluster):
+    """The capture is opened once, on first use."""
+
+    def __init__(self, path: str, timeout: float) -> None:
+        super().__init__({}, timeout, _no_kubeconfig)
+        self._path = os.path.expanduser(path)
+
+    @cached_property
+    def _opened(self) -> Observed[Transport]:
+        return observe(lambda: Replay(Contents(self._path)))
+
+    @cached_property
+    def transport(self) -> Transport:
+        return known(self._opened)
+
+    @cached_property
+    def credentials(self) -> Credentials:
+        """Only the address, which is for show."""
+        return Credentials(
+            self.transport.server, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "", None, False, None, None, ""
+        )
+
+
+class Replay(Transport):
+    """It has no session, so it cannot send anything."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents, self._time = contents, contents.time
+        self.server, self.slowest_s = "", 0.0
+        with contextlib.suppress(LookupError, Stop):
+            infrastructure = contents.one(Place(INFRASTRUCTURES.group, INFRASTRUCTURES.plural), "cluster")
+            self.server = str(dig(infrastructure, "status", "apiServerURL") or "")
+
+    @property
+    def now(self) -> datetime:
+        return self._time
+
+    @property
+    def knows_every_kind(self) -> bool:
+        return self._catalogue.is_whole
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue(self._contents)
+
+    def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
+        path, _, written = path.partition("?")
+        asked = _PATH.fullmatch(path)
+        if path == "/apis":
+            return self._catalogue.groups()
+        if not asked:
+            return None
+        group, plural, namespace, name = (
+            unquote(asked[part] or "") for part in ("group", "plural", "namespace", "name")
+        )
+        if not plural:
+            return self._catalogue.resources(group, asked["version"])
+        place = Place(group, plural, namespace or None)
+        try:
+            if name:
+                return self._contents.one(place, name)
+            return {"items": self._selected(place, {**dict(parse_qsl(written)), **(query or {})})}
+        except LookupError:
+            if self._catalogue.lacks(place):
+                return None
+            raise _not_collected(place, resource) from None
+
+    def bad_reply(self, problem: str) -> Down:
+        return Down(self._contents.members.unreadable(problem).finding)
+
+    def _selected(self, place: Place, query: Mapping[str, object]) -> list[Object]:
+        terms = parse_selector(str(query.get("labelSelector", "")))
+        fields = parse_selector(str(query.get("fieldSelector", "")))
+        words = [term.values[0] for term in terms if term.values and len(term.values) == 1 and not term.negated]
+        return [
+            item
+            for item in self._contents.every(place, words)
+            if all(term.matches(item) for term in terms)
+            and all((str(dig(item, *f.key.split(".")) or "") in (f.values or ())) != f.negated for f in fields)
+        ]
+
+
+def _not_collected(place: Place, resource: str) -> NotCollected:
+    kind = f"{place.plural}.{place.group}".rstrip(".")
+    # Only a whole namespace comes with lists of its built-in kinds, which show what is absent too.
+    is_listed = place.namespace and place.group in ("", "apps", "batch")
+    words = [f"ns/{place.namespace}"] if is_listed else [kind, *(("-n", place.namespace) if place.namespace else ())]
+    how = (
+        "Run against the live cluster. Or, if there are any, collect them into the folder that holds the capture's "
+        f"cluster-scoped-resources. Run: oc adm inspect --dest-dir=FOLDER {shlex.join(words)}"
+    )
+    return NotCollected(not_tested(f"What depends on {resource}", "the capture does not hold that.", how))
+
+
+def _no_kubeconfig() -> Kubeconfig:
+    raise needs_live_cluster("What depends on the kubeconfig")
