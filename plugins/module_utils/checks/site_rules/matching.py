@@ -1,0 +1,97 @@
+"""Hold one object against a rule, and say how it differs without giving away what it holds."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+import re
+from typing import Any
+
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import Object, dig, reason
+from .fields import follow
+from .rules import Rule
+
+# Only a short word is ever shown, and not from where passwords, keys and Ignition live.
+_WORD = re.compile(r"[\w.+-]{0,24}")
+_SENSITIVE_PATH = re.compile(r"(?i)passw|secret|token|key|cred|auth|\benv\b|\bargs\b|command|^spec\.config\b")
+
+
+def is_confidential(kind: Kind) -> bool:
+    return kind.plural == "secrets" or names_are_secret(kind)
+
+
+def names_are_secret(kind: Kind) -> bool:
+    """Up to 4.5, an OAuth token is its object's name."""
+    return kind.group == "oauth.openshift.io"
+
+
+def demand(rule: Rule, kind: Kind) -> str:
+    """Such as "Available=True and status.phase=Running"."""
+    parts = [f"{rule.condition}={rule.status}"] if rule.condition else []
+    if rule.equals is not None:
+        shown = _shown(rule.equals, rule, kind)
+        parts.append(f"{rule.path}={shown}" if shown else f"the given value in {rule.path}")
+    elif rule.path:
+        parts.append(f"{rule.path} of at least {rule.least_value}" if rule.least_value else f"{rule.path} set")
+    return " and ".join(parts)
+
+
+def shortfall(rule: Rule, kind: Kind, item: Object) -> str | None:
+    """None if the object is as the rule says."""
+    return (_of_condition(rule, item) if rule.condition else None) or (
+        _of_field(rule, kind, item) if rule.path else None
+    )
+
+
+def _of_condition(rule: Rule, item: Object) -> str | None:
+    conditions = {str(found.get("type")).lower(): found for found in dig(item, "status", "conditions") or []}
+    found = conditions.get(rule.condition.lower())
+    if not found:
+        others = ", ".join(str(other.get("type")) for other in list(conditions.values())[:8])
+        return f"has no condition {rule.condition}" + (f" (only {others})" if others else "")
+    if str(found.get("status")).lower() == rule.status.lower():
+        return None
+    why = f" ({reason(item, found['type'])})" if found.get("message") or found.get("reason") else ""
+    return f"has {found['type']}={found.get('status')}{why}"
+
+
+def _of_field(rule: Rule, kind: Kind, item: Object) -> str | None:
+    value = follow(item, rule.steps)
+    if value is None:
+        return f"has no {rule.path}"
+    if rule.equals is not None:
+        holds = any(_equal(form, rule.equals) for form in _forms(value, rule, kind))
+    else:
+        holds = not rule.least_value or any(_reaches(form, rule.least_value) for form in _forms(value, rule, kind))
+    shown = _shown(value, rule, kind)
+    return None if holds else f"has {rule.path}={shown}" if shown else f"has another value in {rule.path}"
+
+
+def _forms(value: Any, rule: Rule, kind: Kind) -> list[Any]:
+    """A Secret's value may be given plain or in base64."""
+    if kind.plural == "secrets" and rule.steps[0] == "data":
+        with contextlib.suppress(TypeError, ValueError):
+            return [value, base64.b64decode(value).decode()]
+    return [value]
+
+
+def _equal(value: Any, wanted: str | bool) -> bool:
+    if isinstance(value, bool) or isinstance(wanted, bool):
+        return str(value).lower() == str(wanted).lower()
+    return isinstance(value, (str, int, float)) and str(value) == wanted
+
+
+def _reaches(value: Any, least: int) -> bool:
+    """A list counts by its length."""
+    with contextlib.suppress(TypeError, ValueError):
+        return (len(value) if isinstance(value, list) else float(value)) >= least
+    return False
+
+
+def _shown(value: Any, rule: Rule, kind: Kind) -> str | None:
+    if is_confidential(kind) or _SENSITIVE_PATH.search(".".join(rule.steps)) or isinstance(value, (dict, list)):
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, default=str)
+    return (text or '""') if _WORD.fullmatch(text) else None

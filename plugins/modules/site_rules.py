@@ -1,0 +1,75 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+"""The site_rules check."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: site_rules
+short_description: Check a site's own conditions, given as data
+version_added: 1.1.0
+author: The scaleup.preflight maintainers (!UNKNOWN)
+description:
+  - Each rule selects objects of any kind, and says what must be true of them, or that there must be none.
+  - A rule that matches nothing fails. No value from a Secret is shown.
+extends_documentation_fragment:
+  - scaleup.preflight.common
+  - scaleup.preflight.common.timeout
+  - scaleup.preflight.common.module
+  - scaleup.preflight.cluster
+requirements:
+  - openshift, on the controller
+options:
+  rules:
+    description:
+      - A list of rules. Each has a C(kind), and optionally C(name), C(namespace), C(labels), C(condition), C(field),
+        C(equals), C(at_least), C(absent), C(severity) and C(remedy).
+      - By default C(preflight_rules).
+    type: raw
+"""
+
+EXAMPLES = r"""
+- name: Check this site's conditions
+  scaleup.preflight.site_rules:
+    rules:
+      - kind: clusteroperator
+        name: storage
+        condition: Available
+      - kind: configmap
+        name: change-freeze
+        namespace: openshift-config
+        absent: true
+        remedy: Wait until the change freeze is over.
+      - kind: pods
+        namespace: openshift-ingress
+        condition: Ready
+        at_least: 3
+        severity: warn
+  delegate_to: localhost
+"""
+
+RETURN = r"""
+check: {description: The name of this check., returned: always, type: str}
+status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+msg: {description: The summary of the worst finding., returned: always, type: str}
+duration_s: {description: Seconds that the check took., returned: always, type: float}
+findings:
+  description:
+    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
+    - A broken rule's subject is C(NAMESPACE/KIND/NAME), as far as the rule gives them. Its evidence has how many
+      objects it C(selected), and how many are C(meeting) it.
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils.checks.site_rules.check import CHECK
+from ..module_utils.runner.module import run_module
+
+
+def main() -> None:
+    run_module(CHECK)
+
+
+if __name__ == "__main__":
+    main()
