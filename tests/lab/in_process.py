@@ -10,7 +10,7 @@ import sys
 from datetime import datetime, timedelta
 from ipaddress import IPv4Network, IPv6Network
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status.check import CHECK as JOIN_STATUS
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import CONTROLLER
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.scaleup import Scaleup
@@ -23,6 +23,7 @@ from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.registry im
 from tests.lab.run import Record
 
 BY_NAME = {check.name: check for check in CHECKS}
+_MODULES = {**BY_NAME, JOIN_STATUS.name: JOIN_STATUS}
 
 _PLAIN = (type(None), bool, int, float, str, bytes, range, datetime, timedelta, enum.Enum, IPv4Network, IPv6Network)
 _IMPURE_MODULES = ("time", "posix", "io", "_io", "_socket", "_ssl", "_posixsubprocess", "_thread", "select")
@@ -68,7 +69,7 @@ def as_role(names, inventory, visitor=lambda *_: (), cluster=None):
 
 
 def as_task(name, options, inventory=None, host=CONTROLLER, visitor=lambda *_: (), cluster=None):
-    check = BY_NAME[name]
+    check = _MODULES[name]
     request = task_request(check, validated(options, check.options), inventory or Inventory({}), host, None)
     if cluster:
         sources = Sources(request, Hosts(visitor))
@@ -79,13 +80,12 @@ def as_task(name, options, inventory=None, host=CONTROLLER, visitor=lambda *_: (
 
 
 def _run(names, request, sources):
-    return [_judged(collected) for collected in collect([BY_NAME[name] for name in names], request, sources)]
+    return [_judged(one, sources.now) for one in collect([_MODULES[name] for name in names], request, sources)]
 
 
-def _judged(collected):
+def _judged(collected, now):
     require_plain(collected.seen)
     stored = dataclasses.replace(collected, seen=pickle.loads(pickle.dumps(collected.seen)))
-    now = utc_now()
     # The first time also imports what the judge needs.
     results = collected.judge(now)
     with impurities() as calls:

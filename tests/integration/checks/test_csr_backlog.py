@@ -7,6 +7,7 @@ import pytest
 from tests.integration.kube.tasks import ask
 from tests.lab import openshift, wire
 from tests.lab.api_front import Front
+from tests.lab.kube_signer import signer
 from tests.lab.manifests import csr
 
 CSR = "CertificateSigningRequest"
@@ -118,3 +119,13 @@ def test_a_request_in_a_hosts_real_name_is_found_whichever_other_checks_run(site
     run = ansible.preflight(site4.inventory(), preflight_only=only)
 
     assert [finding.code for finding in run.result("csr_backlog").findings] == ["csr_backlog.new_host_pending"]
+
+
+def test_not_issued_lasts_until_the_real_signer_runs(kube):
+    kube.apply(csr("waiting", state="Approved", age=600))
+    assert told(kube).codes == ["not_issued"]
+
+    with signer(kube) as signed:
+        signed("waiting")
+
+    assert (told(kube).codes, told(kube).evidence["by_state"]) == (["ok"], {"issued": 1})

@@ -1,0 +1,16 @@
+---
+# On all hosts, so that no --limit can miss it. The task runs once, and logs in to hosts by itself.
+- name: Watch the new nodes join
+  hosts: all:localhost
+  strategy: linear
+  gather_facts: false
+  any_errors_fatal: true
+  tags: always
+  tasks:
+    - name: Follow each node from stage to stage
+      scaleup.preflight.join_watch:
+        nodes: "{{ preflight_nodes | default(omit) }}"
+        wait: "{{ preflight_wait | default(1800) }}"
+        interval: "{{ preflight_interval | default(omit) }}"
+      delegate_to: localhost
+      run_once: true  # noqa: run-once[task] (the strategy is linear)

@@ -1,0 +1,57 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The task of the playbook `watch`: join_status in this process, which can print while it waits."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Iterable
+
+from ansible import constants
+from ansible.utils.display import Display
+
+from ..module_utils.checks.join_status.check import CHECK, collect
+from ..module_utils.core.findings import CONTROLLER, Result, explain
+from ..module_utils.playbooks.scaleup import Scaleup, require_whole
+from ..module_utils.runner.request import Request
+from ..module_utils.runner.run import run
+from ..module_utils.runner.sources import Sources
+from ..module_utils.sources.hosts.questions import Hosts
+from ..plugin_utils.adapters.action import Action
+from ..plugin_utils.adapters.arguments import validated
+from ..plugin_utils.adapters.workers import Workers
+from ..plugin_utils.report.timeline import Changes, ending
+
+
+class ActionModule(Action):
+    def perform(self) -> dict[str, Any]:
+        try:
+            result = self._follow()
+        except Exception as error:
+            result = Result(CHECK.name, [explain(error, CONTROLLER)])
+        _show(["", *ending(result), " "])
+        failed = result.status.blocks
+        return {
+            "failed": failed,
+            "msg": "Not every node has joined. See above." if failed else "Every node has joined.",
+        }
+
+    def _follow(self) -> Result:
+        """It finds the cluster as the role does, on 3.x through the first master."""
+        require_whole(self.inventory.groups)
+        scaleup = Scaleup.of(self.inventory.groups)
+        scaleup = replace(scaleup, left_out=frozenset(scaleup.new_hosts) - self.hosts_within_limit())
+        options = validated(self._task.args, CHECK.options)
+        request = Request(self.inventory, scaleup, scaleup.is_3x, options, required=[CHECK.name])
+        sources = Sources(request, Hosts(Workers(self, request.timeout).visit))
+        self.adopt_environment()
+        changes = Changes()
+        check = replace(CHECK, runs_for=(), collect=partial(collect, listener=lambda seen: _show(changes.lines(seen))))
+        (result,) = run([check], request, sources)
+        return result
+
+
+def _show(lines: Iterable[str]) -> None:
+    text = "\n".join(lines)
+    if text:
+        Display().display(text, stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))

@@ -1,0 +1,85 @@
+"""Tie each expected node to its Machine, its Node and its requests."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Iterator, Mapping, Sequence
+
+from ...core.hostnames import as_address, same_host
+from .signing_requests import SigningRequest
+from .snapshot import Machine, Node, Snapshot
+
+
+@dataclass(frozen=True)
+class Joiner:
+    """`subject` is what the operator calls it. More than one of `names` means that it cannot be told which is meant."""
+
+    subject: str
+    names: Sequence[str]
+    machine: Machine | None = None
+    node: Node | None = None
+    requests: Sequence[SigningRequest] = ()
+
+    @property
+    def addresses(self) -> set[str]:
+        return {address for part in (self.machine, self.node) if part for address in part.addresses}
+
+
+def find_joiners(hosts: Mapping[str, Sequence[str]], machine_set: str | None, seen: Snapshot) -> Iterator[Joiner]:
+    """`hosts` has the names that each expected node may go by, the likeliest first."""
+    index = _Index(seen)
+    for host, spellings in hosts.items():
+        machine = index.machine_called(spellings)
+        yield index.of_machine(host, machine) if machine else index.joiner(host, index.node_names(spellings), None)
+    for machine in machines_of(machine_set, seen):
+        yield index.of_machine(machine.name, machine)
+
+
+def machines_of(machine_set: str | None, seen: Snapshot) -> list[Machine]:
+    return [one for one in seen.machines or () if machine_set and machine_set in one.owners and one.phase != "Deleting"]
+
+
+class _Index:
+    def __init__(self, seen: Snapshot) -> None:
+        self._seen = seen
+        self._by_label: dict[str, list[str]] = defaultdict(list)
+        for name in {*seen.nodes, *seen.requests.by_node}:
+            self._by_label[name.partition(".")[0]].append(name)
+        self._by_address = {address: node.name for node in seen.nodes.values() for address in node.addresses}
+        self._by_provider = {node.provider_id: node.name for node in seen.nodes.values() if node.provider_id}
+        self._machines = {
+            name: machine
+            for machine in sorted(seen.machines or (), key=lambda machine: machine.created)
+            if machine.phase != "Deleting"
+            for name in (machine.name, machine.node, *machine.internal_names)
+        }
+
+    def machine_called(self, spellings: Sequence[str]) -> Machine | None:
+        return next((self._machines[name] for name in spellings if name in self._machines), None)
+
+    def of_machine(self, subject: str, machine: Machine) -> Joiner:
+        linked = machine.node or self._by_provider.get(machine.provider_id)
+        names = [linked] if linked else self.node_names([*machine.internal_names, machine.name, *machine.addresses])
+        return self.joiner(subject, names, machine)
+
+    def joiner(self, subject: str, names: Sequence[str], machine: Machine | None) -> Joiner:
+        if len(names) != 1:
+            return Joiner(subject, names, machine)
+        seen, name = self._seen, names[0]
+        machine = machine or self._machines.get(name)
+        return Joiner(subject, names, machine, seen.nodes.get(name), seen.requests.by_node.get(name, ()))
+
+    def node_names(self, spellings: Sequence[str]) -> list[str]:
+        """An exact name, else one with or without its domain, else that of the node which has the address."""
+        alike = [
+            (name, known)
+            for name in spellings
+            for known in self._by_label.get(name.partition(".")[0], ())
+            if same_host(name, known)
+        ]
+        exact = [known for name, known in alike if name == known]
+        # An inventory's loopback address is a tunnel's end, and names no machine.
+        addresses = [str(address) for address in map(as_address, spellings) if address and not address.is_loopback]
+        holders = [self._by_address[address] for address in addresses if address in self._by_address]
+        return exact[:1] or sorted({known for _, known in alike}) or holders[:1]

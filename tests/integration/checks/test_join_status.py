@@ -1,0 +1,333 @@
+"""join_status on real servers, with the real signer. The tests play the kubelet and OpenShift's controllers."""
+
+import threading
+import time
+
+import pytest
+import yaml
+
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status import check
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
+from tests.integration.kube.tasks import PATIENT, ask
+from tests.lab import joins, oc, processes, tools
+from tests.lab.api_front import JSON, Front
+from tests.lab.in_process import as_task
+from tests.lab.joins import machine, node, request
+from tests.lab.kube import may_read
+from tests.lab.kube_signer import CSR, approve, signer
+
+NEW = "worker-7"
+CONFIG = "machineconfiguration.openshift.io/"
+WATCH = tools.REPO / "playbooks/watch.yml"
+
+
+@pytest.fixture(params=["kube3", "kube4"])
+def kube(request):
+    return request.getfixturevalue(request.param)
+
+
+def told(cluster, **options):
+    return ask("join_status", cluster.config(), **(options or {"nodes": [NEW]}))
+
+
+def where(cluster, **options):
+    result = told(cluster, **options)
+    return result.evidence["stage"], *result.codes
+
+
+def annotated(cluster, **notes):
+    return node(cluster, NEW, metadata={"annotations": {CONFIG + key: value for key, value in notes.items()}})
+
+
+def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
+    assert where(kube) == ("client request", "no_request")
+
+    kube.apply(request(kube, "first", NEW, age=240))
+    pending = told(kube)
+    assert pending.summary.startswith(
+        "At client request for 4 minutes: the request first for worker-7, filed by system:"
+    )
+    assert pending.evidence["requester"].endswith(":node-bootstrapper")
+    assert pending.remedy.endswith("oc adm certificate approve first")
+
+    approve(kube, "first") if kube.version == "1.17" else oc.follow(kube, pending.remedy)
+    assert where(kube) == ("client request", "not_issued")
+
+    with signer(kube) as signed:
+        signed("first")
+        assert where(kube) == ("node", "not_registered")
+
+        kube.apply(node(kube, NEW, age=200))
+        assert where(kube) == ("serving request", "no_request")
+
+        kube.apply(request(kube, "second", NEW, serving=True))
+        assert where(kube) == ("serving request", "request_pending"), "Ready is not the end"
+
+        approve(kube, "second")
+        signed("second")
+
+    kube.set_condition("Node", NEW, "Ready", False, message="no CNI configuration file")
+    assert where(kube) == ("Ready", "not_ready")
+    assert "no CNI configuration file" in told(kube).summary
+
+    kube.apply(node(kube, NEW, metadata={"annotations": None}))
+    assert where(kube) == ("config", "config_pending")
+
+    kube.apply(node(kube, NEW))
+    assert (told(kube).verdicts, told(kube).summary) == (["pass ok"], "Joined as worker-7.")
+    assert {event["verb"] for event in kube.audit("admin") if "preflight" in event["userAgent"]} <= {"get", "list"}
+
+
+def test_a_node_whose_requests_were_swept_away_has_joined(kube):
+    kube.apply(node(kube, f"{NEW}.lab.test", age=7200))
+
+    assert told(kube).summary == "Joined as worker-7.lab.test."
+
+
+def test_a_request_that_does_not_fit_is_never_advised(kube4):
+    misfits = {
+        "stranger": ({"user": "mallory"}, "it should come from the node bootstrapper"),
+        "admin": ({"user": "system:admin"}, "it should come from the node bootstrapper"),
+        "masters": ({"groups": ["system:nodes", "system:masters"]}, "system:masters"),
+        "named": ({"names": ["api.lab.test"]}, "it also asks for api.lab.test"),
+        "neighbour": ({"serving": True, "user": "system:node:worker-0"}, "it should come from the node itself"),
+        "--all": ({}, "no kubelet names a request like that"),
+    }
+    for name, (how, why) in misfits.items():
+        kube4.apply(request(kube4, name, NEW, **how), request(kube4, "other", "worker-70"))
+
+        result = told(kube4)
+
+        assert result.verdicts == ["fail no_request", "warn request_suspect"], name
+        assert why in result.findings[1].summary
+        assert "certificate approve" not in result.text
+        kube4.delete(CSR, name)
+
+
+def test_a_new_3x_master_asks_as_the_administrator(kube3):
+    kube3.apply(request(kube3, "node-csr-Ab_3", NEW, user="system:admin"))
+
+    assert told(kube3).remedy.endswith("approve node-csr-Ab_3")
+
+
+def test_a_serving_request_may_name_only_the_nodes_own_addresses(kube4):
+    made = node(kube4, NEW)
+    own = made["status"]["addresses"][0]["address"]
+    kube4.apply(made, request(kube4, "odd", NEW, serving=True, names=[NEW, "127.9.9.9"], age=60))
+    assert told(kube4).verdicts == ["fail request_suspect"]
+
+    kube4.apply(request(kube4, "plain", NEW, serving=True, names=[NEW, own]))
+    assert told(kube4).verdicts == ["fail request_pending", "warn request_suspect"]
+    assert told(kube4).remedy.endswith("approve plain")
+
+
+def test_only_the_latest_request_counts_and_the_time_runs_from_the_first(kube4):
+    kube4.apply(node(kube4, NEW, age=2000), request(kube4, "a", NEW, serving=True, age=1800))
+    kube4.apply(request(kube4, "b", NEW, serving=True, age=900))
+    assert (told(kube4).evidence["request"], told(kube4).evidence["stage_s"] // 60) in [("b", 29), ("b", 30)]
+
+    kube4.apply(request(kube4, "b", NEW, serving=True, age=900, state="Issued"))
+    assert told(kube4).codes == ["ok"]
+
+
+def test_a_first_request_in_an_old_nodes_name_is_advised_only_if_that_node_is_down(kube4):
+    kube4.apply(node(kube4, NEW, ready=False, age=9000), request(kube4, "again", NEW))
+    assert where(kube4) == ("client request", "request_pending")
+
+    kube4.apply(node(kube4, NEW, age=9000))
+    assert told(kube4).verdicts == ["warn request_suspect", "pass ok"]
+
+
+def test_a_short_name_that_fits_two_nodes_is_not_guessed(kube4):
+    kube4.apply(node(kube4, f"{NEW}.east.test"), request(kube4, "west", f"{NEW}.west.test"))
+
+    assert told(kube4).verdicts == ["error ambiguous_name"]
+    assert told(kube4, nodes=[f"{NEW}.west.test"]).codes == ["request_pending"]
+
+
+def test_each_machine_of_a_set_is_told_apart(kube4):
+    joins.machine_set(kube4, 8)
+    uninitialized = {"taints": [{"key": "node.cloudprovider.kubernetes.io/uninitialized", "effect": "NoSchedule"}]}
+    kube4.apply(
+        machine("a", "Provisioning", conditions=[{"type": "InstanceExists", "status": "False", "message": "No quota"}]),
+        machine("b", "Provisioned"),
+        *(machine("c", "Provisioned", age=3 * 3600), request(kube4, "late", "ip-c")),
+        *(machine("d", "Provisioned"), node(kube4, "ip-d")),
+        *(machine("e", "Running", node="ip-e"), node(kube4, "ip-e", spec=uninitialized)),
+        *(machine("f", "Running", node="ip-f"), node(kube4, "ip-f")),
+        *(machine("g", "Provisioned"), request(kube4, "timely", "ip-g")),
+        machine("leaving", "Deleting"),
+        machine("foreign", "Failed", owner="lab-worker-b"),
+    )
+
+    found = {finding.subject: finding for finding in told(kube4, machine_set="lab-worker-a").findings}
+
+    assert {subject: finding.code.partition(".")[2] for subject, finding in found.items()} == {
+        **{"a": "machine_pending", "b": "no_request", "c": "request_pending", "d": "not_linked", "e": "not_linked"},
+        **{"f": "ok", "g": "request_pending", "lab-worker-a": "no_machine"},
+    }
+    assert found["a"].summary == "At machine for 10 minutes: the Machine is Provisioning (No quota)."
+    assert "more than 2 hours after the Machine" in found["c"].summary
+    assert "should within seconds" in found["g"].summary
+    assert "asks for 8 machines, and has 7" in found["lab-worker-a"].summary
+    assert told(kube4, nodes=["ip-f", "f"]).codes == ["ok", "ok"]
+    assert told(kube4, machine_set="lab-wroker-a").remedy == "Did you mean lab-worker-a?"
+
+
+def test_a_set_without_replicas_has_not_joined(kube4):
+    joins.machine_set(kube4, 0)
+
+    assert told(kube4, machine_set="lab-worker-a").verdicts == ["fail no_machine"]
+
+
+def test_the_approvers_cut_off_is_named(kube4):
+    kube4.apply(machine("a", "Provisioned"), request(kube4, "ours", "ip-a"), request(kube4, "noise", "worker-9"))
+    kube4.clone(CSR, "noise", 110)
+
+    assert "it has stopped, since more than 105" in told(kube4, nodes=["a"]).summary
+
+
+def test_a_final_failure_ends_the_wait_and_its_look_alike_does_not(kube4):
+    def outcome(*objects):
+        kube4.apply(*objects)
+        result = told(kube4, nodes=[NEW])
+        if result.evidence["final"]:
+            assert told(kube4, nodes=["worker-8", NEW], wait=3600).codes[0] == result.codes[0]
+        return result.codes[0], result.evidence["final"]
+
+    assert outcome(request(kube4, "old", NEW, state="Denied", age=3000)) == ("request_refused", False)
+    assert outcome(request(kube4, "new", NEW, state="Denied")) == ("request_refused", True)
+    assert outcome(annotated(kube4, state="Working", desiredConfig="next")) == ("config_pending", False)
+    assert outcome(annotated(kube4, desiredConfig="next")) == ("config_pending", False)
+    assert outcome(annotated(kube4, state="Degraded", reason="bad file data:,hush")) == ("config_degraded", False)
+    assert "hush" not in told(kube4).text
+    assert outcome(annotated(kube4, state="Unreconcilable")) == ("config_degraded", True)
+    assert outcome(machine(NEW, "Failed", errorMessage="No such image")) == ("machine_failed", True)
+
+    oc.follow(kube4, told(kube4).remedy)
+    assert kube4.list("Machine") == []
+
+
+def test_requests_do_not_grow_with_the_nodes(kube4):
+    kube4.apply(node(kube4, "many"))
+    kube4.clone("Node", "many", 200)
+
+    def requests(count):
+        kube4.clear_audit()
+        assert told(kube4, nodes=[f"many-{number:05}" for number in range(count)]).codes == ["ok"] * count
+        return len(kube4.audit("admin"))
+
+    assert requests(200) == requests(1)
+
+
+def test_the_first_cluster_role_is_enough_and_so_is_less(kube4):
+    released = yaml.safe_load((tools.REPO / "tests/integration/kube/released_clusterrole.yml").read_text())["rules"]
+    config = ("clusterversions.config.openshift.io", "infrastructures.config.openshift.io")
+    least = may_read("nodes", "certificatesigningrequests.certificates.k8s.io", *config)
+
+    def codes(rules):
+        return ask("join_status", kube4.config("reader", rules), nodes=["worker-0"], wait=3600).codes
+
+    assert [codes(released), codes(least), codes(least[:1] + least[2:])] == [["ok"], ["ok"], ["api_forbidden"]]
+
+
+def test_it_rides_out_an_outage_but_not_a_long_one(kube4, monkeypatch):
+    def outage(refusals):
+        """After one whole look the server fails, and meanwhile the node joins."""
+        state = {"looked": False, "left": refusals}
+
+        def fault(request, reply):
+            if state["looked"] and state["left"]:
+                state["left"] -= 1
+                if not state["left"]:
+                    kube4.apply(node(kube4, NEW))
+                return 502, JSON, b"{}"
+            state["looked"] = state["looked"] or "certificatesigningrequests" in request.path
+            return reply
+
+        with Front(kube4) as front:
+            front.fault = fault
+            return ask("join_status", kube4.config(token=True, server=front.url), nodes=[NEW], wait=600, interval=0.05)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(check, "LONGEST_OUTAGE_S", 0.3)
+        assert outage(10**6).verdicts == ["fail no_request", "error api_error"]
+
+    joined = outage(3)
+    assert joined.codes == ["ok"]
+    assert [span["stage"] for span in joined.evidence["timeline"]] == ["client request", "joined"]
+
+
+def test_the_wait_has_an_end(kube4):
+    assert told(kube4, nodes=[NEW], wait=1, interval=600).verdicts == ["fail no_request"]
+
+
+def test_by_default_it_follows_the_inventorys_new_hosts(kube4):
+    kube4.apply(node(kube4, "ip-7"))
+    inventory = Inventory({"new_workers": ["seven", "eight"]}, by_host={"seven": {"ansible_host": "IP-7.lab.test"}})
+
+    result = as_task("join_status", {"kubeconfig": kube4.config(), "timeout": PATIENT}, inventory)
+
+    assert result.said == [("no_request", "fail", "eight"), ("ok", "pass", "seven")]
+
+
+@pytest.mark.parametrize("options", [{}, {"nodes": ["a"], "wait": -1}, {"nodes": ["a"], "wait": 10**6}])
+def test_bad_input_is_refused(options):
+    assert ask("join_status", None, **options).codes == ["bad_input"]
+
+
+def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(kube4, ansible):
+    def shown(text):
+        logs = ansible.dir.glob("*-output")
+        return any(text in log.read_text() for log in logs)
+
+    def join():
+        for awaited, step in [
+            ("no kubelet has asked", [request(kube4, "first", NEW)]),
+            ("approve first", [request(kube4, "second", NEW, serving=True), node(kube4, NEW, age=0)]),
+            ("approve second", [request(kube4, "second", NEW, serving=True, state="Issued")]),
+        ]:
+            processes.wait_for(lambda awaited=awaited: shown(awaited) or time.sleep(0.1), awaited)
+            kube4.apply(*step)
+
+    kubelet = threading.Thread(target=join)
+    kubelet.start()
+    settings = {"preflight_nodes": NEW, "preflight_interval": 0.2, "preflight_wait": 90, "preflight_timeout": PATIENT}
+    run = ansible.play(WATCH, "", preflight_kubeconfig=kube4.kubeconfig(), **settings)
+    kubelet.join()
+
+    timeline = run.output.partition("JOINED: 1 of 1")[2].partition("ok:")[0].splitlines()
+    assert run.rc == 0
+    assert [line[12:29].strip() for line in timeline if line[2:3].isdigit()] == [
+        "client request",
+        "serving request",
+        "joined",
+    ]
+    assert run.output.count("approve first") == 1
+
+
+def test_on_3x_the_playbook_needs_only_the_inventory_and_asks_a_host_for_its_name(site3, ansible):
+    cluster = site3.cluster
+    inventory = site3.inventory(new_nodes=["node-2"])
+    site3.hosts["node-2"].set_hostname("ip-10-77-16-12")
+    cluster.apply(request(cluster, "node-csr-x", "ip-10-77-16-12"))
+
+    run = ansible.play(WATCH, inventory, preflight_wait=0)
+
+    assert run.rc == 2
+    assert "NOT JOINED: 0 of 1" in run.output
+    assert "oc adm certificate approve node-csr-x" in run.output
+
+
+def test_the_module_and_the_playbook_on_every_ansible(kube4, any_ansible):
+    kube4.apply(machine("a", "Failed", errorMessage="{{ 6 * 7 }} \x1b[2J"))
+    joins.machine_set(kube4, 1)
+    kubeconfig = kube4.kubeconfig()
+
+    result = any_ansible.module("join_status", {"kubeconfig": kubeconfig, "nodes": "worker-0,a", "timeout": PATIENT})
+    run = any_ansible.play(WATCH, "", preflight_kubeconfig=kubeconfig, preflight_machine_set="lab-worker-a")
+
+    assert (result.failed, result.changed) == (True, False)
+    assert [finding.code for finding in result.findings] == ["join_status.machine_failed", "join_status.ok"]
+    assert run.rc == 2
+    assert "failed for good ({{ 6 * 7 }} \\x1b[2J)" in run.output
