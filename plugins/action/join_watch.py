@@ -29,7 +29,7 @@ class ActionModule(Action):
             result = self._follow()
         except Exception as error:
             result = Result(CHECK.name, [explain(error, CONTROLLER)])
-        _show(["", *ending(result), " "])
+        _show(["", *ending(result), " "], stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))
         failed = result.status.blocks
         return {
             "failed": failed,
@@ -46,12 +46,14 @@ class ActionModule(Action):
         sources = Sources(request, Hosts(Workers(self, request.timeout).visit))
         self.adopt_environment()
         changes = Changes()
-        check = replace(CHECK, runs_for=(), collect=partial(collect, listener=lambda seen: _show(changes.lines(seen))))
+        # Into a pipe or a file, Ansible would hold standard output back until the task has ended.
+        follow = partial(collect, listener=lambda seen: _show(changes.lines(seen), stderr=True))
+        check = replace(CHECK, runs_for=(), collect=follow)
         (result,) = run([check], request, sources)
         return result
 
 
-def _show(lines: Iterable[str]) -> None:
+def _show(lines: Iterable[str], stderr: bool) -> None:
     text = "\n".join(lines)
     if text:
-        Display().display(text, stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))
+        Display().display(text, stderr=stderr)

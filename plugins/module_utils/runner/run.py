@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..core.findings import CONTROLLER, Finding, Result, explain, if_known, skip
+from ..core.findings import CONTROLLER, SKIP, Finding, Result, explain, if_known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
 from ..playbooks.scaleup import KINDS_3X, Scaleup
 from ..sources.hosts.questions import Ask, Hosts
+from ..sources.kube.errors import LACKS_IN_CAPTURE
 from ..sources.kube.options import names_a_cluster, with_environment
 from .contract import Check
 from .request import Request
@@ -31,12 +32,17 @@ class Collected:
     def judge(self, now: datetime) -> list[Result]:
         def findings(host: str) -> Iterator[Finding]:
             found = if_known(self.seen[host], lambda seen: self.check.judge(host, seen, now))
-            return (finding.required(self.is_required) for finding in found)
+            return (_excused(finding).required(self.is_required) for finding in found)
 
         def result(host: str) -> Result:
             return replace(Result.of(self.check.name, lambda: findings(host), host), duration_s=self.seconds)
 
         return [result(host) for host in self.seen]
+
+
+def _excused(finding: Finding) -> Finding:
+    """Only preflight_require makes an error of what a capture lacks, not a task or a check's own variable."""
+    return replace(finding, status=SKIP) if finding.is_not_tested and LACKS_IN_CAPTURE in finding.evidence else finding
 
 
 def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Result]:

@@ -163,8 +163,14 @@ def test_each_machine_of_a_set_is_told_apart(kube4):
     found = {finding.subject: finding for finding in told(kube4, machine_set="lab-worker-a").findings}
 
     assert {subject: finding.code.partition(".")[2] for subject, finding in found.items()} == {
-        **{"a": "machine_pending", "b": "no_request", "c": "request_pending", "d": "not_linked", "e": "not_linked"},
-        **{"f": "ok", "g": "request_pending", "lab-worker-a": "no_machine"},
+        "a": "machine_pending",
+        "b": "no_request",
+        "c": "request_pending",
+        "d": "not_linked",
+        "e": "not_linked",
+        "f": "ok",
+        "g": "request_pending",
+        "lab-worker-a": "no_machine",
     }
     assert found["a"].summary == "At machine for 10 minutes: the Machine is Provisioning (No quota)."
     assert "more than 2 hours after the Machine" in found["c"].summary

@@ -203,7 +203,7 @@ def test_no_secret_value_is_collected_or_shown(cluster):
         ([{"kind": "pod", "at_least": 2, "absent": True}], "contradict"),
         ([{"kind": "pod", "severity": "high"}], "fail, warn"),
         ([{"kind": "pod"}] * 201, "at most 200"),
-        ("[" * 5000, "too large"),
+        ("[" * 200 + "a", "cannot be read as JSON or YAML"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )

@@ -56,6 +56,8 @@ def inputs(request: Request) -> Inputs:
     machine_set = (
         None if named and not options.get("machine_set") else request.value("machine_set", "preflight_machine_set")
     )
+    # Also as `oc get -o name` prints them.
+    named, machine_set = [name.rpartition("/")[2] for name in named], to_text(machine_set).strip().rpartition("/")[2]
     new = [] if named or machine_set else request.scaleup.new_nodes
     if not (named or machine_set or new):
         raise bad_input(
@@ -68,7 +70,7 @@ def inputs(request: Request) -> Inputs:
         raise bad_input(f"wait is {wait}.", f"Give a number of seconds up to {LONGEST_WAIT_S}.")
     hosts = {**{name: [name.lower()] for name in named}, **{host: _spellings(host, request) for host in new}}
     interval = to_timeout(options.get("interval"), "interval")
-    return Inputs(hosts, request.others(new), to_text(machine_set).strip() or None, wait, interval)
+    return Inputs(hosts, request.others(new), machine_set or None, wait, interval)
 
 
 def _spellings(host: str, request: Request) -> list[str]:
@@ -117,7 +119,9 @@ class _Lookout:
         self._setting = self._setting or (self._playbook(), basics.is_hosted(cluster))
         snapshot = look(cluster, *self._setting, given.machine_set)
         found = standings(given.hosts, given.machine_set, snapshot)
-        self.last = Seen(snapshot.now, found, complaints=snapshot.complaints).after(self.last)
+        # An object that cannot be read never makes a node count as joined.
+        complaints = [complaint.only_warning() for complaint in snapshot.complaints]
+        self.last = Seen(snapshot.now, found, complaints=complaints).after(self.last)
         return self.last
 
     def _playbook(self) -> Playbook | None:
@@ -143,8 +147,7 @@ CHECK = Check(
     reads=[
         *basics.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
-        *(kind.to_list() for kind in (CSR_KINDS[0], MACHINES)),
-        MACHINE_SETS.to_get(),
+        *(kind.to_list() for kind in (CSR_KINDS[0], MACHINES, MACHINE_SETS)),
     ],
     inputs=inputs,
     collect=collect,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.findings import ERROR, FAIL, PASS, WARN, Codes
 
-_AT = "At {stage} for {stage_s}: "
+_AT = "At {stage}{spent}: "
 _FINAL = "Final: it ends the wait."
 _MACHINE_API = "oc -n openshift-machine-api"
 

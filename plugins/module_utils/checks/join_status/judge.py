@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Iterator, Mapping, NamedTuple, Sequence
 
-from ...core.findings import Finding
+from ...core.findings import MOST_ITEMS, Finding
+from ...core.text import duration
 from .stages import Stage, Standing
 
 
@@ -47,8 +48,12 @@ class Seen:
             {"stage": entered.stage.value, "since": entered.time, "seconds": max(end - entered.time, timedelta())}
             for entered, end in zip(timeline, ends)
         ]
-        evidence = {"stage": standing.stage.value, "stage_s": spans[-1]["seconds"], "final": standing.is_final}
-        return standing.code.about(subject, **standing.facts, **evidence, timeline=spans[-20:])
+        so_far = max(self.now - timeline[-1].time, timedelta())
+        # Where no object tells when the stage began, only the watch's own time is known.
+        is_known = standing.since or len(timeline) > 1
+        spent = f" for {'' if is_known else 'at least '}{duration(so_far)}" if is_known or so_far else ""
+        evidence = {"stage": standing.stage.value, "stage_s": so_far, "spent": spent, "final": standing.is_final}
+        return standing.code.about(subject, **standing.facts, **evidence, timeline=spans[-MOST_ITEMS:])
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterator[Finding]:

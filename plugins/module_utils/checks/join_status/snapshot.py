@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Mapping, Sequence
 
 from ...core.clock import from_timestamp
-from ...core.findings import Finding, Stop, bad_input
+from ...core.findings import Finding, bad_input
 from ...core.text import suggestion
 from ...playbooks.releases import Playbook
 from ...sources.kube import kinds
@@ -147,15 +147,14 @@ def look(cluster: Cluster, playbook: Playbook | None, is_hosted: bool, machine_s
 
 
 def _replicas(cluster: Cluster, name: str) -> int:
-    item = cluster.get(MACHINE_SETS, name, MACHINE_API)
-    if item is None:
-        others = []
-        with contextlib.suppress(Stop):
-            others = cluster.list(MACHINE_SETS, lambda one: str(one["metadata"]["name"]), MACHINE_API).value
-        fix = suggestion(name, others) if others else "This cluster has none: name the nodes instead."
+    listing = cluster.list(
+        MACHINE_SETS, lambda one: (one["metadata"]["name"], dig(one, "spec", "replicas")), MACHINE_API
+    )
+    sets = dict(listing.value)
+    if name not in sets:
+        fix = suggestion(name, sets) if sets else "This cluster has none: name the nodes instead."
         raise bad_input(f"There is no MachineSet {name}.", fix)
-    replicas = dig(item, "spec", "replicas")
-    return 1 if replicas is None else int(replicas)
+    return 1 if sets[name] is None else int(sets[name])
 
 
 def _addresses(item: Object, only: str | None = None) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Sequence
 
-from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, observe
 from ...core.text import few, suggestion
 from ...playbooks.scaleup import ScaleupKind
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -14,6 +14,7 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.discovery import Discovery, Served
+from ...sources.kube.errors import not_collected
 from ...sources.kube.labels import parse_selector
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
@@ -91,7 +92,7 @@ def _unknown(rule: Rule, cluster: Cluster, discovery: Discovery) -> Finding:
     if not cluster.transport.knows_every_kind:
         why = "the capture has no kind of that name, and does not say which kinds the cluster has."
         how = "Write the kind in full, not by its short name, or run against the live cluster."
-        return not_tested(f"The rule about {rule.subject}", why, how, rule.subject)
+        return not_collected(f"The rule about {rule.subject}", why, how, rule.subject).finding
     doubt = f", unless it is in {few(sorted(discovery.silent_groups))}, which did not answer" * bool(
         discovery.silent_groups
     )

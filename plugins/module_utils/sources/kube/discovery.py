@@ -94,14 +94,14 @@ def _discoverer(cluster: Cluster) -> Any:
     dynamic = require("openshift.dynamic", "openshift")
 
     class ReadOnlyClient(dynamic.DynamicClient):  # type: ignore[name-defined]
-        def request(self, method: str, path: str, serializer: Any = dynamic.ResourceInstance, **_: Any) -> Any:
+        def request(self, method: str, path: str, **_: Any) -> Any:
             # The library wants versions only to choose the legacy /oapi, whose kinds are in groups too.
             if path.startswith("/version"):
                 return {}
             document = cluster.get_path(f"/{path.lstrip('/')}")
             if not document or "kind" not in document:
                 raise Stop(cluster.transport.bad_reply(f"it does not say which kinds it serves at {path}").finding)
-            return serializer(self, document)
+            return SimpleNamespace(groups=document.get("groups") or [], resources=document.get("resources"))
 
     # The library's default is a file that all runs share, and that may describe another cluster at the same address.
     with tempfile.TemporaryDirectory(prefix="preflight-") as folder:

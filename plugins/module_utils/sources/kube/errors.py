@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.findings import ERROR, Codes, Stop, not_tested
+
+# The key in its evidence that marks a finding as something that a capture cannot tell.
+LACKS_IN_CAPTURE = "capture"
 
 _CHECK_PATH = (
     "Correct it, or name another: in the role with openshift_kubeconfig_path (4.x) or preflight_kubeconfig, and ad hoc "
@@ -93,6 +98,10 @@ class NotCollected(Stop):
     """A capture cannot answer this. The finding is `not_tested`."""
 
 
-def needs_live_cluster(what: str, subject: str = "cluster") -> NotCollected:
-    why = "a capture is judged without any host or network."
-    return NotCollected(not_tested(what, why, "Run against the live cluster.", subject))
+def not_collected(what: str, why: str, how: str = "Run against the live cluster.", subject: str = "cluster") -> Stop:
+    finding = not_tested(what, why, how, subject)
+    return NotCollected(replace(finding, evidence={**finding.evidence, LACKS_IN_CAPTURE: True}))
+
+
+def needs_live_cluster(what: str, subject: str = "cluster") -> Stop:
+    return not_collected(what, "a capture is judged without any host or network.", subject=subject)

@@ -11,8 +11,8 @@ from typing import Any, Dict, Iterator, Sequence
 
 from ....core.clock import from_timestamp
 from ....core.documents import Unreadable, parse_document
-from ....core.findings import Stop, not_tested
-from ..errors import NotCollected
+from ....core.findings import Stop
+from ..errors import not_collected
 from ..objects import Object, condition, dig
 from .layout import TIMESTAMP, Files, Layout, Place
 from .members import Member, Members
@@ -151,5 +151,4 @@ class _SecretData(Dict[str, Any]):
         return [(key, self[key]) for key in self]
 
     def _masked(self) -> Stop:
-        what = f"What the secret {self._secret} holds"
-        return NotCollected(not_tested(what, "a capture masks it.", "Run against the live cluster."))
+        return not_collected(f"What the secret {self._secret} holds", "a capture masks it.")

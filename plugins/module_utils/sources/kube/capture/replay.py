@@ -12,10 +12,10 @@ from functools import cached_property
 from typing import Any, Mapping
 from urllib.parse import parse_qsl, unquote
 
-from ....core.findings import Observed, Stop, known, not_tested, observe
+from ....core.findings import Observed, Stop, known, observe
 from ..cluster import Cluster
 from ..credentials import Credentials
-from ..errors import NotCollected, needs_live_cluster
+from ..errors import needs_live_cluster, not_collected
 from ..kinds import INFRASTRUCTURES
 from ..kubeconfig import Kubeconfig
 from ..labels import parse_selector
@@ -113,7 +113,7 @@ class Replay(Transport):
         ]
 
 
-def _not_collected(place: Place, resource: str) -> NotCollected:
+def _not_collected(place: Place, resource: str) -> Stop:
     kind = f"{place.plural}.{place.group}".rstrip(".")
     # Only a whole namespace comes with lists of its built-in kinds, which show what is absent too.
     is_listed = place.namespace and place.group in ("", "apps", "batch")
@@ -122,7 +122,7 @@ def _not_collected(place: Place, resource: str) -> NotCollected:
         "Run against the live cluster. Or, if there are any, collect them into the folder that holds the capture's "
         f"cluster-scoped-resources. Run: oc adm inspect --dest-dir=FOLDER {shlex.join(words)}"
     )
-    return NotCollected(not_tested(f"What depends on {resource}", "the capture does not hold that.", how))
+    return not_collected(f"What depends on {resource}", "the capture does not hold that.", how)
 
 
 def _no_kubeconfig() -> Kubeconfig:
