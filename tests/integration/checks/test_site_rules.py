@@ -185,6 +185,7 @@ def test_no_secret_value_is_collected_or_shown(cluster):
     [
         (None, "There are no rules"),
         ("rules.yml", "use -e @FILE"),
+        ("# Ours\n---\nkind: pod\n---\nkind: node\n", "several YAML documents"),
         ([{"kind": "pod", "conditon": "Ready"}], "rule 1: there is no key 'conditon'. Did you mean condition?"),
         ([{"kind": "pod"}, {"name": "a"}], "rule 2: it has no kind"),
         ([{"kind": "co/storage"}], "name goes into name"),

@@ -57,6 +57,9 @@ class Rule:
 
 
 def parse_rules(value: object, name: str) -> list[Rule]:
+    # Only the first document would be read, and the other rules would pass unseen.
+    if isinstance(value, str) and re.search(r"(?m)^---\s+\S", re.sub(r"^\ufeff?(?:\s|#.*\n)*(?:---)?", "", value)):
+        raise bad_input(f"{name} has several YAML documents.", "Take the lines with --- out, and write one list.")
     entries = to_items(value, name)
     # The text of a variables file, read with a look-up.
     if len(entries) == 1 and isinstance(entries[0], Mapping) and list(entries[0]) == ["preflight_rules"]:
