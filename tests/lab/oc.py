@@ -36,7 +36,9 @@ def must_gather(cluster, folder):
     inner = folder / IMAGE_FOLDER
     kinds = "clusterversions,clusteroperators,certificatesigningrequests,nodes,machineconfigpools,machineconfigs"
     inspect(cluster, inner, kinds)
-    inspect(cluster, inner, *(f"ns/{name}" for name in NAMESPACES))
+    # On a busy machine, one call for all would outlast a command's time limit.
+    for start in range(0, len(NAMESPACES), 3):
+        inspect(cluster, inner, *(f"ns/{name}" for name in NAMESPACES[start : start + 3]))
     inspect(cluster, inner, "leases,machines", "--all-namespaces")
     (folder / "timestamp").write_text("2031-01-01 09:00:00.5 +0900 JST m=+0.1\n")
     return folder

@@ -46,6 +46,7 @@ def copy(healthy, tmp_path):
 
 def judged(names, groups=WORKERS, **settings):
     settings = {"preflight_rules": RULES, "preflight_timeout": PATIENT, **settings}
+    groups = {**groups, "all": [host for hosts in groups.values() for host in hosts]}
     told = as_role(names, Inventory(groups, settings), visitor=lambda *_: pytest.fail("a host was visited"))
     return dict(zip(names, told))
 
