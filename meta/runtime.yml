@@ -8,6 +8,8 @@ action_groups:
     - control_plane
     - csr_backlog
     - heketi_secret
+    - join_status
     - mcs_endpoint
     - node_identity
     - node_requirements
+    - site_rules

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import stock
-from tests.benchmarks.measure import Bench, medians
+from tests.benchmarks.capture import capture
+from tests.benchmarks.measure import Bench, held, medians
 from tests.integration.gate.plays import role
 from tests.lab import isolation, manifests, openshift
 from tests.lab.hosts import Hosts
@@ -17,11 +18,6 @@ from tests.lab.sites import Site3, Site4
 FIRST_SIX = "inventory,etcd_ca,heketi_secret,csr_backlog,control_plane,mcs_endpoint"
 # uri needs a newer Python than 3.6, and both sides get the same.
 LINE = {"python": None, "ansible_python_interpreter": "/usr/bin/python3"}
-
-
-def held(name, value, most):
-    print(f"  {name}: {value:.2f} (at most {most:g}) {'ok' if value <= most else 'MISSED'}", flush=True)
-    return value <= most
 
 
 def workers(count):
@@ -149,7 +145,7 @@ def dead(site, ansible, rounds):
     yield held("three against one", three.seconds / min(first.seconds, last.seconds), 1.3)
 
 
-BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead)}
+BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture)}
 
 
 @contextlib.contextmanager

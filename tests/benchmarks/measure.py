@@ -43,6 +43,11 @@ class Bench(Controller):
         return super().run("python", "-c", _WATCHER, self.bin / program, *args, report_dir=report_dir)
 
 
+def held(name, value, most):
+    print(f"  {name}: {value:.2f} (at most {most:g}) {'ok' if value <= most else 'MISSED'}", flush=True)
+    return value <= most
+
+
 def medians(rounds, *commands, status=0):
     """Each command returns a Run, which must end with `status`. A first round warms the caches and is not counted."""
     costs = [[_cost(command(), status) for command in commands] for _ in range(1 + rounds)][1:]

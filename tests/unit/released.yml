@@ -4,7 +4,7 @@ variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_s
   preflight_timeout, preflight_report_dir, preflight_openshift_ansible_version, preflight_max_pending,
   preflight_cloud_provider, preflight_cloud, preflight_cloud_profile, preflight_cloud_region, preflight_cloud_network,
   preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups, preflight_machine_count,
-  preflight_require]
+  preflight_require, preflight_must_gather, preflight_rules]
 checks:
   inventory:
     options: [scaleup]
@@ -126,3 +126,13 @@ checks:
       client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
       api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
       probe_failed, not_probed, permission_denied]
+  site_rules:
+    options: [rules, must_gather, timeout,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy]
+    codes: [not_tested, ok, no_match, not_met, present, unknown_kind, capture_unreadable]
+  join_status:
+    options: [nodes, machine_set, wait, interval, must_gather, timeout,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy]
+    codes: [not_tested,
+      ok, no_machine, machine_pending, machine_failed, no_request, request_pending, request_suspect, request_refused,
+      not_issued, not_registered, not_linked, not_ready, config_pending, config_degraded, ambiguous_name]

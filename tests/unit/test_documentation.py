@@ -10,7 +10,7 @@ from tests.lab.tools import REPO
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").rglob("*.md"))]
 STATS = ("preflight_verdict", "preflight_counts", "preflight_blocking_codes")
-CHECKS = {check.name: check for check in generate.checks()}
+CHECKS = {check.name: check for check in generate.modules()}
 
 
 def argument_spec(name):
@@ -55,7 +55,7 @@ def test_every_variable_that_the_role_reads_is_documented():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_finding_codes_on_a_page_exist(page):
     text = page.read_text()
-    codes = {code for codes in generate.plugin("plugin_utils.gate.registry").full_codes().values() for code in codes}
+    codes = {f"{check.name}.{code.name}" for check in CHECKS.values() for code in check.all_codes}
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     named = re.findall(rf"(?<![\w/.])(?:{'|'.join(CHECKS)})\.(?!md\b|py\b|yml\b)[a-z_]+\b(?!\*)", text)
 

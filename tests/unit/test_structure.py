@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.registry import NAMES
+from tests.generate import OUTSIDE_THE_GATE
 from tests.lab.in_process import impurities, require_plain
 from tests.lab.tools import REPO
 
@@ -29,7 +30,7 @@ def is_version(node):
 
 
 def test_every_check_has_one_home_and_is_registered():
-    assert {path.parent.name for path in UTILS.glob("checks/*/check.py")} == set(NAMES)
+    assert {path.parent.name for path in UTILS.glob("checks/*/check.py")} == {*NAMES, *OUTSIDE_THE_GATE}
 
 
 def test_only_playbooks_compares_versions():

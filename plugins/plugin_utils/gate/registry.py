@@ -21,6 +21,7 @@ NAMES = (
     "api_endpoint",
     "mcs_endpoint",
     "security_group",
+    "site_rules",
 )
 CHECKS: list[Check[Any, Any]] = [
     import_module(f"...module_utils.checks.{name}.check", __package__).CHECK for name in NAMES

@@ -36,7 +36,9 @@ class Scope:
 def sentences(report: Mapping[str, Any]) -> list[str]:
     """A report from before these fields has none."""
     cluster, scope, said = report.get("cluster", {}), report.get("scope", {}), []
-    if cluster:
+    if "captured" in cluster:
+        said.append(f"From a capture of {cluster['captured'][:16].replace('T', ' ')} UTC, not from the live cluster.")
+    if "api" in cluster:
         version = f", OpenShift {cluster['version']}" if "version" in cluster else ""
         platform = f" on {cluster['platform']}" if cluster.get("platform", "None") != "None" else ""
         said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")

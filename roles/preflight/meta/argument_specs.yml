@@ -20,6 +20,14 @@ argument_specs:
           on 3.x the first master's
           C(admin.kubeconfig); else C(K8S_AUTH_*), C(KUBECONFIG) or C(~/.kube/config).
         type: raw
+      preflight_must_gather:
+        description: >-
+          Judge this capture instead of a live cluster: a folder of C(oc adm must-gather) or C(oc adm inspect), or a
+          C(.tar), C(.tar.gz) or C(.tar.xz) of one.
+        type: str
+      preflight_rules:
+        description: The site's own conditions, as a list of rules for C(site_rules).
+        type: raw
       preflight_only:
         description: Run only these checks, given as a list or a comma-separated string.
         type: raw

@@ -9,7 +9,7 @@ def test_a_healthy_4x_site_passes(site4, any_ansible):
     run = any_ansible.preflight(site4.inventory())
 
     assert (run.rc, run.report.verdict) == (0, "pass")
-    assert run.report.counts == {"fail": 0, "error": 0, "warn": 0, "waived": 0, "pass": 8, "skip": 5}
+    assert run.report.counts == {"fail": 0, "error": 0, "warn": 0, "waived": 0, "pass": 8, "skip": 6}
     assert "Preflight PASSED" in run.output
     assert "WARNING" not in run.output.replace("DEPRECATION WARNING", "")
 

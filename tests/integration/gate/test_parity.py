@@ -48,6 +48,10 @@ def machines_that_the_approver_would_ignore(site4):
     return Planted(site4.inventory({"preflight_scaleup": "machine", "preflight_machine_count": 3}))
 
 
+def a_rule_that_matches_nothing(site4):
+    return Planted(site4.inventory({"preflight_rules": [{"kind": "clusteroperator", "name": "storage"}]}))
+
+
 def a_pool_that_does_not_exist(site4):
     return Planted(site4.inventory({"openshift_node_machineconfigpool": "gpu"}))
 
@@ -160,6 +164,7 @@ SAME = [
     ("control_plane", a_master_in_etcd_without_its_pod, "fail pod_missing"),
     ("csr_backlog", a_backlog_above_the_inventorys_limit, "fail too_many_pending, warn new_host_pending"),
     ("csr_backlog", machines_that_the_approver_would_ignore, "fail approver_cut_off"),
+    ("site_rules", a_rule_that_matches_nothing, "fail no_match"),
     ("cluster_health", a_pool_that_does_not_exist, "fail pool_missing"),
     ("cluster_health", a_master_that_would_wait_for_sync_pods, "fail sync_unavailable"),
     ("heketi_secret", the_registry_incident, "fail no_key"),

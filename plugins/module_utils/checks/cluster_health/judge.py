@@ -102,7 +102,7 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     for name, pool in seen.pools.items():
         yield from if_known(pool, partial(judge_pool, name, state.playbook.release, join.machines))
     if seen.trust:
-        yield from four.trust(known(seen.trust), seen.now)
+        yield from if_known(seen.trust, lambda trust: four.trust(trust, seen.now))
 
 
 def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:

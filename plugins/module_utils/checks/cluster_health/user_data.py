@@ -8,6 +8,7 @@ from typing import Sequence
 from urllib.parse import unquote
 
 from ...core.certificates import Certificate, parse_bundle
+from ...core.findings import observe
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import dig
@@ -23,13 +24,17 @@ def read_trust(cluster: Cluster, pools: Sequence[str]) -> Trust:
     rotated = cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", "openshift-machine-config-operator")
     bundle = dig(rotated, "data", "ca-bundle.crt")
     bundle = bundle or dig(cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system"), "data", "ca.crt")
+    return Trust(parse_bundle(bundle or ""), observe(lambda: _trusted(cluster, pools)))
+
+
+def _trusted(cluster: Cluster, pools: Sequence[str]) -> dict[str, list[Certificate]]:
     user_data = {}
     for pool in pools:
         name, encoded = _user_data(cluster, pool)
         authorities = _authorities(encoded) if encoded else None
         if authorities is not None:
             user_data[name] = authorities
-    return Trust(parse_bundle(bundle or ""), user_data)
+    return user_data
 
 
 def _user_data(cluster: Cluster, pool: str) -> tuple[str, str | None]:

@@ -45,13 +45,16 @@ async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
     for layout in (*((OPENSHIFT_3, OPENSHIFT_4) if is_3x else (OPENSHIFT_4, OPENSHIFT_3)), KUBEADM):
         listings = {part.name: basics.pods(cluster, part.namespace, part.labels) for part in layout.components}
         if any(listing.value or listing.malformed for listing in listings.values()):
+            ages = observe(lambda: _lease_ages(cluster, candidates))
+            doubts = [ages] if isinstance(ages, Finding) else []
+            doubts += [found for part in listings.values() for found in part.complaints()]
             seen = replace(
                 seen,
                 layout=layout,
                 pods={name: listing.value for name, listing in listings.items()},
-                lease_ages=_lease_ages(cluster, candidates),
+                lease_ages={} if isinstance(ages, Finding) else ages,
                 rolling_out=_rolling_out(cluster) if layout is OPENSHIFT_4 else (),
-                complaints=[*seen.complaints, *(found for part in listings.values() for found in part.complaints())],
+                complaints=[*seen.complaints, *doubts],
             )
             break
     return {CONTROLLER: seen}

@@ -59,6 +59,7 @@ def inputs(request: Request) -> Inputs:
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
+    sources.require_live("Whether the new nodes reach the config server")
     playbook, timeout = given.playbook, sources.timeout
     origin, internal_api = (Origin(), None) if given.url else _origin(given, sources)
     if given.for_machines and not given.workers:

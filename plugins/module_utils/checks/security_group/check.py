@@ -126,6 +126,7 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
         if platform in PROVIDERS:
             raise Stop(_untested("preflight_cloud_provider is not set.", [str(platform)]))
         raise skip("preflight_cloud_provider is not set.")
+    sources.require_live("Whether the cloud admits the new nodes' traffic")
     found: list[Observed[Flow]]
     if given.join:
         peers = _peers(given.join, sources.cluster)
