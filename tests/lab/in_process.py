@@ -11,7 +11,12 @@ from datetime import datetime, timedelta
 from ipaddress import IPv4Network, IPv6Network
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status.check import CHECK as JOIN_STATUS
-from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import CONTROLLER
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import (
+    CONTROLLER,
+    Finding,
+    Result,
+    observe,
+)
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.scaleup import Scaleup
 from ansible_collections.scaleup.preflight.plugins.module_utils.runner.request import Request
@@ -70,7 +75,10 @@ def as_role(names, inventory, visitor=lambda *_: (), cluster=None):
 
 def as_task(name, options, inventory=None, host=CONTROLLER, visitor=lambda *_: (), cluster=None):
     check = _MODULES[name]
-    request = task_request(check, validated(options, check.options), inventory or Inventory({}), host, None)
+    options = observe(lambda: validated(options, check.options))
+    if isinstance(options, Finding):
+        return Told([Result(name, [options])])
+    request = task_request(check, options, inventory or Inventory({}), host, None)
     if cluster:
         sources = Sources(request, Hosts(visitor))
         sources.cluster = cluster

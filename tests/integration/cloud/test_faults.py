@@ -149,11 +149,11 @@ def test_missing_library_names_the_package(ask, monkeypatch, provider, module, p
         (["worker-0"], "10.0.0.5", {}, "'worker-0' is neither an address nor a CIDR"),
         (["10.0.0.300"], "10.0.0.5", {}, "'10.0.0.300' is neither"),
         (["10.0.0.21"], "https://api-int:22623", {}, "'https://api-int:22623' is neither"),
-        (["10.0.0.21"], "", {}, "'' is neither"),
+        (["10.0.0.21"], "", {}, "no source or no target"),
         (["0.0.0.0/0"], "10.0.0.5", {}, "wider than any network of machines"),
         (["fd00::1"], "10.0.0.5", {}, "different address families"),
         (["10.0.0.21"], "10.0.0.5", {"port": 65536}, "65536 is not a port"),
-        (["10.0.0.21"], "10.0.0.5", {"protocol": "icmp"}, "icmp is not a protocol"),
+        (["10.0.0.21"], "10.0.0.5", {"protocol": "icmp"}, "protocol cannot be icmp"),
     ],
 )
 def test_bad_input_is_refused_before_the_cloud_is_asked(sources, target, options, told):
