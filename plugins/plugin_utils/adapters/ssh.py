@@ -13,8 +13,10 @@ from typing import Any, Iterator, Sequence
 
 from ansible import constants
 from ansible.errors import AnsibleError
+from ansible.utils.display import Display
 
 from ...module_utils.core.findings import Stop, bad_input
+from ...module_utils.core.text import inert
 from ...module_utils.core.waiting import Overdue
 from ...module_utils.sources.hosts.errors import BECOME_FAILED, NO_PYTHON, PROBE_FAILED, UNREACHABLE
 from ...module_utils.sources.hosts.questions import Question, Visit
@@ -29,19 +31,27 @@ _START_UP_S = 5
 
 def visit(action: Action, questions: Sequence[Question], timeout: float, secret: bool) -> Visit:
     """`secret` keeps the answer out of the output and the log at every verbosity."""
+    for notice in (question.notice for question in questions if question.notice):
+        # Standard output may be a callback's JSON.
+        Display().display(inert(f"{action.host}: {notice}"), stderr=True)
+    probe = ProbeCommand(questions, _WAITS_ON_THE_HOST * timeout + 1 + _extra_seconds(questions))
     try:
         with _settings(action._connection, timeout, secret):
-            return Visit(action.host, _run(action, ProbeCommand(questions, _WAITS_ON_THE_HOST * timeout + 1), timeout))
+            return Visit(action.host, _run(action, probe, timeout))
     except Stop as stop:
         return Visit(action.host, failure=stop.finding)
 
 
-def longest_visit(timeout: float) -> float:
-    return (_WAITS_ON_THE_HOST + _WAITS_TO_LOG_IN) * timeout + _START_UP_S
+def longest_visit(questions: Sequence[Question], timeout: float) -> float:
+    return (_WAITS_ON_THE_HOST + _WAITS_TO_LOG_IN) * timeout + _START_UP_S + _extra_seconds(questions)
+
+
+def _extra_seconds(questions: Sequence[Question]) -> float:
+    return max((question.extra_seconds for question in questions), default=0)
 
 
 def _run(action: Action, probe: ProbeCommand, timeout: float) -> dict[Question, Any]:
-    host, limit = action.host, longest_visit(timeout)
+    host, limit = action.host, longest_visit(probe.questions, timeout)
     named = str(action.inventory.variable(host, "ansible_python_interpreter", "auto"))
     interpreter = None if named.startswith("auto") else named
     try:

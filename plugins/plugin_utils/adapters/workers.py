@@ -51,9 +51,10 @@ class Workers:
                 child = _fork.Process(target=self._as_worker, args=(task, host, questions[host], secret, theirs))
                 child.start()
                 theirs.close()
-                running[ours] = host, child, time.monotonic() + ssh.longest_visit(self._timeout) + _PREPARATION_S
-            oldest = next(iter(running))
-            for pipe in wait(list(running), running[oldest][2] - time.monotonic()) or [oldest]:
+                limit = ssh.longest_visit(questions[host], self._timeout) + _PREPARATION_S
+                running[ours] = host, child, time.monotonic() + limit
+            due = min(running, key=lambda pipe: running[pipe][2])
+            for pipe in wait(list(running), running[due][2] - time.monotonic()) or [due]:
                 host, child, _ = running.pop(pipe)
                 yield self._outcome(host, child, pipe)
 

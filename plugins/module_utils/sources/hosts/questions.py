@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Generator, Iterable, Mapping, Sequence
 
 from ...core.findings import CRASHED, Finding, Stop
@@ -17,6 +17,12 @@ class Question:
 
     function: str
     arguments: str
+    extra_seconds: float = 0.0
+    notice: str = ""
+
+    def slow(self, seconds: float, notice: str) -> Question:
+        """The same with more time than a visit has, and with what the operator is told meanwhile."""
+        return replace(self, extra_seconds=seconds, notice=notice)
 
     @property
     def first_argument(self) -> Any:
