@@ -18,7 +18,17 @@ MOST_ANSWER_BYTES = 64 * 1024 * 1024
 PYTHONS = ("python3", "/usr/libexec/platform-python", "python", "python2")
 
 # In the order in which they import each other.
-_PARTS = {"support": (), "files": (), "network": (), "system": ("files",), "etcd": ("files",), "main": ()}
+_PARTS = {
+    "support": (),
+    "files": (),
+    "network": (),
+    "system": ("files",),
+    "etcd": ("files",),
+    "registries": ("network",),
+    "package_query": (),
+    "packages": ("package_query",),
+    "main": (),
+}
 _BOOTSTRAP = """\
 import base64, json, types, zlib
 r = json.loads(zlib.decompress(base64.b64decode(sys.argv[1])).decode())
@@ -26,7 +36,7 @@ sys.modules["probe"] = types.ModuleType("probe")
 sys.modules["probe"].__path__ = []
 for n, s in r["parts"]:
     m = sys.modules["probe." + n] = types.ModuleType("probe." + str(n))
-    m.__package__ = "probe"
+    m.__package__, m.SOURCE = "probe", s
     exec(compile(s, n, "exec"), m.__dict__)
 m.main(r)
 """

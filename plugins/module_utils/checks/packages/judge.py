@@ -1,0 +1,154 @@
+"""Can a new host install its packages?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import ERROR, FAIL, PASS, WARN, Codes, Finding, or_else
+from ...core.text import few
+from ...core.versions import dotted
+from ...playbooks.packages import Installation
+
+_ADDS = "Warns on 3.x where the playbook adds repositories first."
+_ENABLE = "Enable the repositories of OpenShift {release}"
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "{manager} finds all {count} packages for OpenShift {release}, in {repositories}.{limit}")
+REPOSITORY_UNREACHABLE = CODES.add(
+    "repository_unreachable",
+    FAIL,
+    "{manager} cannot read the repository {repository}: {problem}.",
+    "Correct its address or this host's way there. If it is not needed, set enabled=0 for it in /etc/yum.repos.d.",
+    note=f"Warns for a repository with skip_if_unavailable. {_ADDS}",
+)
+REPOSITORY_REFUSED = CODES.add(
+    "repository_refused",
+    FAIL,
+    "This host is not entitled to the repository {repository}: {problem}.",
+    "Attach a subscription that covers it and run subscription-manager refresh, or correct its login.",
+    note=f"Warns for a repository with skip_if_unavailable. {_ADDS}",
+)
+MISSING = CODES.add(
+    "missing",
+    FAIL,
+    "No enabled repository offers {packages}. Enabled: {repositories}.",
+    f"{_ENABLE}, of RHEL and, on 4.x, of Fast Datapath, and lift any exclude or module that hides these packages.",
+    note=_ADDS,
+)
+WRONG_RELEASE = CODES.add(
+    "wrong_release",
+    FAIL,
+    "The playbook installs {packages}, but the repositories offer only {offered}.",
+    f"{_ENABLE} in place of another release's. On 3.x, also check openshift_pkg_version.",
+    note=_ADDS,
+)
+CRIO_TOO_OLD = CODES.add(
+    "crio_too_old",
+    FAIL,
+    "The playbook takes the last cri-o that {manager} lists, {version}, and stops as Kubernetes is {kubernetes}.",
+    f"{_ENABLE}, and disable those of older releases.",
+)
+LATER_RELEASE = CODES.add(
+    "later_release",
+    WARN,
+    "The playbook would leave {packages} on this host, which is for a later release than {release}.",
+    "Disable the later release's repository, and remove any package that came from it.",
+)
+CONFLICT = CODES.add(
+    "conflict",
+    FAIL,
+    "{manager} cannot install the packages together: {problem}.",
+    "Enable the repository that has what is lacking, or remove the package that is in the way.",
+    note=_ADDS,
+)
+OVERDUE = CODES.add(
+    "timeout",
+    ERROR,
+    "{manager} was still {doing} after {time_limit:g} s.",
+    "Check this host's way to its repositories. If they are only slow, raise preflight_packages_timeout.",
+)
+QUERY_FAILED = CODES.add(
+    "query_failed",
+    ERROR,
+    "{manager} could not be asked: {problem}.",
+    "{fix}",
+)
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    problem: str
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Package:
+    """`installed` and `offered` are the versions of `name`, for a spec that asks for a version."""
+
+    spec: str
+    name: str
+    found: bool
+    installed: Sequence[str]
+    offered: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`conflict` is None if dependencies were not resolved."""
+
+    manager: str
+    wanted: Installation
+    repositories: Sequence[Repository]
+    packages: Sequence[Package]
+    crio: Sequence[str]
+    conflict: str | None
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    names = [repository.name for repository in seen.repositories if not repository.problem]
+    common = {"manager": seen.manager, "release": dotted(seen.wanted.release), "repositories": names or "none"}
+
+    def problems() -> Iterator[Finding]:
+        dead = [repository for repository in seen.repositories if repository.problem]
+        for repository in dead:
+            is_refusal = re.search(r"(Status code:|Error) 40[13]\b", repository.problem)
+            code = REPOSITORY_REFUSED if is_refusal else REPOSITORY_UNREACHABLE
+            finding = code.about(host, repository=repository.name, problem=repository.problem.rstrip("."), **common)
+            yield finding.only_warning(repository.optional)
+        # What a repository that stops the playbook would have offered is not known.
+        if all(repository.optional for repository in dead):
+            yield from _packages(host, seen, common)
+
+    def healthy() -> Finding:
+        limit = " Their dependencies were not resolved." if seen.conflict is None else ""
+        return OK.about(host, count=len(seen.packages), limit=limit, **common)
+
+    return or_else((finding.only_warning(seen.wanted.adds_repositories) for finding in problems()), healthy)
+
+
+def _packages(host: str, seen: Seen, common: Mapping[str, object]) -> Iterator[Finding]:
+    wanted, lacking = seen.wanted, [package for package in seen.packages if not package.found]
+    missing = [package.spec for package in lacking if not package.offered]
+    # The playbook picks from those on offer, even if one is installed.
+    missing += ["cri-o"] if wanted.kubernetes and not seen.crio and "cri-o" not in missing else []
+    if missing:
+        yield MISSING.about(host, packages=missing, **common)
+    others = [package for package in lacking if package.offered]
+    if others:
+        offered = few(dict.fromkeys(version for package in others for version in package.offered))
+        yield WRONG_RELEASE.about(host, packages=[package.spec for package in others], offered=offered, **common)
+    age = wanted.age_of_crio(seen.crio[-1]) if wanted.kubernetes and seen.crio else 0
+    if age < 0:
+        yield CRIO_TOO_OLD.about(host, version=seen.crio[-1], kubernetes=dotted(wanted.kubernetes or ()), **common)
+    # Ansible does not downgrade, and says nothing.
+    later = [f"cri-o {seen.crio[-1]}"] if age > 0 else []
+    for package in (package for package in seen.packages if dotted(wanted.release) in package.spec):
+        later += [f"{package.name} {version}" for version in package.installed if wanted.is_of_later_release(version)]
+    if later:
+        yield LATER_RELEASE.about(host, packages=later, **common)
+    if seen.conflict and not lacking:
+        yield CONFLICT.about(host, problem=seen.conflict.rstrip("."), **common)

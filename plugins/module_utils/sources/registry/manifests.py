@@ -1,0 +1,130 @@
+"""Ask a registry for an image's manifest, from the controller.
+
+A login goes only over verified TLS, to the registry or to the realm that the registry names, and no redirect is
+followed. Nothing that a server says is passed on but its status, since it could echo a login.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import ssl
+from dataclasses import dataclass
+from enum import Enum
+from typing import Iterable, Mapping
+from urllib.parse import urlencode, urlsplit
+from urllib.request import getproxies_environment, parse_http_list, parse_keqv_list
+
+from ...core.findings import Stop
+from ...core.urls import checked_url
+from ..web import Reply, RequestFailed, Session, Trouble
+from .logins import Login
+from .proxies import Proxies
+from .references import Reference
+
+_ACCEPT = ", ".join(
+    f"application/vnd.{kind}+json"
+    for kind in (
+        *("docker.distribution.manifest.v2", "docker.distribution.manifest.list.v2"),
+        *("oci.image.manifest.v1", "oci.image.index.v1", "docker.distribution.manifest.v1"),
+    )
+)
+_REFUSALS = (401, 403)
+
+
+class Outcome(Enum):
+    PRESENT = "present"
+    ABSENT = "absent"
+    REFUSED = "refused"
+    WITHHELD = "withheld"
+    UNANSWERED = "unanswered"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    outcome: Outcome
+    detail: str = ""
+    had_login: bool = False
+
+
+class _Ended(Exception):
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(detail)
+        self.outcome = outcome
+
+
+class RegistryClient:
+    """For one registry. It goes the nodes' way, and the controller's own where that leads nowhere from here."""
+
+    def __init__(self, authorities: Iterable[str], proxies: Proxies, timeout: float) -> None:
+        self._tls, self._timeout = ssl.create_default_context(), timeout
+        # As Go: any certificate of a bundle is an anchor, and none is held to the letter of RFC 5280.
+        self._tls.verify_flags = ssl.VerifyFlags(0x80000)
+        for pem in authorities:
+            with contextlib.suppress(ssl.SSLError, ValueError):
+                self._tls.load_verify_locations(cadata=pem)
+        own = getproxies_environment()
+        self._ways = (proxies, Proxies(own.get("https", ""), exempt=own.get("no", "")))
+        self._dead_ends: dict[tuple[str, str | None], str] = {}
+
+    def manifest(self, image: Reference, login: Login | None) -> Manifest:
+        try:
+            headers = {"Accept": _ACCEPT, **self._authorization(image, login)}
+            url = f"https://{image.server}/v2/{image.repository}/manifests/{image.suffix[1:]}"
+            reply = self._get(url, headers)
+            if reply.status == 404:
+                return Manifest(Outcome.ABSENT)
+            _require_success(reply, image.registry)
+            return Manifest(Outcome.PRESENT)
+        except _Ended as ended:
+            return Manifest(ended.outcome, str(ended), bool(login))
+
+    def _authorization(self, image: Reference, login: Login | None) -> dict[str, str]:
+        greeting = self._get(f"https://{image.server}/v2/", {})
+        if greeting.status != 401:
+            return {}
+        if login and login.has_identity_token:
+            raise _Ended(Outcome.WITHHELD, "its login is an identity token, which only a POST can redeem")
+        basic = {"Authorization": f"Basic {login.basic}"} if login else {}
+        bearer = re.search(r"(?i)\bbearer\s+(.*)", greeting.headers.get("WWW-Authenticate", ""))
+        return {"Authorization": f"Bearer {self._token(image, bearer[1], basic)}"} if bearer else basic
+
+    def _token(self, image: Reference, challenge: str, basic: Mapping[str, str]) -> str:
+        try:
+            fields = parse_keqv_list([item for item in parse_http_list(challenge) if "=" in item])
+            realm = checked_url(fields["realm"], "The realm", ["https"])
+        except (LookupError, Stop):
+            raise _Ended(Outcome.WITHHELD, "it names no https server to log in to") from None
+        query = {"scope": f"repository:{image.repository}:pull"}
+        query.update({"service": fields["service"]} if "service" in fields else {})
+        reply = self._get(f"{realm}{'&' if '?' in realm else '?'}{urlencode(query)}", basic)
+        server = f"its login server {urlsplit(realm).netloc}"
+        _require_success(reply, server)
+        with contextlib.suppress(AttributeError, RecursionError, TypeError, ValueError):
+            granted = json.loads(reply.body)
+            token: str = granted.get("token") or granted.get("access_token")
+            if re.fullmatch(r"[!-~]+", token):
+                return token
+        raise _Ended(Outcome.UNANSWERED, f"{server} gave no token")
+
+    def _get(self, url: str, headers: Mapping[str, str]) -> Reply:
+        parts = urlsplit(url)
+        proxies = dict.fromkeys(way.url_for("https", parts.hostname or "", parts.port) for way in self._ways)
+        for proxy in (proxy for proxy in proxies if (parts.netloc, proxy) not in self._dead_ends):
+            try:
+                return Session(self._timeout, self._tls, proxy).get(url, {"User-Agent": "scaleup.preflight", **headers})
+            except RequestFailed as failure:
+                if failure.trouble in (Trouble.UNTRUSTED, Trouble.TLS):
+                    raise _Ended(Outcome.WITHHELD, f"the controller has no verified TLS to {parts.netloc}") from None
+                self._dead_ends[parts.netloc, proxy] = failure.trouble.value
+        problem = self._dead_ends[parts.netloc, next(iter(proxies))]
+        raise _Ended(Outcome.UNANSWERED, f"from the controller to {parts.netloc}, {problem}")
+
+
+def _require_success(reply: Reply, server: str) -> None:
+    answered = f"{server} answered HTTP {reply.status}"
+    if 300 <= reply.status < 400:
+        raise _Ended(Outcome.WITHHELD, f"{answered}, a redirect, which a login never follows")
+    if reply.status != 200:
+        raise _Ended(Outcome.REFUSED if reply.status in _REFUSALS else Outcome.UNANSWERED, answered)

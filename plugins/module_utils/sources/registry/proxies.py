@@ -1,0 +1,41 @@
+"""The proxy through which a container runtime reaches a server."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ...core.hostnames import bypasses_proxy
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """Without its login, so that it may be shown, and sent to a host. `url` is empty if it could not be read."""
+
+    url: str
+    has_login: bool
+
+    @classmethod
+    def of(cls, url: str) -> Proxy:
+        try:
+            parts = urlsplit(url)
+            # A password with a bare slash in it would pass for a host and a port.
+            is_sound = parts.hostname and parts.port != 0 and url.count("@") == parts.netloc.count("@")
+        except ValueError:
+            is_sound = False
+        return cls(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if is_sound else "", "@" in url)
+
+
+@dataclass(frozen=True)
+class Proxies:
+    """As HTTPS_PROXY, HTTP_PROXY and NO_PROXY."""
+
+    https: str = field(default="", repr=False)
+    http: str = field(default="", repr=False)
+    exempt: str = ""
+
+    def url_for(self, scheme: str, host: str, port: int | None) -> str | None:
+        url, usual_port = (self.https, 443) if scheme == "https" else (self.http, 80)
+        if not url or bypasses_proxy(host, port or usual_port, self.exempt):
+            return None
+        return url if "://" in url else f"http://{url}"

@@ -1,0 +1,565 @@
+"""image_pull from real hosts to real registries. skopeo, which shares CRI-O's library, is the oracle."""
+
+import base64
+import contextlib
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
+from tests.lab import addresses, images, internet, manifests, pki
+from tests.lab.in_process import as_role, as_task
+from tests.lab.manifests import manifest
+from tests.lab.probing import Visitor
+from tests.lab.proxy import Proxy
+from tests.lab.registry import LOGIN, PASSWORD, USER, Registry, TokenServer, site_ca
+from tests.lab.serving import HttpListener
+from tests.lab.wire import b64
+
+RELEASED = yaml.safe_load((Path(__file__).parents[1] / "kube/released_clusterrole.yml").read_text())["rules"]
+MIRRORED = {"copy/release": ["release"], "copy/parts": ["operator", "pause"]}
+PASSES, SHALLOW = ["pass ok"], ["pass ok", "skip not_tested"]
+
+
+class Site(contextlib.ExitStack):
+    """One new host. Each change is made for the gate to read, and as the files and variables that skopeo takes."""
+
+    def __init__(self, hosts):
+        super().__init__()
+        self.hosts, self.host, self.visitor = hosts, hosts["worker-2"], Visitor(hosts)
+        self.auths, self.conf, self.env = {}, "", {}
+
+    def registry(self, name, *arguments, **options):
+        self.hosts.resolve(name, addresses.CONTROLLER)
+        return self.enter_context(Registry(name, *arguments, **options))
+
+    def proxy(self):
+        return self.enter_context(Proxy(address=addresses.CONTROLLER))
+
+    def skopeo_pulls(self, *references):
+        self.host.write("/tmp/registries.conf", self.conf)
+        self.host.write("/tmp/auth.json", json.dumps({"auths": self.auths}))
+        command = ["skopeo", "--registries-conf=/tmp/registries.conf", "inspect", "--raw", "--authfile=/tmp/auth.json"]
+        runs = (self.host.run(*command, f"docker://{one}", check=False, env=self.env) for one in references)
+        return all(run.returncode == 0 for run in runs)
+
+
+class Site4(Site):
+    """Its images are in `source`, which is trusted and takes the pull secret."""
+
+    def __init__(self, cluster, hosts):
+        super().__init__(hosts)
+        self.cluster = cluster
+        self.trust(site_ca().cert)
+
+    def pull_from(self, registry):
+        self.source = registry
+        self.cluster.apply(*images.objects(registry.netloc))
+        release = images.reference("release", registry.netloc)
+        self.cluster.patch("ClusterVersion", "version", {"status": {"desired": {"image": release}}})
+        self.log_in(registry.netloc)
+        return registry
+
+    def log_in(self, key, auth=LOGIN):
+        self.auths[key] = {"auth": auth}
+        self.cluster.apply(images.pull_secret(self.auths))
+
+    def trust(self, bundle):
+        self.cluster.apply(manifests.config_map("user-ca-bundle", "openshift-config", {"ca-bundle.crt": bundle}))
+        self.host.write("/tmp/trusted.crt", bundle)
+        self.env["SSL_CERT_FILE"] = "/tmp/trusted.crt"
+
+    def mirror(self, *registries, never_the_source=False, old_kind=False):
+        rule = {"source": f"{self.source.netloc}/ocp", "mirrors": [f"{one.netloc}/copy" for one in registries]}
+        rule.update({"mirrorSourcePolicy": "NeverContactSource"} if never_the_source else {})
+        if old_kind:
+            self.cluster.apply(manifest("ImageContentSourcePolicy", "lab", spec={"repositoryDigestMirrors": [rule]}))
+        else:
+            self.cluster.apply(manifest("ImageDigestMirrorSet", "lab", spec={"imageDigestMirrors": [rule]}))
+        self.conf += f'[[registry]]\nlocation = "{rule["source"]}"\nblocked = {json.dumps(never_the_source)}\n'
+        self.conf += "".join(f'[[registry.mirror]]\nlocation = "{mirror}"\n' for mirror in rule["mirrors"])
+        for registry in registries:
+            self.log_in(registry.netloc)
+
+    def allow_insecure(self, scope):
+        self.cluster.patch("Image", "cluster", {"spec": {"registrySources": {"insecureRegistries": [scope]}}})
+        self.conf += f'[[registry]]\n{"prefix" if "*" in scope else "location"} = "{scope}"\ninsecure = true\n'
+
+    def use_proxy(self, url, exempt=""):
+        self.cluster.patch("Proxy", "cluster", {"status": {"httpsProxy": url, "noProxy": exempt}})
+        self.env.update(HTTPS_PROXY=url, NO_PROXY=exempt)
+
+    def deliver(self, path, text):
+        source = f"data:;base64,{base64.b64encode(gzip.compress(text.encode())).decode()}"
+        files = [{"path": path, "contents": {"source": source, "compression": "gzip"}}]
+        name = self.cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
+        self.cluster.patch("MachineConfig", name, {"spec": {"config": {"storage": {"files": files}}}})
+
+    def gate(self, thorough=True, rules=None, **settings):
+        kubeconfig = self.cluster.kubeconfig("limited", rules) if rules else self.cluster.kubeconfig()
+        settings = {"preflight_kubeconfig": str(kubeconfig), "preflight_thorough": thorough, **settings}
+        return as_role(["image_pull"], Inventory({"new_workers": [self.host.name]}, settings), self.visitor)[0]
+
+    def pulls(self):
+        return self.skopeo_pulls(*(images.reference(name, self.source.netloc) for name in images.REPOSITORIES))
+
+
+@pytest.fixture
+def bare(kube4, hosts):
+    with Site4(kube4, hosts) as site:
+        yield site
+
+
+@pytest.fixture
+def site(bare):
+    bare.pull_from(bare.registry("source.lab.test"))
+    return bare
+
+
+def a_healthy_source(site):
+    """Nothing is changed."""
+
+
+def a_name_that_the_host_cannot_resolve(site):
+    site.host.resolve(site.source.name)
+
+
+def a_registry_that_is_down(site):
+    site.source.stop()
+
+
+def a_dead_address_beside_a_live_one(site):
+    site.host.resolve(site.source.name, site.host.address, addresses.CONTROLLER)
+
+
+def an_authority_that_the_cluster_lacks(site):
+    site.trust("")
+
+
+def an_authority_that_only_the_host_has(site):
+    site.trust("")
+    site.host.write(f"/etc/docker/certs.d/{site.source.netloc}/ca.crt", site_ca().cert)
+
+
+def an_authority_at_the_end_of_a_long_bundle(site):
+    others = [site_ca().issue(f"other-{number}").cert for number in range(160)]
+    site.trust("".join([*others, site_ca().cert]))
+
+
+def a_certificate_for_another_name(site):
+    site.pull_from(site.registry("renamed.lab.test", pair=site_ca().issue("old", names=["old.lab.test"])))
+
+
+def an_expired_certificate(site):
+    site.pull_from(site.registry("old.lab.test", pair=site_ca().issue("old", names=["old.lab.test"], days=pki.EXPIRED)))
+
+
+def plain_http(site):
+    site.pull_from(site.registry("plain.lab.test", pair=False))
+
+
+def plain_http_that_the_cluster_allows(site):
+    plain_http(site)
+    site.allow_insecure("*.lab.test")
+
+
+def a_wrong_password(site):
+    site.log_in(site.source.netloc, b64(f"{USER}:wrong"))
+
+
+def a_wrong_password_for_one_repository(site):
+    site.log_in(f"{site.source.netloc}/ocp/parts", b64(f"{USER}:wrong"))
+
+
+def a_login_whose_key_is_a_url(site):
+    site.auths.clear()
+    site.log_in(f"https://{site.source.netloc}/v1/")
+
+
+def a_token_server(site):
+    site.hosts.resolve("login.lab.test", addresses.CONTROLLER)
+    site.tokens = site.enter_context(TokenServer("login.lab.test"))
+    site.pull_from(site.registry("bearer.lab.test", login=site.tokens))
+
+
+def a_token_server_that_refuses(site):
+    a_token_server(site)
+    a_wrong_password(site)
+
+
+def a_disconnected_site(site):
+    site.mirror(site.registry("mirror.lab.test", MIRRORED), old_kind=True)
+    site.source.stop()
+
+
+def a_mirror_without_this_release(site):
+    site.mirror(site.registry("mirror.lab.test", {"copy/release": ["release"]}))
+    site.source.stop()
+
+
+def an_empty_mirror_before_a_live_source(site):
+    site.mirror(site.registry("mirror.lab.test", {}))
+
+
+def an_empty_mirror_and_a_source_that_may_not_be_contacted(site):
+    site.mirror(site.registry("mirror.lab.test", {}), never_the_source=True)
+
+
+def a_dead_mirror_before_a_full_one(site):
+    dead = site.registry("dead.lab.test", {})
+    site.mirror(dead, site.registry("mirror.lab.test", MIRRORED), never_the_source=True)
+    dead.stop()
+
+
+def a_source_that_only_the_proxy_resolves(site):
+    site.use_proxy(site.proxy().url)
+    site.host.resolve(site.source.name)
+
+
+def a_proxy_that_refuses(site, exempt=""):
+    proxy = site.proxy()
+    proxy.status = 403
+    site.use_proxy(proxy.url, exempt)
+
+
+def a_proxy_that_is_passed_by(site):
+    a_proxy_that_refuses(site, ".lab.test")
+
+
+STATES = {
+    a_healthy_source: PASSES,
+    a_name_that_the_host_cannot_resolve: ["fail unreachable"],
+    a_registry_that_is_down: ["fail unreachable"],
+    a_dead_address_beside_a_live_one: PASSES,
+    an_authority_that_the_cluster_lacks: ["fail untrusted", "skip not_tested"],
+    an_authority_that_only_the_host_has: ["skip not_tested"],
+    an_authority_at_the_end_of_a_long_bundle: PASSES,
+    a_certificate_for_another_name: ["fail untrusted", "skip not_tested"],
+    an_expired_certificate: ["fail untrusted", "skip not_tested"],
+    plain_http: ["fail untrusted", "skip not_tested"],
+    plain_http_that_the_cluster_allows: ["skip not_tested"],
+    a_wrong_password: ["fail refused"],
+    a_wrong_password_for_one_repository: ["fail refused"],
+    a_login_whose_key_is_a_url: PASSES,
+    a_token_server: PASSES,
+    a_token_server_that_refuses: ["fail refused"],
+    a_disconnected_site: PASSES,
+    a_mirror_without_this_release: ["fail not_mirrored"],
+    an_empty_mirror_before_a_live_source: PASSES,
+    an_empty_mirror_and_a_source_that_may_not_be_contacted: ["fail not_mirrored"] * 2,
+    a_dead_mirror_before_a_full_one: PASSES,
+    a_source_that_only_the_proxy_resolves: PASSES,
+    a_proxy_that_refuses: ["fail unreachable"],
+    a_proxy_that_is_passed_by: PASSES,
+}
+
+
+@pytest.mark.parametrize("plant", STATES, ids=lambda plant: plant.__name__)
+def test_the_gate_blocks_exactly_where_skopeo_cannot_pull(site, plant):
+    plant(site)
+
+    told = site.gate()
+
+    assert told.verdicts == STATES[plant]
+    assert told.blocks is not site.pulls()
+
+
+@pytest.mark.parametrize("python", ["2.7", "3.6"])
+def test_by_default_a_host_gets_one_trip_and_only_the_first_mirror_is_greeted(site, python):
+    mirror = site.registry("mirror.lab.test", {})
+    site.mirror(mirror)
+    site.visitor.python = python
+
+    told = site.gate(thorough=False)
+
+    assert told.verdicts == SHALLOW
+    assert "preflight_thorough" in told.findings[1].remedy
+    assert (len(site.visitor.sent), len(mirror.requests), site.source.requests) == (1, 1, [])
+    assert '"GET /v2/ HTTP/1.1" 401' in mirror.requests[0]
+
+
+def test_a_firewall_that_drops_the_packets_is_named_with_the_address(site):
+    rule = f"type filter hook output priority 0; tcp dport {site.source.port} drop;"
+    site.host.nft(f"table inet egress {{ chain out {{ {rule} }}; }}")
+
+    told = site.gate(thorough=False, preflight_timeout=2)
+
+    assert told.verdicts == ["fail unreachable"]
+    assert f"at {addresses.CONTROLLER}, no connection came about in time" in told.summary
+
+
+@pytest.mark.parametrize("verifies", [False, True])
+def test_only_pause_needs_trust_unless_the_playbook_is_told_to_verify(site, verifies):
+    site.trust("")
+
+    told = site.gate(thorough=False, openshift_node_tls_verify=verifies)
+
+    assert told.verdicts == ["fail untrusted"]
+    assert (told.evidence.images[-1], len(told.evidence.images)) == ("the pause image", 3 if verifies else 1)
+
+
+@pytest.mark.parametrize("way", ["image config", "its copy", "proxy's bundle", "MachineConfig"])
+def test_each_way_of_giving_nodes_an_authority_counts(site, way):
+    site.trust("")
+    key, pem = site.source.netloc.replace(":", ".."), site_ca().cert
+    if way == "image config":
+        site.cluster.apply(manifests.config_map("registry-cas", "openshift-config", {key: pem}))
+        site.cluster.patch("Image", "cluster", {"spec": {"additionalTrustedCA": {"name": "registry-cas"}}})
+    elif way == "MachineConfig":
+        site.deliver("/etc/pki/ca-trust/source/anchors/site.crt", pem)
+    else:
+        copy = {"imageRegistryBundleUserData": [{"file": key, "data": b64(pem)}]}
+        spec = copy if way == "its copy" else {"additionalTrustBundle": b64(pem)}
+        site.cluster.patch("ControllerConfig", "machine-config-controller", {"spec": spec})
+
+    assert site.gate().verdicts == PASSES
+
+
+def test_mirrors_that_were_written_by_hand_keep_a_dead_source_from_blocking(site):
+    site.source.stop()
+    own = f'[[registry]]\nlocation = "{site.source.netloc}"\n[[registry.mirror]]\nlocation = "elsewhere.lab.test"\n'
+
+    site.host.write("/etc/containers/registries.conf.d/site.conf", own)
+    on_the_host = site.gate()
+    site.host.write("/etc/containers/registries.conf.d/site.conf", own.replace("[[", "# [["))
+    commented_out = site.gate()
+    site.deliver("/etc/containers/registries.conf.d/99-site.conf", own)
+    in_the_pool = site.gate()
+
+    assert [told.codes for told in (on_the_host, commented_out, in_the_pool)] == [
+        ["not_tested"],
+        ["unreachable"],
+        ["not_tested"],
+    ]
+    assert "99-site.conf" in in_the_pool.summary
+
+
+def test_the_first_cluster_role_blocks_nothing_and_says_what_it_could_not_test(site):
+    alive = site.gate(rules=RELEASED)
+    site.source.stop()
+    dead = site.gate(rules=RELEASED)
+
+    assert alive.verdicts == ["pass ok", "skip not_tested", "skip not_tested"]
+    assert "may not read the pull secret" in alive.text
+    assert set(dead.verdicts) == {"skip not_tested"}
+    assert "but nodes may have another way: the kubeconfig's user may not get" in dead.text
+
+
+def test_a_task_that_cannot_tell_is_an_error(site):
+    site.source.stop()
+    options = {"kubeconfig": str(site.cluster.kubeconfig("limited", RELEASED))}
+
+    assert set(as_task("image_pull", options, host="worker-2", visitor=site.visitor).verdicts) == {"error not_tested"}
+
+
+def test_a_proxys_password_goes_to_the_proxy_from_the_controller_and_never_to_a_host(site):
+    proxy = site.proxy()
+    site.use_proxy(proxy.url.replace("//", "//user:proxy-password@"))
+
+    admitted = site.gate()
+    logins = {request.peer: request.headers["Proxy-Authorization"] for request in proxy.requests}
+    proxy.status = 407
+    refused = site.gate()
+
+    assert (admitted.verdicts, refused.verdicts) == (PASSES, ["skip not_tested"])
+    assert logins == {site.host.address: None, addresses.CONTROLLER: f"Basic {b64('user:proxy-password')}"}
+    assert "proxy-password" not in f"{site.visitor.sent} {admitted.seen} {refused.seen} {refused}"
+
+
+@pytest.mark.parametrize("url", ["https://10.77.0.1:1", "http://user:12/proxy-password@10.77.0.1:1", "http://["])
+def test_a_proxy_that_cannot_be_tried_is_not_tested_and_not_shown(site, url):
+    site.use_proxy(url)
+
+    told = site.gate()
+
+    assert (told.verdicts, site.visitor.sent) == (["skip not_tested"], [])
+    assert "proxy-password" not in f"{told.seen} {told}"
+
+
+@pytest.mark.parametrize("tls", ["none", "unknown"])
+def test_no_login_goes_to_a_realm_without_verified_tls(site, tls):
+    site.hosts.resolve("login.lab.test", addresses.CONTROLLER)
+    tokens = site.enter_context(TokenServer("login.lab.test"))
+    tokens.tls = None if tls == "none" else internet.public_ca().issue("l", names=[tokens.name]).server_context()
+    site.pull_from(site.registry("bearer.lab.test", login=tokens))
+
+    assert (site.gate().verdicts, tokens.requests) == (["skip not_tested"], [])
+
+
+class Odd(HttpListener):
+    """A registry that answers for a manifest with `status`, and echoes the login wherever it can."""
+
+    name = "odd.lab.test"
+    netloc = property(lambda self: f"{self.name}:{self.port}")
+
+    def answer(self, request):
+        said = request.headers["Authorization"] or ""
+        headers = {"WWW-Authenticate": "Basic", "Location": f"https://{self.netloc}/elsewhere?{said}"}
+        return (401 if request.path == "/v2/" else self.status), headers, said.encode()
+
+
+@pytest.mark.parametrize(
+    ("status", "verdict"), [(307, "skip not_tested"), (503, "error no_answer"), (403, "fail refused")]
+)
+def test_a_login_follows_no_redirect_and_a_registrys_words_are_not_repeated(bare, status, verdict):
+    bare.hosts.resolve(Odd.name, addresses.CONTROLLER)
+    odd = bare.pull_from(bare.enter_context(Odd(address=addresses.CONTROLLER)))
+    odd.status, odd.tls = status, site_ca().issue("odd", names=[Odd.name]).server_context()
+
+    told = bare.gate()
+
+    assert told.verdicts == [verdict]
+    assert {request.peer for request in odd.requests if request.headers["Authorization"]} == {addresses.CONTROLLER}
+    assert not any("elsewhere" in request.path for request in odd.requests)
+    assert LOGIN not in f"{told.seen} {told}"
+
+
+def test_a_registry_that_only_the_controller_cannot_reach_is_no_pass_and_no_failure(site):
+    site.hosts.resolve_on_controller(site.source.name)
+
+    assert (site.gate().verdicts, site.gate(thorough=False).verdicts) == (["error no_answer"], SHALLOW)
+
+
+def test_a_pull_secret_that_is_absent_or_damaged_blocks(site):
+    site.cluster.patch("Secret", "pull-secret", {"data": {".dockerconfigjson": b64(PASSWORD)}}, "openshift-config")
+    damaged = site.gate()
+    site.cluster.delete("Secret", "pull-secret", "openshift-config")
+
+    assert (damaged.verdicts, site.gate().verdicts) == (["fail bad_pull_secret"],) * 2
+    assert PASSWORD not in damaged.text
+
+
+def test_machines_are_tried_from_the_probe_host_without_the_authorities_that_were_added_to_it(site):
+    machines = {"thorough": False, "preflight_scaleup": "machine"}
+    nowhere, trusted = site.gate(**machines), site.gate(**machines, preflight_probe_host="worker-2")
+    site.trust("")
+    for path in (internet.SYSTEM_BUNDLE, "/etc/pki/ca-trust/source/anchors/site.crt"):
+        site.host.write(path, site_ca().cert)
+
+    untrusted = site.gate(**machines, preflight_probe_host="worker-2")
+
+    assert (nowhere.verdicts, trusted.verdicts) == (["skip not_tested"], SHALLOW)
+    assert "preflight_probe_host" in nowhere.remedy
+    assert untrusted.verdicts == ["fail untrusted", "warn untrusted"]
+    assert site.gate(thorough=False).verdicts == SHALLOW
+
+
+def test_through_ansible_each_host_gets_its_verdict_and_no_secret_is_shown(site, any_ansible):
+    a_token_server(site)
+    site.use_proxy(site.proxy().url.replace("//", "//user:proxy-password@"), exempt=site.source.name)
+    site.hosts["worker-3"].resolve(site.source.name)
+    variables = {"openshift_kubeconfig_path": site.cluster.kubeconfig(), "preflight_thorough": "true"}
+    inventory = site.hosts.inventory(variables, new_workers=["worker-2", "worker-3"])
+
+    run = any_ansible.preflight(inventory, "-vvv", preflight_only="image_pull", preflight_timeout=20)
+
+    assert [run.result("image_pull", host).status for host in ("worker-2", "worker-3")] == ["pass", "fail"]
+    assert run.blocking_codes == ["image_pull.unreachable"]
+    shown = run.output + "".join(path.read_text() for path in run.report_dir.iterdir())
+    assert [secret for secret in (PASSWORD, LOGIN, "proxy-password", *site.tokens.granted) if secret in shown] == []
+
+
+class Site3(Site):
+    def __init__(self, hosts):
+        super().__init__(hosts)
+        self.visitor.python = "2.7"
+        self.settings = {"openshift_deployment_type": "openshift-enterprise", "openshift_release": "3.11"}
+
+    def pull_from(self, **options):
+        holds = {f"ocp/ose-{component}:v3.11": ["pause"] for component in ("node", "pod")}
+        self.source = self.registry("old.lab.test", holds, **options)
+        self.settings["oreg_url"] = self.source.netloc + "/ocp/ose-${component}:${version}"
+
+    def gate(self, **settings):
+        inventory = Inventory({"new_nodes": [self.host.name]}, {**self.settings, **settings})
+        return as_role(["image_pull"], inventory, self.visitor)[0]
+
+
+@pytest.fixture
+def old(hosts):
+    with Site3(hosts) as site:
+        yield site
+
+
+def test_on_3x_the_remedies_for_an_untrusted_registry_work(old):
+    old.pull_from(login=None)
+    image = f"{old.source.netloc}/ocp/ose-pod:v3.11"
+    untrusted, pulled_before = old.gate(), old.skopeo_pulls(image)
+    insecure = old.gate(openshift_docker_insecure_registries=[old.source.netloc])
+    by_option = old.gate(openshift_docker_options=f"--log-level=warn --insecure-registry {old.source.netloc}")
+    by_network = old.gate(openshift_docker_options="--insecure-registry=10.77.0.0/16")
+
+    old.host.write(untrusted.remedy.split()[-1].rstrip("."), site_ca().cert)
+
+    assert (untrusted.verdicts, pulled_before) == (["fail untrusted"], False)
+    assert (insecure.verdicts, by_option.verdicts, by_network.codes) == (SHALLOW, SHALLOW, ["not_tested"])
+    assert (old.gate().verdicts, old.skopeo_pulls(image)) == (SHALLOW, True)
+
+
+def test_on_3x_the_inventorys_login_and_tag_are_tried(old, monkeypatch, tmp_path):
+    old.pull_from()
+    old.host.write(internet.SYSTEM_BUNDLE, site_ca().cert)
+    (tmp_path / "ca.crt").write_text(site_ca().cert)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+    old.settings["preflight_thorough"] = True
+    login = {"oreg_auth_user": USER, "oreg_auth_password": PASSWORD}
+    further = [{"host": old.source.netloc, "user": USER, "password": PASSWORD}]
+
+    assert old.gate(**login).verdicts == PASSES
+    assert old.gate(openshift_additional_registry_credentials=further).verdicts == PASSES
+    assert old.gate(oreg_auth_user=USER, oreg_auth_password="wrong").verdicts == ["fail refused"]
+    assert old.gate(**login, openshift_image_tag="v3.11.1").codes == ["not_mirrored"] * 2
+    assert old.gate().verdicts == ["skip not_tested"]
+    assert old.gate(openshift_additional_registry_credentials="[{}]").verdicts == ["error bad_input"]
+
+
+def test_on_3x_a_certificate_with_only_a_common_name_is_good(old):
+    old.pull_from(pair=site_ca().issue("old.lab.test"))
+    old.host.write(internet.SYSTEM_BUNDLE, site_ca().cert)
+
+    assert old.gate().verdicts == SHALLOW
+
+
+def test_on_3x_a_host_that_holds_the_images_needs_no_registry_unless_a_login_is_tried(old):
+    old.host.resolve("registry.redhat.io")
+    empty = old.gate()
+    held = {f"registry.redhat.io/openshift3/ose-{component}:v3.11": "sha256:0" for component in ("node", "pod")}
+    old.host.write("/var/lib/docker/image/overlay2/repositories.json", json.dumps({"Repositories": {"ose": held}}))
+
+    assert (empty.verdicts, old.gate().verdicts) == (["fail unreachable"], ["warn unreachable"])
+    assert old.gate(oreg_auth_user=USER).verdicts == ["fail unreachable"]
+    assert old.gate(oreg_auth_user=USER, oreg_test_login=False).verdicts == ["warn unreachable"]
+
+
+def test_on_3x_the_proxy_is_the_inventorys_or_else_perhaps_the_hosts_own(old):
+    old.host.resolve("registry.redhat.io")
+    proxy = old.proxy()
+    old.host.write("/etc/sysconfig/docker", f"HTTPS_PROXY='{proxy.url}'\n")
+
+    assert old.gate(openshift_https_proxy=proxy.url).verdicts == SHALLOW
+    assert proxy.targets == ["registry.redhat.io:443"]
+    assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy=".redhat.io").codes == ["unreachable"]
+    assert old.gate().verdicts == ["skip not_tested"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "verdict"),
+    [
+        ({"openshift_release": "3.9"}, "skip skipped"),
+        ({"openshift_release": "3.9", "containerized": True}, "skip not_tested"),
+        ({"openshift_deployment_type": None}, "skip not_tested"),
+        ({"oreg_url": "openshift3/ose-${component}:${version}"}, "skip not_tested"),
+        ({"oreg_url": "https://user:secret@registry.lab.test/ose-${component}"}, "skip not_tested"),
+        ({"preflight_thorough": "very"}, "error bad_input"),
+    ],
+)
+def test_on_3x_what_names_no_registry_is_not_guessed(settings, verdict):
+    settings = {"openshift_deployment_type": "origin", **settings}
+
+    (told,) = as_role(["image_pull"], Inventory({"new_nodes": ["node-2"]}, settings))
+
+    assert told.verdicts == [verdict]
+    assert "secret" not in told.text
