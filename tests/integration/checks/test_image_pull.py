@@ -21,6 +21,7 @@ from tests.lab.wire import b64
 
 RELEASED = yaml.safe_load((Path(__file__).parents[1] / "kube/released_clusterrole.yml").read_text())["rules"]
 MIRRORED = {"copy/release": ["release"], "copy/parts": ["operator", "pause"]}
+PATIENT = {"preflight_timeout": 20}
 PASSES, SHALLOW = ["pass ok"], ["pass ok", "skip not_tested"]
 
 
@@ -100,7 +101,7 @@ class Site4(Site):
 
     def gate(self, thorough=True, rules=None, **settings):
         kubeconfig = self.cluster.kubeconfig("limited", rules) if rules else self.cluster.kubeconfig()
-        settings = {"preflight_kubeconfig": str(kubeconfig), "preflight_thorough": thorough, **settings}
+        settings = {**PATIENT, **settings, "preflight_kubeconfig": str(kubeconfig), "preflight_thorough": thorough}
         return as_role(["image_pull"], Inventory({"new_workers": [self.host.name]}, settings), self.visitor)[0]
 
     def pulls(self):
@@ -298,7 +299,7 @@ def test_only_pause_needs_trust_unless_the_playbook_is_told_to_verify(site, veri
     told = site.gate(thorough=False, openshift_node_tls_verify=verifies)
 
     assert told.verdicts == ["fail untrusted"]
-    assert (told.evidence.images[-1], len(told.evidence.images)) == ("the pause image", 3 if verifies else 1)
+    assert (told.evidence["images"][-1], len(told.evidence["images"])) == ("the pause image", 3 if verifies else 1)
 
 
 @pytest.mark.parametrize("way", ["image config", "its copy", "proxy's bundle", "MachineConfig"])
@@ -474,7 +475,7 @@ class Site3(Site):
         self.settings["oreg_url"] = self.source.netloc + "/ocp/ose-${component}:${version}"
 
     def gate(self, **settings):
-        inventory = Inventory({"new_nodes": [self.host.name]}, {**self.settings, **settings})
+        inventory = Inventory({"new_nodes": [self.host.name]}, {**PATIENT, **self.settings, **settings})
         return as_role(["image_pull"], inventory, self.visitor)[0]
 
 
@@ -542,6 +543,7 @@ def test_on_3x_the_proxy_is_the_inventorys_or_else_perhaps_the_hosts_own(old):
     assert old.gate(openshift_https_proxy=proxy.url).verdicts == SHALLOW
     assert proxy.targets == ["registry.redhat.io:443"]
     assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy=".redhat.io").codes == ["unreachable"]
+    assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy="*.redhat.io").verdicts == SHALLOW
     assert old.gate().verdicts == ["skip not_tested"]
 
 

@@ -199,7 +199,7 @@ def test_a_kubelet_of_a_later_release_would_stay(site):
     site.dnf("install", "openshift-kubelet-4.19*")
     site.host.path("/etc/yum.repos.d/ocp-next.repo").unlink()
 
-    assert (site.gate().only.evidence.packages) == ["openshift-kubelet 4.19.0"]
+    assert site.gate().only.evidence["packages"] == ["openshift-kubelet 4.19.0"]
 
 
 def test_a_plugin_that_writes_is_left_out_and_another_is_kept(site):
@@ -217,7 +217,7 @@ def test_a_plugin_that_writes_is_left_out_and_another_is_kept(site):
 def test_an_inventorys_own_list_is_the_one_that_counts(site):
     told = site.gate(variables={"openshift_node_support_packages": ["tmux", "site-agent"]})
 
-    assert (told.verdicts, told.evidence.packages) == (["fail missing"], ["site-agent"])
+    assert (told.verdicts, told.evidence["packages"]) == (["fail missing"], ["site-agent"])
 
 
 def test_a_stalled_repository_is_named_when_time_is_up_and_the_folder_goes(site):

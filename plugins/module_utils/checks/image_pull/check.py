@@ -16,11 +16,11 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
-from . import openshift3, openshift4
+from . import judge, openshift3, openshift4
 from .codes import CODES
-from .judge import Seen, judge
+from .judge import Seen
 from .plan import Plan
-from .survey import Manifests, Survey, survey
+from .survey import Manifests, Survey, try_sources
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
             is_asked_for=given.is_asked_for,
         )
         answer = functools.partial(sources.hosts.answer, host)
-        return survey(plan, seen, answer, manifests, not given.is_machine, sources.timeout)
+        return try_sources(plan, seen, answer, manifests, not given.is_machine, sources.timeout)
 
     manifests = Manifests(sources.timeout)
     begun = for_each(given.hosts, begin)
@@ -103,5 +103,5 @@ CHECK = Check(
     reads=[*basics.READS, *openshift4.READS],
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -11,12 +11,10 @@ from urllib.parse import unquote_to_bytes
 
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Object, dig
 from .plan import EVERY_REGISTRY, Doubt
 
-MACHINE_CONFIGS = Kind("machineconfiguration.openshift.io/v1", "machineconfigs")
-READS = [kinds.POOLS.to_get(), MACHINE_CONFIGS.to_get()]
+READS = [kinds.POOLS.to_get(), kinds.MACHINE_CONFIGS.to_get()]
 
 _REGISTRIES = "/etc/containers/registries.conf"
 _AUTHORITY = re.compile(r"/etc/pki/ca-trust/source/.*|/etc/(?:containers|docker)/certs\.d/([^/]+)/.*\.crt")
@@ -26,7 +24,7 @@ _MOST_BYTES = 4 << 20
 def read(cluster: Cluster, pool: str) -> dict[str, str]:
     """By path. Of two with one path, the last counts."""
     rendered = dig(cluster.get(kinds.POOLS, pool), "status", "configuration", "name")
-    files = dig(rendered and cluster.get(MACHINE_CONFIGS, rendered), "spec", "config", "storage", "files") or []
+    files = dig(rendered and cluster.get(kinds.MACHINE_CONFIGS, rendered), "spec", "config", "storage", "files") or []
     wanted = (file for file in files if file["path"].startswith(_REGISTRIES) or _AUTHORITY.fullmatch(file["path"]))
     return {file["path"]: _contents(file) for file in wanted}
 

@@ -58,9 +58,8 @@ def _plan(host: str, playbook: Playbook, inventory: Inventory, thorough: bool) -
     exempt = to_list(inventory.variable(host, "openshift_no_proxy"), "openshift_no_proxy")
     if inventory.flag(host, "openshift_generate_no_proxy_hosts", True):
         exempt += [*inventory.groups.get("OSEv3", ()), text("openshift_master_cluster_hostname")]
-    proxies = Proxies(
-        text("openshift_https_proxy"), text("openshift_http_proxy"), ",".join([*exempt, ".svc", ".cluster.local"])
-    )
+    no_proxy = ",".join([*exempt, ".svc", ".cluster.local"])
+    proxies = Proxies(text("openshift_https_proxy"), text("openshift_http_proxy"), no_proxy, is_old_go=True)
     insecure = to_list(inventory.variable(host, _INSECURE), _INSECURE)
     insecure += re.findall(r"--insecure-registry[= ]+['\"]?([^\s'\"]+)", text("openshift_docker_options"))
     verified = not any(_covers(entry, node) for entry in insecure)

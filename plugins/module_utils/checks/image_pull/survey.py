@@ -44,7 +44,7 @@ class Manifests:
         return self._known[image, login]
 
 
-def survey(
+def try_sources(
     plan: Plan, seen: Seen, answer: Callable[[Question], Any], manifests: Manifests, own_trust: bool, timeout: float
 ) -> Survey:
     """The first source of each image takes one trip. Only where that fails are the others contacted."""

@@ -16,7 +16,8 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
-from .judge import CODES, OVERDUE, QUERY_FAILED, Package, Repository, Seen, judge
+from . import judge
+from .judge import CODES, OVERDUE, QUERY_FAILED, Package, Repository, Seen
 
 DEFAULT_TIME_LIMIT = 300
 # For finding the package manager's Python, and for removing its folder.
@@ -113,5 +114,5 @@ CHECK = Check(
     reads=basics.READS,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from ...core.hostnames import bypasses_proxy
+from ...core.hostnames import bypasses_proxy, old_go_bypasses_proxy
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,14 @@ class Proxies:
     https: str = field(default="", repr=False)
     http: str = field(default="", repr=False)
     exempt: str = ""
+    is_old_go: bool = False
 
     def url_for(self, scheme: str, host: str, port: int | None) -> str | None:
         url, usual_port = (self.https, 443) if scheme == "https" else (self.http, 80)
-        if not url or bypasses_proxy(host, port or usual_port, self.exempt):
+        if self.is_old_go:
+            is_exempt = old_go_bypasses_proxy(host, self.exempt)
+        else:
+            is_exempt = bypasses_proxy(host, port or usual_port, self.exempt)
+        if not url or is_exempt:
             return None
         return url if "://" in url else f"http://{url}"
