@@ -9,7 +9,7 @@ BY_HAND = "Pull the image on the host by hand."
 _WARNS = "Warns for an image that the node does without: a machine's release image, and one that a 3.x host holds."
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "For {images}, this host reaches {registries}{manifests}.")
+OK = CODES.add("ok", PASS, "This host reaches {registries} for {images}.{manifests}")
 UNREACHABLE = CODES.add(
     "unreachable",
     FAIL,

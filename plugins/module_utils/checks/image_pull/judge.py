@@ -43,7 +43,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     problems = [one.required(seen.is_asked_for) for one in (*seen.remarks, *_problems(host, seen, lacking, now))]
     verdict = []
     if found:
-        manifests = ", where the controller found the manifests" if seen.manifests else ""
+        manifests = " The controller found their manifests there." if seen.manifests else ""
         registries = list(dict.fromkeys(source.registry for source in found.values()))
         sources = [str(source.reference) for source in found.values()]
         verdict.append(OK.about(host, images=list(found), registries=registries, manifests=manifests, sources=sources))

@@ -8,6 +8,7 @@ from typing import Callable, Iterator, Mapping, TypeVar
 
 from ...core.certificates import pem_blocks
 from ...core.findings import Finding, Stop, not_tested
+from ...core.values import to_text
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.kinds import Kind
@@ -73,7 +74,7 @@ def plan_for(cluster: Cluster, pool: str, is_machine: bool, playbook_verifies: b
     remarks = [not_tested(f"Whether new nodes can pull {left_out}", unnamed.why, unnamed.how)] if left_out else []
 
     proxy, config = reader.part(PROXIES, "cluster", "status"), reader.part(IMAGE_CONFIGS, "cluster", "spec")
-    proxies = Proxies(*(str(proxy.get(name) or "") for name in ("httpsProxy", "httpProxy", "noProxy")))
+    proxies = Proxies(to_text(proxy.get("httpsProxy")), to_text(proxy.get("httpProxy")), to_text(proxy.get("noProxy")))
     insecure, blocked = (dig(config, "registrySources", f"{kind}Registries") or [] for kind in ("insecure", "blocked"))
     rules = reader.attempt(lambda: list(_mirror_rules(cluster))) or []
     files = reader.attempt(lambda: node_files.read(cluster, pool)) or {}
