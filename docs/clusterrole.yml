@@ -5,7 +5,7 @@ kind: ClusterRole
 metadata:
   name: scaleup-preflight
 rules:
-  # cluster_health, node_requirements, mcs_endpoint
+  # cluster_health, node_requirements, mcs_endpoint, image_pull
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
@@ -15,8 +15,9 @@ rules:
       - node-config-infra
       - node-config-master
       - root-ca
+      - user-ca-bundle
   # control_plane, csr_backlog, cluster_health, heketi_secret, node_identity, node_requirements, api_endpoint,
-  # mcs_endpoint, security_group
+  # mcs_endpoint, security_group, image_pull, packages
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
@@ -61,12 +62,22 @@ rules:
     resources: [clusteroperators]
     verbs: [list]
   # control_plane, csr_backlog, cluster_health, heketi_secret, node_identity, node_requirements, api_endpoint,
-  # mcs_endpoint, security_group
+  # mcs_endpoint, security_group, image_pull, packages
   - apiGroups: ["config.openshift.io"]
     resources: [clusterversions]
     verbs: [get]
     resourceNames:
       - version
+  # image_pull
+  - apiGroups: ["config.openshift.io"]
+    resources: [imagedigestmirrorsets]
+    verbs: [list]
+  # image_pull
+  - apiGroups: ["config.openshift.io"]
+    resources: [images]
+    verbs: [get]
+    resourceNames:
+      - cluster
   # control_plane, cluster_health, api_endpoint, mcs_endpoint, security_group
   - apiGroups: ["config.openshift.io"]
     resources: [infrastructures]
@@ -79,6 +90,12 @@ rules:
     verbs: [get]
     resourceNames:
       - cluster
+  # image_pull
+  - apiGroups: ["config.openshift.io"]
+    resources: [proxies]
+    verbs: [get]
+    resourceNames:
+      - cluster
   # control_plane
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
@@ -87,11 +104,21 @@ rules:
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
     verbs: [list]
-  # cluster_health, node_requirements, mcs_endpoint
+  # image_pull
+  - apiGroups: ["machineconfiguration.openshift.io"]
+    resources: [controllerconfigs]
+    verbs: [get]
+    resourceNames:
+      - machine-config-controller
+  # cluster_health, node_requirements, mcs_endpoint, image_pull
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigpools]
     verbs: [get]
-  # cluster_health, node_requirements, mcs_endpoint
+  # cluster_health, node_requirements, mcs_endpoint, image_pull
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigs]
     verbs: [get]
+  # image_pull
+  - apiGroups: ["operator.openshift.io"]
+    resources: [imagecontentsourcepolicies]
+    verbs: [list]

@@ -8,8 +8,10 @@ action_groups:
     - control_plane
     - csr_backlog
     - heketi_secret
+    - image_pull
     - join_status
     - mcs_endpoint
     - node_identity
     - node_requirements
+    - packages
     - site_rules

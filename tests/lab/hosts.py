@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.lab import addresses, host_files, isolation
+from tests.lab import addresses, host_files, internet, isolation
 from tests.lab.host import BRIDGE, Host
 from tests.lab.processes import run
 
@@ -26,12 +26,13 @@ class Hosts:
         self._hosts = {}
         self._ssh_files = _set_up_ssh()
         _build_bridge()
+        internet.start()
         self.reset()
 
     def __getitem__(self, name):
         if name not in self._hosts:
             host = Host(name)
-            host.boot({**self._ssh_files, **host_files.release(self.release)})
+            host.boot({**self._ssh_files, **internet.trust(), **host_files.release(self.release)})
             self._hosts[name] = host
             self.resolve(name, host.address)
         return self._hosts[name]
@@ -45,6 +46,7 @@ class Hosts:
             self._hosts.popitem()[1].destroy()
         self.release = DEFAULT_RELEASE
         self._names = {name: [addresses.CONTROLLER] for name in (addresses.API, addresses.API_INT)}
+        self._names.update(internet.NAMES)
         isolation.set_names(self._names)
 
     def resolve(self, name, *found):

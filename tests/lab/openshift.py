@@ -3,9 +3,9 @@
 import functools
 import json
 
-from tests.lab import manifests, pki
+from tests.lab import images, manifests, pki
 from tests.lab.kube_kinds import custom
-from tests.lab.manifests import DAY, IMAGE, conditions, manifest
+from tests.lab.manifests import DAY, conditions, manifest
 from tests.lab.wire import ago, b64
 
 MASTERS = ("master-0", "master-1", "master-2")
@@ -25,6 +25,7 @@ KINDS_4 = (
     custom("machineconfiguration.openshift.io/v1", "MachineConfigPool"),
     custom("machineconfiguration.openshift.io/v1", "MachineConfig"),
     custom("machine.openshift.io/v1beta1", "Machine", namespaced=True),
+    *images.KINDS,
 )
 OPERATORS = (
     "authentication",
@@ -170,6 +171,7 @@ def openshift4(cluster, version="4.18.3", masters=MASTERS, workers=WORKERS, fips
         _infrastructure(cluster, "SingleReplica" if len(masters) == 1 else "HighlyAvailable"),
         _network(),
         manifest("Proxy", "cluster", spec={"trustedCA": {"name": ""}}, status={}),
+        *images.objects(),
         *pool("master", len(masters), fips),
         *pool("worker", len(workers), fips),
         manifests.config_map("root-ca", "kube-system", {"ca.crt": ca.cert}),
@@ -210,7 +212,7 @@ def control_plane4(node):
 
 
 def cluster_version(version):
-    release = {"version": version, "image": IMAGE}
+    release = {"version": version, "image": images.RELEASE}
     status = {
         "observedGeneration": 1,
         "desired": release,

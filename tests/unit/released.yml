@@ -4,7 +4,8 @@ variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_s
   preflight_timeout, preflight_report_dir, preflight_openshift_ansible_version, preflight_max_pending,
   preflight_cloud_provider, preflight_cloud, preflight_cloud_profile, preflight_cloud_region, preflight_cloud_network,
   preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups, preflight_machine_count,
-  preflight_require, preflight_must_gather, preflight_rules]
+  preflight_require, preflight_must_gather, preflight_rules,
+  preflight_thorough, preflight_packages_timeout]
 checks:
   inventory:
     options: [scaleup]
@@ -136,3 +137,12 @@ checks:
     codes: [not_tested,
       ok, no_machine, machine_pending, machine_failed, no_request, request_pending, request_suspect, request_refused,
       not_issued, not_registered, not_linked, not_ready, config_pending, config_degraded, ambiguous_name]
+  image_pull:
+    options: [thorough, openshift_ansible_version, timeout,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy]
+    codes: [not_tested, ok, unreachable, untrusted, refused, not_mirrored, no_answer, bad_pull_secret]
+  packages:
+    options: [release, time_limit, openshift_ansible_version, timeout,
+      kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy]
+    codes: [not_tested, ok, repository_unreachable, repository_refused, missing, wrong_release, crio_too_old,
+      later_release, conflict, timeout, query_failed]

@@ -40,8 +40,8 @@ def test_only_playbooks_compares_versions():
         if isinstance(node, ast.Compare) and any(map(is_version, [node.left, *node.comparators]))
     }
 
-    # The last two parse what people write.
-    assert found == {"playbooks/releases.py", "core/versions.py", "core/values.py"}
+    # These two parse what people write.
+    assert {name for name in found if not name.startswith("playbooks/")} == {"core/versions.py", "core/values.py"}
 
 
 def test_a_layer_imports_only_from_those_below_it():

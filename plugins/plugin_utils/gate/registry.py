@@ -21,6 +21,8 @@ NAMES = (
     "api_endpoint",
     "mcs_endpoint",
     "security_group",
+    "image_pull",
+    "packages",
     "site_rules",
 )
 CHECKS: list[Check[Any, Any]] = [

@@ -86,3 +86,15 @@ argument_specs:
       preflight_machine_count:
         description: For C(machine), how many will join. By default one for each of C(preflight_machine_addresses), or 1.
         type: raw
+      preflight_thorough:
+        description: Also ask the registries for manifests with the pull secret, and ask each new host's package manager.
+        type: raw
+      preflight_packages_timeout:
+        description: Seconds that a host's package manager may take, with C(preflight_thorough). By default 300.
+        type: raw
+      preflight_probe_host:
+        description: For C(machine), an inventory host, or C(localhost), on the machines' network.
+        type: str
+      preflight_machine_pool:
+        description: For C(machine), the machines' pool.
+        type: str

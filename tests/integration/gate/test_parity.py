@@ -133,6 +133,15 @@ def machines_that_no_group_admits(kube4, vpc):
     return Planted("\n".join(["[all:vars]", *(f"preflight_{name}={value}" for name, value in settings.items())]))
 
 
+def a_worker_that_cannot_resolve_its_registry(site4):
+    site4.workers[0].resolve("registry.lab.test")
+    return Planted(site4.inventory(new_workers=["worker-2"]), "worker-2")
+
+
+def a_worker_without_repositories(site4):
+    return Planted(site4.inventory({"preflight_thorough": True}, new_workers=["worker-2"]), "worker-2")
+
+
 def a_node_scaleup_against_4x(site4):
     inventory = site4.hosts.inventory(
         {"preflight_kubeconfig": site4.kubeconfig}, masters=["master-0"], new_nodes=["node-2"]
@@ -179,6 +188,8 @@ SAME = [
     ("mcs_endpoint", a_dropped_port_and_a_short_timeout, "fail timeout"),
     ("mcs_endpoint", a_kubeconfig_that_only_the_gate_has, "warn playbook_has_no_kubeconfig"),
     ("security_group", machines_that_no_group_admits, "fail blocked"),
+    ("image_pull", a_worker_that_cannot_resolve_its_registry, "fail unreachable"),
+    ("packages", a_worker_without_repositories, "fail missing"),
 ]
 # docs/tasks.md gives the reasons. Each has the role's answer, then the task's.
 MEANT = [
