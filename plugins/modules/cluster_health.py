@@ -28,7 +28,9 @@ options:
     type: str
     choices: [worker, machine, node, master]
   pool:
-    description: The new nodes' MachineConfigPool. By default C(openshift_node_machineconfigpool), or C(worker).
+    description:
+      - The new nodes' MachineConfigPool. By default C(openshift_node_machineconfigpool), or C(worker).
+      - For machines, C(preflight_machine_pool) and a named pointer config's pool come before those.
     type: str
   new_nodes:
     description: How many nodes are about to join. By default the inventory's, or 1.

@@ -2,19 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Callable, Collection, Mapping, Sequence, TypeVar
 
-from ..core.findings import bad_input
-from ..core.values import to_count, to_list, to_timeout, to_version
+from ..core.findings import CONTROLLER, bad_input
+from ..core.text import suggestion
+from ..core.values import to_count, to_list, to_text, to_timeout, to_version
 from ..core.versions import Version, parse_version
 from ..playbooks.inventory import Inventory
 from ..playbooks.releases import LAST_3X, LAST_WITH_RHEL, Playbook
-from ..playbooks.scaleup import Scaleup
+from ..playbooks.scaleup import MACHINE, Scaleup
+from ..sources import nodes_file
+from ..sources.given_file import to_path
 
 T = TypeVar("T")
 
 VERSION_VARIABLE = "preflight_openshift_ansible_version"
+_NAME_MACHINES = ("preflight_machine_set", "preflight_ignition_file", "preflight_nodes_config")
+
+
+def scaleup_of(inventory: Inventory) -> Scaleup:
+    """preflight_scaleup decides, else a variable that names what is about to boot, else the groups."""
+    hosts = Scaleup.of(inventory.groups).setting_hosts
+    scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", hosts))
+    if not scaleup.chosen and any(inventory.setting(name, hosts) for name in _NAME_MACHINES):
+        return Scaleup.of(inventory.groups, MACHINE.value)
+    return scaleup
+
+
+def to_name(value: object, name: str) -> str | None:
+    """An object's name, also as `oc get -o name` prints it."""
+    text = to_text(value).strip().rpartition("/")[2]
+    if value not in (None, "") and (isinstance(value, bool) or not re.fullmatch(r"[\w.-]{1,253}", text)):
+        raise bad_input(f"{name} is not one name.", "Give a single name, as oc get shows it.")
+    return text or None
 
 
 @dataclass(frozen=True)
@@ -29,6 +51,8 @@ class Request:
     cluster_release: Callable[[], Version | None] = lambda: None
     required: Collection[str] = ()
     """The checks in preflight_require."""
+    running: Collection[str] = ()
+    """The checks of this run. Where two can see one cause, only one of them tells it."""
 
     def setting(self, variable: str) -> Any:
         return self.inventory.setting(variable, self.scaleup.setting_hosts)
@@ -64,7 +88,38 @@ class Request:
     @property
     def machine_count(self) -> int:
         count = to_count(self.setting("preflight_machine_count"), "preflight_machine_count", least=1)
-        return count or len(self.machine_addresses) or 1
+        path = None if count else self.nodes_config
+        return count or (nodes_file.host_count(path) if path else 0) or len(self.machine_addresses) or 1
+
+    @property
+    def machine_set(self) -> str | None:
+        return self.parsed("machine_set", "preflight_machine_set", to_name)
+
+    @property
+    def machine_pool(self) -> str | None:
+        return self.parsed("pool", "preflight_machine_pool", to_name)
+
+    @property
+    def ignition_file(self) -> str | None:
+        return self.parsed("ignition_file", "preflight_ignition_file", to_path)
+
+    @property
+    def nodes_config(self) -> str | None:
+        return self.parsed("path", "preflight_nodes_config", to_path)
+
+    @property
+    def boot_image_version(self) -> Version | None:
+        return self.parsed("boot_image_version", "preflight_boot_image_version", to_version)
+
+    @property
+    def probe_host(self) -> str | None:
+        """The host that stands in for the new machines. A task's own does."""
+        host = self.task_host or to_text(self.setting("preflight_probe_host")).strip()
+        if host not in ("", CONTROLLER, self.task_host) and not self.inventory.knows(host):
+            known = {CONTROLLER, *(name for names in self.inventory.groups.values() for name in names)}
+            fix = f"{suggestion(host, known)} To add a host without a file, pass: -i HOST,"
+            raise bad_input(f"preflight_probe_host is {host}, which is not in the inventory.", fix)
+        return host or None
 
     @property
     def playbook_kubeconfig(self) -> Any:

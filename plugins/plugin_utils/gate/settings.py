@@ -12,7 +12,7 @@ from ...module_utils.core.documents import parse_document
 from ...module_utils.core.findings import Finding, bad_input, explain
 from ...module_utils.core.values import to_version
 from ...module_utils.playbooks.scaleup import Scaleup, require_whole
-from ...module_utils.runner.request import VERSION_VARIABLE
+from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
 from ..adapters.variables import AnsibleInventory
 from .policy import GATE, Policy, parse_policy
 from .registry import full_codes
@@ -38,7 +38,7 @@ def read_settings(inventory: AnsibleInventory, within_limit: Collection[str]) ->
         settings.report_dir = _report_dir(setting("preflight_report_dir"))
         names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
-        scaleup = Scaleup.of(inventory.groups, setting("preflight_scaleup"))
+        scaleup = scaleup_of(inventory)
         require_whole(inventory.groups)
         _require_agreement(inventory, scaleup.new_hosts)
         left_out = frozenset(host for host in scaleup.new_hosts if host not in within_limit)

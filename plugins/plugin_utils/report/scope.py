@@ -14,6 +14,7 @@ class Scope:
     cluster: Mapping[str, str] = field(default_factory=dict)
     hosts: Sequence[str] = ()
     machines: int = 0
+    machine_set: str = ""
     playbooks: Sequence[str] = ()
     playbook_version: str = ""
     versions: dict[str, str] = field(default_factory=dict)
@@ -26,6 +27,7 @@ class Scope:
             "scope": {
                 "hosts": [inert(host, 300) for host in self.hosts],
                 "machines": self.machines,
+                **({"machine_set": inert(self.machine_set, 300)} if self.machine_set else {}),
                 "playbooks": list(self.playbooks),
                 "playbook_version": self.playbook_version,
             },
@@ -43,7 +45,8 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         platform = f" on {cluster['platform']}" if cluster.get("platform", "None") != "None" else ""
         said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")
     if scope.get("machines"):
-        said.append(f"For {counted(scope['machines'], 'new machine')}.")
+        of_set = f" of {scope['machine_set']}" if "machine_set" in scope else ""
+        said.append(f"For {counted(scope['machines'], 'new machine')}{of_set}.")
     elif scope.get("playbooks"):
         hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""
         said.append(f"For {' and '.join(scope['playbooks'])} of openshift-ansible {scope['playbook_version']}{hosts}.")

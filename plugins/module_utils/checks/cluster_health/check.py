@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Mapping, Sequence
 
-from ...core.findings import CONTROLLER, Stop, for_each, observe, skip
+from ...core.findings import CONTROLLER, Stop, for_each, observe, skip, split
 from ...core.values import to_count
 from ...core.versions import dotted
 from ...playbooks.gluster import Gluster, growing
@@ -22,6 +22,8 @@ from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Pod
 from ...sources.kube.operators import OPERATORS, read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import machine_sets
+from ..common.boot import Boot, pointers
 from . import judge, operators, pools, user_data
 from . import openshift3 as three
 from . import openshift4 as four
@@ -38,6 +40,8 @@ class Inputs:
     gluster: Sequence[three.GlusterPods]
     devices: Mapping[str, Sequence[str]]
     without_devices: Sequence[tuple[str, str]]
+    boot: Boot | None
+    boot_config_runs: bool
 
 
 def inputs(request: Request) -> Inputs:
@@ -45,12 +49,15 @@ def inputs(request: Request) -> Inputs:
     instances = growing(inventory, scaleup, playbook)
     members = [(host, gluster) for gluster in instances for host in gluster.hosts]
     asked = request.others(scaleup.new_nodes)
+    join = _join(request)
     return Inputs(
-        _join(request),
+        join,
         playbook,
         gluster=[_pods_of(gluster, request) for gluster in instances if gluster.native],
         devices={host: gluster.devices(host) for host, gluster in members if host in asked},
         without_devices=[(host, gluster.group) for host, gluster in members if not gluster.devices(host)],
+        boot=Boot.of(request) if join.machines else None,
+        boot_config_runs="boot_config" in request.running,
     )
 
 
@@ -117,14 +124,20 @@ def _state(given: Inputs, cluster: Cluster) -> State:
 
 
 def _four(given: Inputs, cluster: Cluster) -> Cluster4:
+    names, trust = given.join.pools, None
     # A hosted cluster's pools and Ignition are in its management cluster.
-    names = () if basics.is_hosted(cluster) else given.join.pools
+    if basics.is_hosted(cluster):
+        names = ()
+    elif boot := given.boot:
+        booted = pointers(boot, cluster)
+        names = boot.pools(split(booted)[0])
+        trust = observe(lambda: user_data.read_trust(cluster, booted, boot.is_named, given.boot_config_runs))
     return Cluster4(
         version=basics.cluster_version(cluster) or {},
         operators=observe(lambda: read_operators(cluster)),
         network=observe(lambda: basics.network(cluster)),
         pools=for_each(names, partial(pools.read_pool, cluster)),
-        trust=observe(lambda: user_data.read_trust(cluster, names)) if names and given.join.machines else None,
+        trust=trust,
         now=cluster.transport.now,
     )
 
@@ -147,7 +160,7 @@ def _three(given: Inputs, cluster: Cluster) -> Cluster3:
 CHECK = Check(
     name="cluster_health",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    codes=[*CODES, *four.CODES, *operators.CODES, *pools.CODES, *three.CODES],
+    codes=[*CODES, *four.CODES, *operators.CODES, *pools.CODES, *three.CODES, *machine_sets.CODES],
     options={
         "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
         "pool": {"type": "str"},

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Iterator, Mapping, Sequence
 
 from ...core.certificates import NEAR_EXPIRY, Certificate
-from ...core.findings import FAIL, WARN, Codes, Finding, Observed, not_tested
+from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.versions import dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.objects import Object, dig, holds
@@ -68,10 +68,12 @@ USER_DATA_UNKNOWN = CODES.add(
 
 @dataclass(frozen=True)
 class Trust:
-    """The config server's CA bundle, and the CAs that each user-data secret holds."""
+    """The config server's CA bundle, and the CAs that each user-data secret holds. `gaps` could not be read."""
 
     bundle: Sequence[Certificate] = ()
-    user_data: Observed[Mapping[str, Sequence[Certificate]]] = field(default_factory=dict)
+    user_data: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
+    gaps: Sequence[Finding] = ()
+    expects_user_data: bool = True
 
 
 def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
@@ -104,6 +106,7 @@ def host_subnets(network: Object, nodes: int, new: int) -> Iterator[Finding]:
 
 
 def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
+    yield from seen.gaps
     if not seen.bundle:
         yield USER_DATA_UNKNOWN.about("cluster", what="config map with the config server's CA")
         return
@@ -115,10 +118,7 @@ def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
     present = max(valid, key=lambda ca: ca.not_before)
     if present.not_after - now < NEAR_EXPIRY:
         yield CA_EXPIRING.about("cluster", expires=present.not_after)
-    if isinstance(seen.user_data, Finding):
-        yield seen.user_data
-        return
-    if not seen.user_data:
+    if seen.expects_user_data and not seen.user_data:
         yield USER_DATA_UNKNOWN.about("cluster", what="CA in a user-data secret of the pool")
     for secret, trusted in seen.user_data.items():
         keys = {ca.public_key for ca in trusted if now <= ca.not_after}

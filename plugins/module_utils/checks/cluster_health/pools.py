@@ -21,7 +21,8 @@ MISSING = CODES.add(
     "pool_missing",
     FAIL,
     "There is no MachineConfigPool {pool}, so there is no Ignition for it.",
-    "Correct openshift_node_machineconfigpool. Run: oc get machineconfigpool",
+    "Correct openshift_node_machineconfigpool, or for machines their pointer config or preflight_machine_pool. "
+    "Run: oc get machineconfigpool",
 )
 NOT_RENDERED = CODES.add(
     "pool_not_rendered",

@@ -1,0 +1,102 @@
+"""Which pointer config the new machines will really boot."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import dataclass
+from functools import partial
+from typing import Sequence
+
+from ...core.findings import Observed, Stop, observe
+from ...runner.request import Request
+from ...sources.given_file import read_file
+from ...sources.kube import kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.objects import Object, dig
+from .machine_sets import MACHINE_SETS, NAMESPACE, SECRET_MISSING, SecretName, named_set, read_secret
+from .pointer_config import MOST_MIB, Pointer, parse_pointer
+
+MANAGED = "worker-user-data-managed"
+READS = [MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
+
+USER_DATA_QUESTION = "Whether the machines' pointer config suits this cluster"
+
+
+@dataclass(frozen=True)
+class Boot:
+    """`chosen_pool` is the one that was asked for, and `usual_pool` the inventory's or worker."""
+
+    machine_set: str | None = None
+    ignition_file: str | None = None
+    node_image: bool = False
+    chosen_pool: str | None = None
+    usual_pool: str = "worker"
+
+    @classmethod
+    def of(cls, request: Request) -> Boot:
+        # What a task names is all that it asks about.
+        options = request.options
+        own = options.get("machine_set") or options.get("ignition_file") or options.get("node_image")
+        return cls(
+            request.machine_set if options.get("machine_set") or not own else None,
+            request.ignition_file if options.get("ignition_file") or not own else None,
+            bool(options.get("node_image") if own else request.nodes_config),
+            request.machine_pool,
+            str(request.setting("openshift_node_machineconfigpool") or "worker"),
+        )
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.machine_set or self.ignition_file or self.node_image)
+
+    def pools(self, pointers: Sequence[Pointer]) -> list[str]:
+        """Those that must have a rendered config."""
+        booted = [pointer.server.pool for pointer in pointers if pointer.server and self.is_named]
+        return list(dict.fromkeys(filter(None, [self.chosen_pool, *booted]))) or [self.usual_pool]
+
+
+def pointers(boot: Boot, cluster: Cluster) -> list[Observed[Pointer]]:
+    """One for each thing that is named and has one. With nothing named, the pool's usual secret."""
+    readers = [
+        *([partial(of_file, boot.ignition_file)] if boot.ignition_file else []),
+        *([partial(of_set, cluster, boot.machine_set)] if boot.machine_set else []),
+        *([partial(of_node_image, cluster)] if boot.node_image else []),
+    ] or [partial(of_pool, cluster, boot.chosen_pool or boot.usual_pool)]
+    return [found for found in map(observe, readers) if found is not None]
+
+
+def of_file(path: str) -> Pointer | None:
+    return parse_pointer(path, read_file(path, MOST_MIB), is_file=True)
+
+
+def of_set(cluster: Cluster, name: str) -> Pointer | None:
+    """A Windows machine has user data of another kind."""
+    found = named_set(cluster, name)
+    secret = found.user_data
+    if not secret or found.is_windows:
+        return None
+    item = read_secret(cluster, secret, USER_DATA_QUESTION, required=True)
+    problem = user_data_problem(item)
+    if problem:
+        place = {"secret": secret.name, "namespace": secret.namespace}
+        raise Stop(SECRET_MISSING.about(name, purpose="user data", owner=name, problem=problem, **place))
+    return _in_secret(secret.name, item)
+
+
+def of_node_image(cluster: Cluster) -> Pointer | None:
+    return _in_secret(MANAGED, read_secret(cluster, SecretName(MANAGED), USER_DATA_QUESTION, required=True))
+
+
+def of_pool(cluster: Cluster, pool: str) -> Pointer | None:
+    # Machine sets name the plain secret, and the operator keeps the managed one. A custom pool may boot as a worker.
+    names = (f"{owner}-user-data{suffix}" for owner in (pool, "worker") for suffix in ("", "-managed"))
+    return next(filter(None, (_in_secret(name, cluster.get(kinds.SECRETS, name, NAMESPACE)) for name in names)), None)
+
+
+def user_data_problem(secret: Object | None) -> str:
+    return "does not exist" if not secret else "" if "userData" in (secret.get("data") or {}) else "has no key userData"
+
+
+def _in_secret(name: str, secret: Object | None) -> Pointer | None:
+    encoded = dig(secret, "data", "userData")
+    return None if encoded is None else parse_pointer(name, base64.b64decode(encoded))

@@ -1,0 +1,103 @@
+"""Which release a machine's first image is of, as far as the cluster shows."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Iterator
+
+from ...core.versions import Version, parse_version
+from ...playbooks.rhcos import release_of_build
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster, shared
+from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import Object, dig, holds
+from .machine_sets import MachineSet, selects
+
+MACHINE_CONFIGURATIONS = Kind("operator.openshift.io/v1", "machineconfigurations")
+STREAM_READS = [kinds.CONFIG_MAPS.to_get("coreos-bootimages")]
+READS = [*STREAM_READS, MACHINE_CONFIGURATIONS.to_get("cluster")]
+
+
+@dataclass(frozen=True)
+class BootImage:
+    """`basis` says how the release is known, and `is_certain` is false for a guess."""
+
+    release: Version
+    basis: str
+    is_certain: bool = True
+
+
+@shared
+def architectures(cluster: Cluster) -> Object:
+    """The images of the cluster's own release, by architecture. Empty where it lists none."""
+    item = cluster.get(kinds.CONFIG_MAPS, "coreos-bootimages", "openshift-machine-config-operator")
+    with contextlib.suppress(KeyError, TypeError, ValueError, RecursionError):
+        return dict(json.loads(dig(item, "data", "stream"))["architectures"])
+    return {}
+
+
+def stated(release: Version) -> BootImage:
+    return BootImage(release[:2], "as you stated")
+
+
+def current(release: Version) -> BootImage:
+    return BootImage(release, "the cluster's own release")
+
+
+def installed(cluster: Cluster, release: Version) -> BootImage:
+    """Where nobody recorded another, the machine-config operator assumes this too."""
+    history = dig(basics.cluster_version(cluster), "status", "history") or []
+    first = next(filter(None, (parse_version(entry.get("version")) for entry in reversed(history))), release)
+    return BootImage(first[:2], "if it is still the one that the cluster was installed with", is_certain=False)
+
+
+def image_of(machine_set: MachineSet, cluster: Cluster, release: Version) -> BootImage:
+    provider = machine_set.provider
+    # This method writes the image that the cluster's release carries.
+    if dig(provider, "customDeploy", "method"):
+        return current(release)
+    own = dig(provider, "ami", "id") or next((d.get("image") for d in provider.get("disks") or () if d.get("boot")), "")
+    offered = set(_offered(architectures(cluster), machine_set.region))
+    if own in offered:
+        return current(release)
+    build = re.search(r"^projects/rhcos-cloud/global/images/rhcos-(.+)", own or "")
+    named = release_of_build(build[1]) if build else None
+    if named:
+        return BootImage(named, "by its name", is_certain=False)
+    settings = cluster.get(MACHINE_CONFIGURATIONS, "cluster") or {}
+    # The operator leaves an image that it does not know alone.
+    if _is_managed(machine_set, settings) and not (own and offered):
+        return current(release)
+    return _recorded(settings) or installed(cluster, release)
+
+
+def _offered(listed: Object, region: str) -> Iterator[str]:
+    for images in (dig(entry, "images") for entry in listed.values()):
+        if ami := dig(images, "aws", "regions", region, "image"):
+            yield ami
+        if gcp := dig(images, "gcp"):
+            yield f"projects/{gcp.get('project')}/global/images/{gcp.get('name')}"
+
+
+def _is_managed(machine_set: MachineSet, settings: Object) -> bool:
+    if machine_set.has_owner or holds(settings, "BootImageUpdateDegraded"):
+        return False
+    # Before 4.19 only the spec has them.
+    managers = dig(settings, "status", "managedBootImagesStatus") or dig(settings, "spec", "managedBootImages")
+    for manager in dig(managers, "machineManagers") or ():
+        if (manager.get("apiGroup"), manager.get("resource")) == ("machine.openshift.io", "machinesets"):
+            mode, some = dig(manager, "selection", "mode"), dig(manager, "selection", "partial")
+            return mode == "All" or (
+                mode == "Partial" and selects(dig(some, "machineResourceSelector"), machine_set.labels)
+            )
+    return False
+
+
+def _recorded(settings: Object) -> BootImage | None:
+    status = dig(settings, "status", "bootImageSkewEnforcementStatus")
+    entry = dig(status, str(dig(status, "mode")).lower()) or {}
+    release = release_of_build(entry.get("rhcosVersion") or "") or parse_version(entry.get("ocpVersion"))
+    return BootImage(release[:2], "by the cluster's record of its oldest one", is_certain=False) if release else None

@@ -1,0 +1,61 @@
+"""What each release's RHCOS boot image can do, for the additions that no playbook makes."""
+
+from __future__ import annotations
+
+import re
+
+from ..core.versions import Version
+
+# The machine-config operator's OCPVersionBootImageSkewLimit, which is RHEL 9.2.
+OLDEST_BOOT_IMAGE = (4, 13)
+FIRST_NODE_IMAGE = (4, 17)
+
+_FIRST_WITH_SPEC_3 = (4, 6)
+# No boot image before this release has an Ignition that knows the spec. In doubt it is the earlier release.
+_FIRST_READER: dict[Version, Version] = {
+    (3, 2): (4, 7),
+    (3, 3): (4, 9),
+    (3, 4): (4, 13),
+    (3, 5): (4, 18),
+    (3, 6): (4, 20),
+}
+_FIRST_ON_RHEL: dict[Version, Version] = {(0,): (4, 12), (9, 2): (4, 13), (9, 4): (4, 16), (9, 6): (4, 19)}
+
+
+def is_too_old(image: Version, cluster: Version) -> bool:
+    return image[:2] < min(OLDEST_BOOT_IMAGE, cluster[:2])
+
+
+def has_node_image(release: Version) -> bool:
+    return release >= FIRST_NODE_IMAGE
+
+
+def is_spec_2(spec: Version) -> bool:
+    return spec < (3,)
+
+
+def is_spec(spec: Version) -> bool:
+    """Ignition compares the whole version, and no spec has had a patch release."""
+    return len(spec) == 3 and spec[0] in (2, 3) and spec[2] == 0
+
+
+def reads_spec(image: Version, spec: Version) -> bool:
+    if is_spec_2(spec):
+        return image < _FIRST_WITH_SPEC_3
+    return image >= max((first for known, first in _FIRST_READER.items() if known <= spec), default=_FIRST_WITH_SPEC_3)
+
+
+def newest_spec(release: Version) -> Version:
+    """That of the release's own pointer config. The config server need not convert anything to serve it."""
+    specs = {(4, 1): (2, 2, 0), (4, 6): (3, 1, 0), (4, 7): (3, 2, 0), (4, 14): (3, 4, 0), (4, 19): (3, 5, 0)}
+    return max((spec for since, spec in specs.items() if since <= release), default=(2, 2, 0))
+
+
+def release_of_build(build: str) -> Version | None:
+    """Up to 4.18 a build is named like 412.86.202301, and since then after its RHEL, like 9.6.20250523."""
+    numbers = re.match(r"([0-9]{1,3})[.-]([0-9]{1,2})[.-][0-9]", build)
+    if not numbers:
+        return None
+    if numbers[1].startswith("4") and len(numbers[1]) > 1:
+        return (4, int(numbers[1][1:]))
+    return max(first for rhel, first in _FIRST_ON_RHEL.items() if rhel <= (int(numbers[1]), int(numbers[2])))
