@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Mapping, Sequence
 from urllib.parse import urlsplit
 
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip, split
-from ...core.text import suggestion
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT, port_of
 from ...core.values import to_count, to_list
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
@@ -21,25 +20,19 @@ from ...sources.cloud.ranges import Cidr
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ..api_endpoint.check import CHECK as API_ENDPOINT
+from ..common import boot
+from ..common.cloud_account import ACCOUNT_OPTIONS, PROVIDERS, Account
 from ..mcs_endpoint import address
 from ..mcs_endpoint.check import CHECK as MCS_ENDPOINT
 from . import judge
 from .codes import CODES, NO_MASTERS
 from .flows import Peers, as_probed, between, in_primary_family, resolve, validate, with_masters
 from .judge import Seen
+from .placement import Placement
 
-PROVIDERS = ("openstack", "aws")
 OVERLAY_PORTS = {"OVNKubernetes": 6081, "OpenShiftSDN": 4789}
 _VXLAN_PORT = "openshift_sdn_vxlan_port"
 _OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
-
-
-@dataclass(frozen=True)
-class Account:
-    provider: str
-    cloud: str | Mapping[str, Any] | None = field(repr=False)
-    profile: str | None
-    region: str | None
 
 
 @dataclass(frozen=True)
@@ -56,11 +49,9 @@ class Join:
 class Inputs:
     """The role follows all the flows of a `join`. A task, which reads no cluster, follows one `port`."""
 
-    account: Account
-    network: str | None
-    machine_groups: Sequence[str]
-    addresses: Sequence[str]
-    target: str
+    placement: Placement
+    machine_set: str | None
+    machine_set_runs: bool
     port: tuple[str, int]
     join: Join | None
 
@@ -71,26 +62,18 @@ def unneeded(request: Request) -> str | None:
 
 def inputs(request: Request) -> Inputs | None:
     """None without a provider."""
-    provider, cloud = request.value("provider", "preflight_cloud_provider"), request.value("cloud", "preflight_cloud")
-    if not provider and request.asks_for("security_group"):
+    account = Account.of(request)
+    if not account and request.asks_for("security_group"):
         raise Stop(_untested("no cloud provider is named.", PROVIDERS).required())
-    if not provider:
+    if not account:
         return None
-    if provider not in PROVIDERS:
-        raise bad_input(f"{provider} is not a known cloud provider.", suggestion(str(provider), PROVIDERS))
-    # Settings pasted as text are not quoted back as a name: they hold the password.
-    if not (cloud is None or isinstance(cloud, Mapping) or (isinstance(cloud, str) and not set(cloud) & set("{\n"))):
-        fix = "Give the name of an entry in clouds.yaml, or the entry."
-        raise bad_input("cloud is neither a name nor a dictionary.", fix)
-    profile, region, network, target = (
-        request.value(name, f"preflight_cloud_{name}") for name in ("profile", "region", "network", "target")
-    )
+    network, target = (request.value(name, f"preflight_cloud_{name}") for name in ("network", "target"))
+    groups = request.parsed("machine_groups", "preflight_machine_groups", to_list)
+    targets = list(filter(None, [str(target or "").strip()]))
     return Inputs(
-        Account(provider, cloud or None, profile, region),
-        network,
-        machine_groups=request.parsed("machine_groups", "preflight_machine_groups", to_list),
-        addresses=request.machine_addresses,
-        target=str(target or "").strip(),
+        Placement(account, network, groups, request.machine_addresses, targets),
+        machine_set=request.machine_set if request.scaleup.does(MACHINE) and not request.task_host else None,
+        machine_set_runs="machine_set" in request.running,
         port=(request.options.get("protocol", "tcp"), request.options.get("port", CONFIG_SERVER_PORT)),
         join=None if request.task_host else _join(request),
     )
@@ -128,23 +111,26 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
         raise skip("preflight_cloud_provider is not set.")
     sources.require_live("Whether the cloud admits the new nodes' traffic")
     found: list[Observed[Flow]]
+    place = given.placement
+    if given.machine_set:
+        place = place.completed(given.machine_set, sources.cluster, given.machine_set_runs)
     if given.join:
         peers = _peers(given.join, sources.cluster)
         found = (
-            await _of_hosts(given.join, peers, sources) if given.join.probes else _of_machines(given, peers, sources)
+            await _of_hosts(given.join, peers, sources) if given.join.probes else _of_machines(place, peers, sources)
         )
         found += [] if peers.masters or peers.hosted else [NO_MASTERS.about("cluster")]
         if not given.join.is_3x and not peers.primary_network:
             how = "Run: oc describe network.config cluster"
             found.append(not_tested("Whether the cloud admits the overlay", "the cluster shows no network.", how))
-    elif given.addresses and given.target:
+    elif place.addresses and place.targets:
         purpose = "config server" if given.port == ("tcp", CONFIG_SERVER_PORT) else ""
-        found = list(between(given.addresses, resolve(given.target, sources.timeout), *given.port, purpose))
+        found = list(between(place.addresses, resolve(place.targets[0], sources.timeout), *given.port, purpose))
     else:
         raise bad_input("There is no source or no target to check.", "Give sources, as addresses or CIDRs, and target.")
     flows, gaps = split(found)
-    cloud = observe(lambda: _read(given.account, flows, sources.timeout)) if flows else None
-    return {CONTROLLER: Seen(flows, gaps, cloud, given.network, given.machine_groups)}
+    cloud = observe(lambda: _read(place.account, flows, sources.timeout)) if flows else None
+    return {CONTROLLER: Seen(flows, gaps, cloud, place.network, place.groups)}
 
 
 def _read(account: Account, flows: Sequence[Flow], timeout: float) -> Cloud:
@@ -183,15 +169,15 @@ async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed
     return [*found, *(flow for address, host in ends for flow in with_masters(address, host, peers))]
 
 
-def _of_machines(given: Inputs, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
-    target = given.target or urlsplit(peers.internal_api or "").hostname
+def _of_machines(given: Placement, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
+    names = given.targets or list(filter(None, [urlsplit(peers.internal_api or "").hostname]))
     if not given.addresses:
-        fix = "Set preflight_machine_addresses to them, or to their subnet."
+        fix = "Set preflight_machine_set, or preflight_machine_addresses to them or to their subnet."
         raise bad_input("The new machines' addresses are not known.", fix)
-    if not target:
+    if not names:
         fix = "Set preflight_cloud_target to the address of api-int."
         raise bad_input("The cluster does not show its internal API name.", fix)
-    targets = resolve(target, sources.timeout)
+    targets = [address for name in names for address in resolve(name, sources.timeout)]
     ports = {} if peers.hosted else {"config server": CONFIG_SERVER_PORT}
     ports["API"] = port_of(peers.internal_api) if peers.internal_api else API_PORT
     primary = in_primary_family(given.addresses, peers)
@@ -210,19 +196,16 @@ CHECK = Check(
     # What keeps the config server's URL from being derived also keeps its flow from being followed.
     codes=[*CODES, *errors.CODES, address.WRONG_CLUSTER, address.NO_PORT],
     options={
-        "provider": {"type": "str", "choices": list(PROVIDERS)},
+        **ACCOUNT_OPTIONS,
         "sources": {"type": "list", "elements": "str"},
         "target": {"type": "str"},
         "port": {"type": "int", "default": CONFIG_SERVER_PORT},
         "protocol": {"type": "str", "choices": ["tcp", "udp"], "default": "tcp"},
-        "cloud": {"type": "raw"},
-        "profile": {"type": "str"},
-        "region": {"type": "str"},
         "network": {"type": "str"},
         "machine_groups": {"type": "list", "elements": "str"},
         **TIMEOUT_OPTION,
     },
-    reads=[*basics.READS, *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS))],
+    reads=[*basics.READS, *boot.READS, *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS))],
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,

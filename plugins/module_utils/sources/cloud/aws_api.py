@@ -34,7 +34,7 @@ _REJECTED = ("AuthFailure", "ExpiredToken", "InvalidClientTokenId", "RequestExpi
 _DENIED = ("AccessDenied", "UnauthorizedOperation")
 
 
-class _Service:
+class Service:
     def __init__(self, api: Api, client: Any, name: str) -> None:
         self._api, self._client, self._name = api, client, name
 
@@ -45,22 +45,36 @@ class _Service:
             reply = getattr(self._client, method)(**query, **({asked: marker} if marker else {}))
             return reply[key], reply.get(told)
 
-        # Named as in an IAM policy, so that a refusal says what to grant.
-        return self._api.pages(f"{self._name}:{method.title().replace('_', '')}", page)
+        return self._api.pages(self._action(method), page)
+
+    def call(self, method: str, **query: Any) -> Any:
+        return self._api.ask(self._action(method), lambda: getattr(self._client, method)(**query))
+
+    def _action(self, method: str) -> str:
+        """As in an IAM policy, so that a refusal says what to grant."""
+        return f"{self._name}:{method.title().replace('_', '')}"
+
+
+class Account:
+    def __init__(self, profile: str | None, region: str | None, timeout: float) -> None:
+        boto3, botocore = require("boto3", "boto3"), require("botocore.config", "boto3")
+        self._api = Api("AWS", timeout, _diagnose)
+        self._config = botocore.Config(
+            connect_timeout=timeout, read_timeout=timeout, retries={"mode": "standard", "max_attempts": 1}
+        )
+        self._session = self._api.ask(
+            "to load the settings", lambda: boto3.Session(profile_name=profile, region_name=region)
+        )
+        self.region: str | None = self._session.region_name
+
+    def service(self, name: str, iam_name: str) -> Service:
+        client = self._api.ask("for credentials", lambda: self._session.client(name, config=self._config))
+        return Service(self._api, client, iam_name)
 
 
 def read(targets: Collection[Cidr], profile: str | None, region: str | None, timeout: float) -> Cloud:
-    boto3, botocore = require("boto3", "boto3"), require("botocore.config", "boto3")
-    api = Api("AWS", timeout, _diagnose)
-    config = botocore.Config(
-        connect_timeout=timeout, read_timeout=timeout, retries={"mode": "standard", "max_attempts": 1}
-    )
-    session = api.ask("to load the settings", lambda: boto3.Session(profile_name=profile, region_name=region))
-
-    def service(name: str, iam_name: str) -> _Service:
-        return _Service(api, api.ask("for credentials", lambda: session.client(name, config=config)), iam_name)
-
-    ec2 = service("ec2", "ec2")
+    account = Account(profile, region, timeout)
+    ec2 = account.service("ec2", "ec2")
     size = calls.PAGE_SIZE
     documents = Documents(
         interfaces=ec2.listed("describe_network_interfaces", "NetworkInterfaces", MaxResults=size),
@@ -74,13 +88,13 @@ def read(targets: Collection[Cidr], profile: str | None, region: str | None, tim
     for prefix_list in prefix_list_ids(documents):
         _read_prefix_list(ec2, documents, prefix_list)
     if names := balancer_names(documents, targets):
-        _read_balancers(service("elbv2", "elasticloadbalancing"), documents, names)
+        _read_balancers(account.service("elbv2", "elasticloadbalancing"), documents, names)
 
-    options = {"--profile": profile, "--region": session.region_name}
+    options = {"--profile": profile, "--region": account.region}
     return build(documents, {name: value for name, value in options.items() if value})
 
 
-def _read_prefix_list(ec2: _Service, documents: Documents, list_id: str) -> None:
+def _read_prefix_list(ec2: Service, documents: Documents, list_id: str) -> None:
     try:
         documents.prefix_lists[list_id] = ec2.listed("get_managed_prefix_list_entries", "Entries", PrefixListId=list_id)
     except Stop as stop:
@@ -89,7 +103,7 @@ def _read_prefix_list(ec2: _Service, documents: Documents, list_id: str) -> None
             raise
 
 
-def _read_balancers(elb: _Service, documents: Documents, names: Collection[str]) -> None:
+def _read_balancers(elb: Service, documents: Documents, names: Collection[str]) -> None:
     documents.balancers = elb.listed("describe_load_balancers", "LoadBalancers", Names=sorted(names))
     for balancer in documents.balancers:
         arn = balancer["LoadBalancerArn"]

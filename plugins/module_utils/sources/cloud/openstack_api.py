@@ -39,37 +39,51 @@ class _BadStatus(Exception):
         self.http_status = http_status
 
 
-def read(targets: Collection[Cidr], cloud: str | Mapping[str, Any] | None, region: str | None, timeout: float) -> Cloud:
-    sdk = require("openstack", "openstacksdk")
-    _silence("openstack", "keystoneauth")
-    api = Api("OpenStack", timeout, _diagnose)
-    connection = api.ask("to load the settings", lambda: _connect(sdk, api, cloud, region))
-    api.ask("to log in", connection.session.get_auth_headers)
+class Project:
+    def __init__(self, cloud: str | Mapping[str, Any] | None, region: str | None, timeout: float) -> None:
+        sdk = require("openstack", "openstacksdk")
+        _silence("openstack", "keystoneauth")
+        self._api = api = Api("OpenStack", timeout, _diagnose)
+        self._connection = api.ask("to load the settings", lambda: _connect(sdk, api, cloud, region))
+        api.ask("to log in", self._connection.session.get_auth_headers)
 
-    def listed(service: str, path: str, **query: Any) -> list[Any]:
-        key = path.rpartition("/")[2].replace("-", "_")
+    @property
+    def id(self) -> str:
+        return str(self._api.ask("for the project", self._connection.session.get_project_id))
+
+    def get(self, service: str, path: str, **query: Any) -> Any:
+        return self._api.ask(f"GET {path}", lambda: self._body(service, path, query))
+
+    def listed(self, service: str, path: str, key: str = "", **query: Any) -> list[Any]:
+        key = key or path.rpartition("/")[2].replace("-", "_")
 
         def page(marker: str | None) -> tuple[list[Any], str | None]:
             # The link to the next page names a host, which is wrong behind many proxies. Only its presence is used.
-            reply = getattr(connection, service).get(path, params={**query, "limit": calls.PAGE_SIZE, "marker": marker})
-            if reply.status_code != 200:
-                raise _BadStatus(reply.status_code)
-            body = reply.json()
+            body = self._body(service, path, {**query, "limit": calls.PAGE_SIZE, "marker": marker})
             goes_on = body[key] and any(link["rel"] == "next" for link in body.get(f"{key}_links", ()))
             return body[key], body[key][-1]["id"] if goes_on else None
 
-        return api.pages(f"GET {path}", page)
+        return self._api.pages(f"GET {path}", page)
 
+    def _body(self, service: str, path: str, query: Mapping[str, Any]) -> Any:
+        reply = getattr(self._connection, service).get(path, params=query)
+        if reply.status_code != 200:
+            raise _BadStatus(reply.status_code)
+        return reply.json()
+
+
+def read(targets: Collection[Cidr], cloud: str | Mapping[str, Any] | None, region: str | None, timeout: float) -> Cloud:
+    listed = Project(cloud, region, timeout).listed
     documents = Documents(
         ports=listed("network", "/ports", fields=_PORT_FIELDS),
         networks=listed("network", "/networks"),
         subnets=listed("network", "/subnets"),
         groups=listed("network", "/security-groups"),
-        routers=_optional(lambda: listed("network", "/routers")),
-        floating_ips=_optional(lambda: listed("network", "/floatingips")),
+        routers=optional(lambda: listed("network", "/routers")),
+        floating_ips=optional(lambda: listed("network", "/floatingips")),
     )
     if any(rule.get("remote_address_group_id") for g in documents.groups for rule in g["security_group_rules"]):
-        documents.address_groups = _optional(lambda: listed("network", "/address-groups"), 403)
+        documents.address_groups = optional(lambda: listed("network", "/address-groups"), 403)
     if fronts := balancer_ports(documents, targets):
         documents.balancers = [b for b in listed("load_balancer", "/lbaas/loadbalancers") if b["vip_port_id"] in fronts]
     for balancer in documents.balancers:
@@ -90,7 +104,7 @@ def _silence(*loggers: str) -> None:
         logger.propagate = False
 
 
-def _optional(listing: Callable[[], list[Any]], *statuses: int) -> list[Any]:
+def optional(listing: Callable[[], list[Any]], *statuses: int) -> list[Any]:
     """An extension that this cloud lacks has no objects."""
     try:
         return listing()

@@ -1,0 +1,90 @@
+"""Are there enough free BareMetalHosts, by the rules of cluster-api-provider-baremetal?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterator, Mapping, Sequence
+
+from ...core.findings import FAIL, Codes, Finding
+from ...sources.kube.objects import Object, dig
+from ..common.machine_sets import NAMESPACE, MachineSet, selects
+
+_OPERATORS = ("in", "notin", "exists", "!", "=", "==", "!=", "gt", "lt")
+
+CODES = Codes()
+NO_PROVISIONING = CODES.add(
+    "no_provisioning",
+    FAIL,
+    "There is no Provisioning object, so no Ironic runs to install a host, although the baremetal operator reports "
+    "itself available.",
+    "Create provisionings.metal3.io/provisioning-configuration. For its fields, run: oc explain provisioning.spec",
+)
+TOO_FEW_HOSTS = CODES.add(
+    "too_few_hosts",
+    FAIL,
+    "Free BareMetalHosts for {name}: {free}, and it needs {needed}{waiting}. Not free: {others}.",
+    f"Add or repair hosts, or wait until they are available. Run: oc get baremetalhosts -n {NAMESPACE}",
+)
+BAD_SELECTOR = CODES.add(
+    "bad_host_selector",
+    FAIL,
+    "The hostSelector of {name} has the operator {operator}, which the provider refuses.",
+    "Use one of: in, notin, exists, !, =, !=, gt, lt.",
+)
+
+
+@dataclass(frozen=True)
+class Host:
+    """`obstacle` is why no set can take it."""
+
+    name: str
+    labels: Mapping[str, str]
+    obstacle: str
+    is_in_use: bool
+
+    @classmethod
+    def of(cls, item: Object) -> Host:
+        metadata, status = item["metadata"], item.get("status") or {}
+        state, consumer = dig(status, "provisioning", "state"), dig(item, "spec", "consumerRef", "name")
+        annotations = metadata.get("annotations") or {}
+        error = f"{status.get('errorType') or 'error'}: {str(status.get('errorMessage'))[:120]}"
+        obstacles = {
+            f"in use by {consumer}": consumer,
+            "being deleted": metadata.get("deletionTimestamp"),
+            "externally provisioned": dig(item, "spec", "externallyProvisioned"),
+            error: status.get("errorMessage"),
+            # A Machine may claim such a host, but nothing then installs it.
+            **{word: f"baremetalhost.metal3.io/{word}" in annotations for word in ("paused", "detached")},
+            state or "not registered yet": state not in ("available", "ready"),
+        }
+        obstacle = next((why for why, holds in obstacles.items() if holds), "")
+        return cls(metadata["name"], dict(metadata.get("labels") or {}), obstacle, bool(consumer))
+
+
+def hosts(machine_set: MachineSet, found: Sequence[Host], count: int, waiting: int) -> Iterator[Finding]:
+    """`waiting` are the set's Machines that have no host yet, and come first."""
+    name, selector = machine_set.name, machine_set.provider.get("hostSelector")
+    operators = [str(term.get("operator")) for term in dig(selector, "matchExpressions") or ()]
+    refused = [operator for operator in operators if operator.lower() not in _OPERATORS]
+    if refused:
+        yield BAD_SELECTOR.about(name, name=name, operator=refused[0])
+        return
+    reasons = {
+        host.name: host.obstacle or ("" if selects(selector, host.labels) else "its labels miss the hostSelector")
+        for host in found
+        if not host.is_in_use
+    }
+    free, in_use = sum(not why for why in reasons.values()), len(found) - len(reasons)
+    if free < count + waiting:
+        others = [
+            *(f"{host} ({why})" for host, why in reasons.items() if why),
+            *([f"{in_use} in use"] if in_use else []),
+        ]
+        yield TOO_FEW_HOSTS.about(
+            name,
+            name=name,
+            free=free,
+            needed=count + waiting,
+            waiting=f", of which {waiting} for Machines that wait already" if waiting else "",
+            others=others or "there is no other",
+        )

@@ -1,0 +1,174 @@
+"""Read a MachineSet, and all that its next Machine depends on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable, Iterator, Sequence, TypeVar
+
+from ...core.findings import CONTROLLER, Finding, Observed, known, not_tested, observe, skip
+from ...core.values import to_count
+from ...core.versions import Version
+from ...playbooks.scaleup import MACHINE
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request, to_name
+from ...runner.sources import Sources
+from ...sources.cloud import errors as cloud_errors
+from ...sources.cloud.launch import Launch
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster, Listing, if_allowed, shared
+from ...sources.kube.kinds import Kind
+from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import boot, boot_image, machine_sets
+from ..common.cloud_account import ACCOUNT_OPTIONS, PROVIDERS, Account, launch_of
+from ..common.machine_sets import NAMESPACE, MachineSet, SecretName, read_secret
+from . import bare_metal, cloud, judge, record
+from .judge import CODES, Secret, Seen, SetSeen
+
+T = TypeVar("T")
+
+MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
+DEPLOYMENTS = Kind("apps/v1", "deployments")
+HOSTS = Kind("metal3.io/v1alpha1", "baremetalhosts")
+PROVISIONINGS = Kind("metal3.io/v1alpha1", "provisionings")
+CONTROLLERS, PROVISIONING = "machine-api-controllers", "provisioning-configuration"
+
+_BY_HAND = "so a person must approve both certificate requests of each new node."
+
+
+@dataclass(frozen=True)
+class Inputs:
+    name: str | None
+    count: int
+    image_version: Version | None
+    account: Account | None
+
+    def read(self, what: str, read: Callable[[], T]) -> Observed[T]:
+        """The first ClusterRole lacks these rights, which matters only once a set is named."""
+        return observe(read) if self.name else if_allowed(what, read)
+
+
+def unneeded(request: Request) -> str | None:
+    is_manual = not request.machine_set and (request.ignition_file or request.nodes_config)
+    return f"These hosts get no Machine, {_BY_HAND}" if is_manual else None
+
+
+def inputs(request: Request) -> Inputs:
+    name = request.parsed("name", "preflight_machine_set", to_name)
+    count = to_count(request.options.get("count"), "count", least=1) or request.machine_count
+    return Inputs(name, count, request.boot_image_version, Account.of(request) if name else None)
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    cluster = sources.cluster
+    sets, doubts = _sets(given, cluster)
+    release = basics.release(cluster) or ()
+    machines = cluster.list(MACHINES, record.Machine.of, NAMESPACE)
+    doubts += [found.only_warning(not given.name) for found in machines.complaints()]
+    is_metal = any(one.platform == "BareMetal" for one in sets)
+    seen = Seen(
+        sets=[_look_at(one, machines.value, given, cluster, release) for one in sets],
+        count=given.count,
+        is_named=bool(given.name),
+        release=release,
+        infrastructure=basics.infrastructure(cluster),
+        controllers=given.read(
+            "Whether the machine controllers run", lambda: cluster.get(DEPLOYMENTS, CONTROLLERS, NAMESPACE)
+        ),
+        has_provisioning=not is_metal
+        or given.read("Whether hosts can be provisioned", lambda: bool(cluster.get(PROVISIONINGS, PROVISIONING))),
+        now=cluster.transport.now,
+        doubts=doubts,
+    )
+    return {CONTROLLER: seen}
+
+
+def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Finding]]:
+    if given.name:
+        return [machine_sets.named_set(cluster, given.name)], []
+    if basics.is_hosted(cluster):
+        raise skip("A hosted cluster's machines are in its management cluster.")
+    listing = known(if_allowed("Whether the MachineSets can grow", lambda: machine_sets.all_sets(cluster)))
+    if not listing.value and not listing.malformed:
+        raise skip(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}, {_BY_HAND}")
+    return listing.value, [found.only_warning() for found in listing.complaints()]
+
+
+def _look_at(
+    one: MachineSet, machines: Sequence[record.Machine], given: Inputs, cluster: Cluster, release: Version
+) -> SetSeen:
+    image: Observed[boot_image.BootImage] | None = None
+    if given.image_version:
+        image = boot_image.stated(given.image_version)
+    elif release and not one.is_windows:
+        image = given.read("How old the boot image is", lambda: boot_image.image_of(one, cluster, release))
+    is_metal = one.platform == "BareMetal"
+    return SetSeen(
+        one,
+        [machine for machine in machines if machine.owner == one.name],
+        list(_secrets(one, given, cluster)),
+        image,
+        hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster).value) if is_metal else None,
+        launch=_launch(one, given, cluster) if given.name else None,
+    )
+
+
+def _secrets(one: MachineSet, given: Inputs, cluster: Cluster) -> Iterator[Observed[Secret]]:
+    def user_data(name: SecretName) -> Secret:
+        item = read_secret(cluster, name, boot.USER_DATA_QUESTION, required=bool(given.name))
+        return Secret(name, "user data", boot.user_data_problem(item))
+
+    def credentials(name: SecretName) -> Secret:
+        # The ClusterRole leaves them out, since whoever reads them can act in the cloud.
+        item = read_secret(cluster, name, "Whether the provider's credentials exist", required=False)
+        return Secret(
+            name, "cloud credentials", "does not exist" if not item else "" if item.get("data") else "is empty"
+        )
+
+    if one.user_data:
+        yield observe(partial(user_data, one.user_data))
+    if one.credentials:
+        yield observe(partial(credentials, one.credentials))
+
+
+@shared
+def _hosts(cluster: Cluster) -> Listing[list[bare_metal.Host]]:
+    return cluster.list(HOSTS, bare_metal.Host.of, NAMESPACE)
+
+
+def _launch(one: MachineSet, given: Inputs, cluster: Cluster) -> Observed[Launch] | None:
+    provider = one.platform.lower()
+    if given.account:
+        return observe(partial(launch_of, one, given.account, cluster))
+    what = "Whether the cloud has the set's subnet, groups and image"
+    how = f"Set preflight_cloud_provider to {provider}."
+    return not_tested(what, "preflight_cloud_provider is not set.", how, one.name) if provider in PROVIDERS else None
+
+
+CHECK = Check(
+    name="machine_set",
+    runs_for=(MACHINE,),
+    codes=[*CODES, *machine_sets.CODES, *record.CODES, *bare_metal.CODES, *cloud.CODES, *cloud_errors.CODES],
+    options={
+        "name": {"type": "str"},
+        "count": {"type": "int"},
+        "boot_image_version": {"type": "raw"},
+        **ACCOUNT_OPTIONS,
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=[
+        *basics.READS,
+        kinds.INFRASTRUCTURES.to_get("cluster"),
+        *boot.READS,
+        *boot_image.READS,
+        *(kind.to_list() for kind in (MACHINES, HOSTS)),
+        DEPLOYMENTS.to_get(CONTROLLERS),
+        PROVISIONINGS.to_get(PROVISIONING),
+    ],
+    unneeded=unneeded,
+    inputs=inputs,
+    collect=collect,
+    judge=judge.judge,
+    is_module=True,
+)

@@ -1,0 +1,62 @@
+"""Has the cloud what the set names, and room for the new machines?"""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from ...core.findings import FAIL, WARN, Codes, Finding
+from ...sources.cloud.launch import Launch
+
+_EDIT = "Run: oc edit machinesets.machine.openshift.io -n openshift-machine-api {name!q}"
+
+CODES = Codes()
+MISSING = CODES.add(
+    "not_in_cloud",
+    FAIL,
+    "{place} has nothing usable for the {field} of {name}, which asks for {wanted}.",
+    f"Check that the cloud credentials are for the cluster's account or project. If so, correct {{field}}. {_EDIT}",
+)
+AMBIGUOUS = CODES.add(
+    "ambiguous_in_cloud",
+    FAIL,
+    "The {field} of {name} asks for {wanted}, and needs exactly one, but {place} has {found}.",
+    f"Rename the others, or make {{field}} tell them apart. {_EDIT}",
+)
+GROUP_DROPPED = CODES.add(
+    "group_dropped",
+    WARN,
+    "No security group in {place} matches {wanted}. The provider drops such an entry in silence, so the machines of "
+    "{name} get only the other groups.",
+    f"Correct the entry, or remove it if the others suffice. {_EDIT}",
+)
+CONFLICT = CODES.add("cloud_conflict", FAIL, "{place} will refuse a machine of {name}: {conflict}.", _EDIT)
+NO_ADDRESSES = CODES.add(
+    "no_addresses",
+    FAIL,
+    "The subnet {subnet} has free addresses for only {free} of the {count} new machines.",
+    "Release unused interfaces or ports in it, or scale a set on another subnet.",
+)
+OVER_QUOTA = CODES.add(
+    "over_quota",
+    FAIL,
+    "The new machines need {needed} {resource}, and the project's quota leaves {free}. Nova would refuse them.",
+    "Have the quota raised, or add fewer. To see it, run: openstack quota show --usage",
+)
+
+
+def launch(name: str, count: int, seen: Launch) -> Iterator[Finding]:
+    yield from seen.gaps
+    for lookup in seen.lookups:
+        evidence = {"name": name, "place": seen.place, "field": lookup.field, "wanted": lookup.wanted}
+        if not lookup.found:
+            yield (GROUP_DROPPED if lookup.is_dropped else MISSING).about(name, **evidence)
+        elif lookup.must_be_single and len(lookup.found) > 1:
+            yield AMBIGUOUS.about(name, found=list(lookup.found), **evidence)
+    for conflict in seen.conflicts:
+        yield CONFLICT.about(name, name=name, place=seen.place, conflict=conflict)
+    for subnet in seen.addresses:
+        if subnet.free < count:
+            yield NO_ADDRESSES.about(name, subnet=subnet.name, free=subnet.free, count=count)
+    for quota in seen.quotas:
+        if quota.free < quota.each * count:
+            yield OVER_QUOTA.about(name, resource=quota.name, needed=quota.each * count, free=quota.free)

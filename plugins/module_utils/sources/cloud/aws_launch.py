@@ -1,0 +1,112 @@
+"""Look up what an AWS MachineSet names, as machine-api-provider-aws will."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Mapping, Sequence
+
+from ...core.findings import Stop
+from .aws_api import Account, Service
+from .launch import Allowance, Launch, Lookup
+
+Spec = Mapping[str, Any]
+
+
+def read(spec: Spec, cluster_id: str, profile: str | None, region: str | None, timeout: float) -> Launch:
+    account = Account(profile, region, timeout)
+    ec2, launch = account.service("ec2", "ec2"), Launch(f"AWS {account.region}")
+    zone, architecture = (spec.get("placement") or {}).get("availabilityZone"), None
+    with launch.asking("subnet"):
+        zone = _subnet(ec2, spec.get("subnet") or {}, zone, launch)
+    with launch.asking("security groups"):
+        _groups(ec2, spec.get("securityGroups") or (), launch)
+    with launch.asking("AMI"):
+        architecture = _image(ec2, spec.get("ami") or {}, launch)
+    with launch.asking("instance type"):
+        _instance_type(ec2, spec.get("instanceType"), zone, architecture, launch)
+    if name := (spec.get("iamInstanceProfile") or {}).get("id"):
+        with launch.asking("instance profile"):
+            iam = account.service("iam", "iam")
+            found = _unless_absent(lambda: [iam.call("get_instance_profile", InstanceProfileName=name)])
+            launch.lookups.append(Lookup("iamInstanceProfile", name, [name] if found else []))
+    with launch.asking("way to api-int"):
+        # The installer's internal balancer, to which api-int resolves only inside the VPC.
+        named = [{"Name": "description", "Values": [f"ELB net/{cluster_id}-int/*"]}]
+        interfaces = ec2.listed("describe_network_interfaces", "NetworkInterfaces", Filters=named)
+        launch.balancer = sorted(interface["PrivateIpAddress"] for interface in interfaces)
+    return launch
+
+
+def _subnet(ec2: Service, reference: Spec, zone: str | None, launch: Launch) -> str | None:
+    """The zone that the machine will be in. The provider goes by an id even where the zone contradicts it."""
+    filters = _filters(reference, "subnet-id")
+    if zone and not reference.get("id"):
+        filters.append({"Name": "availability-zone", "Values": [zone]})
+    found = ec2.listed("describe_subnets", "Subnets", Filters=filters)
+    launch.lookups.append(Lookup("subnet", _described(filters), [subnet["SubnetId"] for subnet in found]))
+    if not found:
+        return None
+    # It takes the first, and the order is the cloud's, so only a lack in all of them is sure to matter.
+    roomiest = max(found, key=lambda subnet: int(subnet["AvailableIpAddressCount"]))
+    launch.addresses.append(Allowance(roomiest["SubnetId"], roomiest["AvailableIpAddressCount"]))
+    launch.cidrs, launch.network = list(filter(None, [found[0].get("CidrBlock")])), found[0]["VpcId"]
+    return str(found[0]["AvailabilityZone"])
+
+
+def _groups(ec2: Service, references: Sequence[Spec], launch: Launch) -> None:
+    asked = [filters for filters in (_filters(reference, "group-id") for reference in references) if filters]
+    answers = [ec2.listed("describe_security_groups", "SecurityGroups", Filters=filters) for filters in asked]
+    for filters, found in zip(asked, answers):
+        # An id goes to EC2 unchecked. A filter without a match is dropped, unless no group is left.
+        is_id = any(reference.get("id") == filters[0]["Values"][0] for reference in references if reference.get("id"))
+        ids = [group["GroupId"] for group in found]
+        launch.lookups.append(Lookup("securityGroups", _described(filters), ids, is_dropped=any(answers) and not is_id))
+        launch.groups += ids
+        launch.conflicts += [
+            f"the security group {group['GroupId']} is in {group['VpcId']}, and the subnet in {launch.network}"
+            for group in found
+            if launch.network not in (None, group.get("VpcId"))
+        ]
+
+
+def _image(ec2: Service, reference: Spec, launch: Launch) -> str | None:
+    """Its architecture."""
+    filters = _filters(reference, "image-id")
+    # A filter would hide a deprecated image, which still boots, and every public one is after two years.
+    query = {"ImageIds": [reference["id"]]} if reference.get("id") else {"Filters": filters}
+    images = _unless_absent(lambda: ec2.listed("describe_images", "Images", **query)) if filters else []
+    found = [image for image in images if image.get("State") == "available"]
+    launch.lookups.append(Lookup("ami", _described(filters), [image["ImageId"] for image in found]))
+    return str(max(found, key=lambda image: str(image.get("CreationDate")))["Architecture"]) if found else None
+
+
+def _instance_type(ec2: Service, name: str | None, zone: str | None, architecture: str | None, launch: Launch) -> None:
+    if not name or not zone:
+        return
+    filters = [{"Name": "instance-type", "Values": [name]}, {"Name": "location", "Values": [zone]}]
+    offers = ec2.listed(
+        "describe_instance_type_offerings", "InstanceTypeOfferings", LocationType="availability-zone", Filters=filters
+    )
+    launch.lookups.append(Lookup("instanceType", f"{name} in {zone}", [offer["InstanceType"] for offer in offers]))
+    if offers and architecture:
+        for described in ec2.listed("describe_instance_types", "InstanceTypes", InstanceTypes=[name]):
+            if architecture not in described["ProcessorInfo"]["SupportedArchitectures"]:
+                launch.conflicts.append(f"the AMI is for {architecture}, which {name} does not run")
+
+
+def _filters(reference: Spec, id_filter: str) -> list[dict[str, Any]]:
+    if reference.get("id"):
+        return [{"Name": id_filter, "Values": [str(reference["id"])]}]
+    return [{"Name": one["name"], "Values": list(map(str, one["values"]))} for one in reference.get("filters") or ()]
+
+
+def _described(filters: Sequence[Spec]) -> str:
+    return ", ".join(f"{one['Name']}={'|'.join(one['Values'])}" for one in filters) or "nothing"
+
+
+def _unless_absent(ask: Callable[[], list[Any]]) -> list[Any]:
+    try:
+        return ask()
+    except Stop as stop:
+        if stop.finding.evidence.get("aws_error", "").startswith(("InvalidAMIID.", "NoSuchEntity")):
+            return []
+        raise

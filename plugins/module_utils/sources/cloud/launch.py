@@ -1,0 +1,56 @@
+"""What a cloud has of the things that a MachineSet names."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from typing import Iterator, Sequence
+
+from ...core.findings import Finding, Stop, not_tested
+from .errors import FORBIDDEN
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """One field of the providerSpec. The provider may need a single match, or go on without any."""
+
+    field: str
+    wanted: str
+    found: Sequence[str]
+    must_be_single: bool = False
+    is_dropped: bool = False
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How much of something is free, and how much one machine takes."""
+
+    name: str
+    free: int
+    each: int = 1
+
+
+@dataclass
+class Launch:
+    """`cidrs`, `groups` and `network` are where a machine will be, and `balancer` the addresses of api-int."""
+
+    place: str
+    lookups: list[Lookup] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    addresses: list[Allowance] = field(default_factory=list)
+    quotas: list[Allowance] = field(default_factory=list)
+    gaps: list[Finding] = field(default_factory=list)
+    cidrs: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    network: str | None = None
+    balancer: list[str] = field(default_factory=list)
+
+    @contextlib.contextmanager
+    def asking(self, what: str) -> Iterator[None]:
+        """Credentials that suffice for security_group may lack these rights. Any other failure ends the reading."""
+        try:
+            yield
+        except Stop as stop:
+            if stop.finding.name != FORBIDDEN.name:
+                raise
+            self.gaps.append(not_tested(f"The set's {what}", stop.finding.summary, stop.finding.remedy, self.place))
