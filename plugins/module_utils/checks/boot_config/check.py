@@ -1,0 +1,131 @@
+"""Read the pointer configs that will boot, and what the cluster expects of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Callable, Iterator, Mapping
+from urllib.parse import urlsplit
+
+from ...core.findings import CONTROLLER, Observed, bad_input, not_tested, observe, skip
+from ...core.versions import Version
+from ...playbooks.scaleup import MACHINE
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.options import CLUSTER_OPTIONS
+from ..cluster_health import user_data
+from ..cluster_health.openshift4 import CA_EXPIRED, CA_EXPIRING, USER_DATA_STALE
+from ..common import boot, boot_image, machine_sets
+from ..common.boot import Boot
+from ..common.boot_image import BootImage
+from ..common.pointer_config import Pointer
+from ..common.virtual_ips import config_server_addresses
+from . import judge
+from .judge import CODES, NO_MANAGED, POOL_MISSING, Config, Seen
+
+_ROLE = "node-role.kubernetes.io/"
+# cluster_health had these codes first, and waivers name them.
+_ALSO_SEEN_BY = {
+    "cluster_health": (USER_DATA_STALE, CA_EXPIRED, CA_EXPIRING, POOL_MISSING),
+    "machine_set": machine_sets.CODES,
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    boot: Boot
+    image_version: Version | None
+    told_by: Mapping[str, str]
+
+
+def inputs(request: Request) -> Inputs:
+    told_by = {code.name: check for check, codes in _ALSO_SEEN_BY.items() if check in request.running for code in codes}
+    return Inputs(Boot.of(request), request.boot_image_version, told_by)
+
+
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    cluster = sources.cluster
+    release, infrastructure = basics.release(cluster), basics.infrastructure(cluster)
+    name = urlsplit(infrastructure.get("apiServerInternalURI") or "").hostname
+    if basics.is_hosted(cluster):
+        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+    if not release or not name:
+        if given.boot.is_named:
+            raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
+        raise skip("This cluster shows no config server.")
+    configs = list(_configs(given, cluster, release))
+    if not configs:
+        raise skip(f"{given.boot.machine_set} names no Ignition config.")
+    seen = Seen(
+        configs,
+        hosts=[name, *config_server_addresses(infrastructure)],
+        bundle=observe(lambda: user_data.read_bundle(cluster)),
+        wanted_pool=given.boot.chosen_pool,
+        is_named=given.boot.is_named,
+        now=cluster.transport.now,
+        told_by=given.told_by,
+    )
+    return {CONTROLLER: seen}
+
+
+def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Observed[Config]]:
+    def config(read: Callable[[], Pointer | None], image: Callable[[], BootImage | None]) -> Config | None:
+        pointer = read()
+        if not pointer:
+            return None
+        pool = pointer.server and pointer.server.pool
+        return Config(pointer, observe(image), observe(lambda: bool(pool and cluster.get(kinds.POOLS, pool))))
+
+    def of_set(name: str) -> Config | None:
+        found = machine_sets.named_set(cluster, name)
+        seen = config(
+            partial(boot.of_set, cluster, name), lambda: stated or boot_image.image_of(found, cluster, release)
+        )
+        roles = [label[len(_ROLE) :] for label in found.node_labels if label.startswith(_ROLE)]
+        return seen and replace(seen, roles=roles)
+
+    def of_file(path: str) -> Config | None:
+        return config(partial(boot.of_file, path), lambda: stated or boot_image.installed(cluster, release))
+
+    named, stated = given.boot, boot_image.stated(given.image_version) if given.image_version else None
+    for read, name in ((of_file, named.ignition_file), (of_set, named.machine_set)):
+        if name and (found := observe(partial(read, name))):
+            yield found
+    if named.node_image:
+        found = observe(partial(config, partial(boot.of_node_image, cluster), partial(boot_image.current, release)))
+        yield found or NO_MANAGED.about(boot.MANAGED)
+    if not named.is_named:
+        how = "Set preflight_machine_set, preflight_ignition_file or preflight_nodes_config."
+        usual = partial(boot.of_pool, cluster, named.chosen_pool or named.usual_pool)
+        found = observe(partial(config, usual, lambda: stated))
+        yield found or not_tested(boot.USER_DATA_QUESTION, "none is named, and the pool has no user-data secret.", how)
+
+
+CHECK = Check(
+    name="boot_config",
+    runs_for=(MACHINE,),
+    codes=[*CODES, *machine_sets.CODES],
+    options={
+        "machine_set": {"type": "str"},
+        "ignition_file": {"type": "path"},
+        "node_image": {"type": "bool"},
+        "pool": {"type": "str"},
+        "boot_image_version": {"type": "raw"},
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=[
+        *basics.READS,
+        kinds.INFRASTRUCTURES.to_get("cluster"),
+        kinds.POOLS.to_get(),
+        *user_data.READS,
+        *boot_image.READS,
+    ],
+    inputs=inputs,
+    collect=collect,
+    judge=judge.judge,
+    is_module=True,
+)

@@ -1,0 +1,201 @@
+"""Will the pointer config that boots reach and trust the config server?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.certificates import Certificate
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else, skip
+from ...core.urls import API_PORT, CONFIG_SERVER_PORT
+from ...core.versions import dotted
+from ...playbooks.rhcos import is_spec_2, reads_spec
+from ..cluster_health.openshift4 import CA_EXPIRED, CA_EXPIRING, USER_DATA_STALE, Trust, trust
+from ..common.boot import MANAGED
+from ..common.boot_image import BootImage
+from ..common.pointer_config import PLAIN_PORT, Pointer, Server
+
+_AFRESH = (
+    "Start from the cluster's own, and add your changes to that. Run: "
+    f"oc extract -n openshift-machine-api secret/{MANAGED} --keys=userData --to=."
+)
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "{title} has spec {spec} and leads to {url}{trusting}.")
+NOT_IGNITION = CODES.add(
+    "not_ignition",
+    FAIL,
+    "{title} is no Ignition config: {problem}.",
+    f"It must be plain JSON in UTF-8, not Butane or base64. {_AFRESH}",
+)
+NO_SOURCE = CODES.add("no_source", FAIL, "{title} fetches no config, so the machine would not join{why}.", _AFRESH)
+FULL_CONFIG = CODES.add(
+    "full_config",
+    WARN,
+    "{title} is a saved copy of the whole config, not a pointer to it. It holds the cluster's credentials, and goes "
+    "stale with the pool's next change.",
+    _AFRESH,
+)
+WRONG_ADDRESS = CODES.add(
+    "wrong_address",
+    FAIL,
+    "{title} leads to {address}, but this cluster's config server is {expected}.",
+    _AFRESH,
+    note="Warns where a relay of yours may lead there: by plain HTTP, or on a port that OpenShift does not use.",
+)
+WRONG_PATH = CODES.add(
+    "wrong_path", FAIL, "{title} asks the config server for a path other than /config/POOL.", _AFRESH
+)
+POOL_MISSING = CODES.add(
+    "pool_missing",
+    FAIL,
+    "{title} asks for the pool {pool}, which does not exist.",
+    "Create the pool, or ask for another. Run: oc get machineconfigpool",
+)
+OTHER_POOL = CODES.add(
+    "other_pool",
+    WARN,
+    "{title} boots into the pool {pool}, and the machines are meant for {wanted}.",
+    "Ask for /config/{wanted} in it, or label the nodes once they have joined. If {pool} is meant, set "
+    "preflight_machine_pool to it.",
+    note="Fails for the pool master, whose config starts a control plane.",
+)
+FILE_STALE = CODES.add(
+    "file_untrusting",
+    FAIL,
+    "{title} does not trust the config server's present CA, so Ignition would retry for ever. It is from before a "
+    "rotation, or from an earlier cluster of this name.",
+    _AFRESH,
+    note=USER_DATA_STALE.note,
+)
+SPEC = CODES.add(
+    "spec_unreadable",
+    FAIL,
+    "{title} has spec {spec}, which Ignition on the boot image of {image} ({basis}) cannot read.",
+    "{fix} If the image is of another release, set preflight_boot_image_version.",
+    note="Warns when the image's release is only inferred.",
+)
+NO_MANAGED = CODES.add(
+    "no_managed_secret",
+    WARN,
+    f"The secret {MANAGED} does not exist, so a node image would fetch its config by plain HTTP on port {PLAIN_PORT}.",
+    "The machine-config operator should keep it. Run: oc describe clusteroperator machine-config",
+)
+CODES.extend([USER_DATA_STALE, CA_EXPIRED, CA_EXPIRING])
+
+
+@dataclass(frozen=True)
+class Config:
+    """`roles` are those that a set labels its nodes with, by which they move to another pool."""
+
+    pointer: Pointer
+    image: Observed[BootImage] | None
+    has_pool: Observed[bool]
+    roles: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`hosts` are the config server's name and addresses. `told_by` is the check that tells a code in this run."""
+
+    configs: Sequence[Observed[Config]]
+    hosts: Sequence[str]
+    bundle: Observed[Sequence[Certificate]]
+    wanted_pool: str | None
+    is_named: bool
+    now: datetime
+    told_by: Mapping[str, str] = field(default_factory=dict)
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    for config in seen.configs:
+        for found in if_known(config, partial(_verdict, seen)):
+            if found.name in seen.told_by:
+                yield skip(f"Its fault is told by {seen.told_by[found.name]}.").finding
+            else:
+                # With nothing named, this is only the pointer config that is most likely to boot.
+                yield found.only_warning(not seen.is_named and found.status is FAIL)
+
+
+def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
+    pointer = config.pointer
+    server, evidence = pointer.server, {"title": pointer.title, "spec": dotted(pointer.spec or (0,))}
+    if pointer.problem:
+        return [NOT_IGNITION.about(pointer.name, title=pointer.title, problem=pointer.problem)]
+    of_spec = list(_spec(config))
+    if not server:
+        return [*of_spec, _without_server(pointer)]
+    problems = [*of_spec, *_server(pointer, server, config, seen)]
+    trusting = ", whose CA it trusts" if server.scheme == "https" and not problems else ""
+    return or_else(problems, lambda: OK.about(pointer.name, url=server.url, trusting=trusting, **evidence))
+
+
+def _without_server(pointer: Pointer) -> Finding:
+    if pointer.is_full_config:
+        return FULL_CONFIG.about(pointer.name, title=pointer.title)
+    if pointer.has_other_sources:
+        how = "Give the config that it fetches as preflight_ignition_file."
+        return not_tested(
+            "Which config server it leads to", f"{pointer.name} fetches another config.", how, pointer.name
+        )
+    why = pointer.ignored_key and f": spec {dotted(pointer.spec)} ignores ignition.config.{pointer.ignored_key}"
+    return NO_SOURCE.about(pointer.name, title=pointer.title, why=why)
+
+
+def _spec(config: Config) -> Iterator[Finding]:
+    pointer, image = config.pointer, config.image
+    if isinstance(image, Finding):
+        yield image
+    elif image and not reads_spec(image.release, pointer.spec):
+        versions = {"spec": dotted(pointer.spec), "image": dotted(image.release)}
+        if pointer.is_file and not image.is_certain:
+            why = "the image that the cluster was installed from cannot read spec {spec}, and yours is not known."
+            how = "Set preflight_boot_image_version to the release of your ISO or template."
+            yield not_tested("Whether the boot image reads the file", why.format(**versions), how, pointer.name)
+            return
+        fix = f"Use the pointer config of {MANAGED}." if is_spec_2(pointer.spec) else "Boot this release's image."
+        found = SPEC.about(pointer.name, title=pointer.title, basis=image.basis, fix=fix, **versions)
+        yield found.only_warning(not image.is_certain)
+
+
+def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Iterator[Finding]:
+    name, title = pointer.name, pointer.title
+    is_elsewhere = server.host not in seen.hosts
+    if is_elsewhere or server.port != (CONFIG_SERVER_PORT if server.scheme == "https" else PLAIN_PORT):
+        expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in seen.hosts)
+        # The server's certificate is for its own names only, so by HTTPS no other can do.
+        is_relay = (
+            server.scheme == "http" if is_elsewhere else server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
+        )
+        yield WRONG_ADDRESS.about(name, title=title, address=server.address, expected=expected).only_warning(is_relay)
+        if not is_relay:
+            return
+    if not server.pool:
+        yield WRONG_PATH.about(name, title=title)
+    elif config.has_pool is not True:
+        yield config.has_pool or POOL_MISSING.about(name, title=title, pool=server.pool)
+    elif server.pool == "master" != seen.wanted_pool:
+        yield OTHER_POOL.reworded(OTHER_POOL.summary, status=FAIL).about(
+            name, title=title, pool=server.pool, wanted=seen.wanted_pool or "worker"
+        )
+    elif seen.wanted_pool not in (None, server.pool, *config.roles):
+        yield OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
+    if server.scheme == "https":
+        yield from if_known(seen.bundle, partial(_trust, pointer, seen.now))
+
+
+def _trust(pointer: Pointer, now: datetime, bundle: Sequence[Certificate]) -> Iterator[Finding]:
+    if not bundle or pointer.authorities is None:
+        why = f"{pointer.name} gets its CA from elsewhere." if bundle else "the cluster shows no CA for it."
+        how = "Compare the CA that the machine gets with the one that port 22623 presents."
+        yield not_tested("Whether Ignition trusts the config server", why, how, pointer.name)
+        return
+    for found in trust(Trust(bundle, {pointer.name: pointer.authorities}), now):
+        is_of_file = pointer.is_file and found.name == USER_DATA_STALE.name
+        yield (
+            FILE_STALE.about(pointer.name, title=pointer.title).only_warning(found.status is WARN)
+            if is_of_file
+            else found
+        )

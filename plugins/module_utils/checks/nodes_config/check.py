@@ -1,0 +1,113 @@
+"""Read nodes-config.yaml, and what the installer will ask the cluster about it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ...core.documents import Unreadable
+from ...core.findings import CONTROLLER, Finding, bad_input, observe
+from ...playbooks.scaleup import MACHINE
+from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources import nodes_file
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.objects import dig
+from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import boot_image
+from ..common.virtual_ips import virtual_ips
+from . import judge, rules, shape
+from .hosts import Host
+from .judge import BAD_SSH_KEY, CODES, MORE_DOCUMENTS, NO_HOSTS, NOT_YAML, OTHER_NAME, REPLACED, File, Seen
+from .judge import Cluster as ClusterSeen
+
+SSH_CONFIG = "99-worker-ssh"
+
+_PUBLIC_KEY = re.compile(r"(^|\s)(ssh|ecdsa|sk)-\S{1,60} +AAAA")
+
+
+def unneeded(request: Request) -> str | None:
+    return None if request.nodes_config or request.asks_for("nodes_config") else "preflight_nodes_config is not set."
+
+
+def inputs(request: Request) -> str:
+    path = request.nodes_config
+    if not path:
+        raise bad_input("No nodes-config.yaml is named.", "Give path, or set preflight_nodes_config.")
+    return path
+
+
+async def collect(path: str, sources: Sources) -> dict[str, Seen]:
+    file = _file(nodes_file.located(path))
+    return {CONTROLLER: Seen(file, observe(lambda: _cluster(sources.cluster, file)))}
+
+
+def _file(path: str) -> File:
+    try:
+        loaded = nodes_file.load(path)
+    except Unreadable as error:
+        return File(path, [NOT_YAML.about(path, path=path, where=error.where and f" ({error.where})")])
+    problems: list[Finding] = []
+    content = shape.conform(loaded.content, shape.FILE, "", problems) or {}
+    hosts = [Host.of(number, item) for number, item in enumerate(content.get("hosts") or ())]
+    if any(problem.status.blocks for problem in problems):
+        # What has the wrong type would also be reported as absent.
+        hosts = []
+    elif not hosts:
+        problems.append(NO_HOSTS.about(path, path=path))
+    problems += [REPLACED.about(f"line {line}", key=key[:60], line=line) for key, line in loaded.repeated]
+    if loaded.has_more_documents:
+        problems.append(MORE_DOCUMENTS.about(path))
+    if os.path.basename(path) != nodes_file.FILE_NAME:
+        problems.append(OTHER_NAME.about(path, name=os.path.basename(path)))
+    key = content.get("sshKey")
+    if key and not _PUBLIC_KEY.search(key):
+        problems.append(BAD_SSH_KEY.about("sshKey"))
+    return File(path, problems, hosts, content.get("cpuArchitecture") or "", bool(key) or not hosts)
+
+
+def _cluster(cluster: Cluster, file: File) -> ClusterSeen:
+    def isos() -> list[str] | None:
+        listed = boot_image.architectures(cluster)
+        return (
+            [name for name in listed if dig(listed[name], "artifacts", "metal", "formats", "iso")] if listed else None
+        )
+
+    release, network = basics.release(cluster), basics.network(cluster)
+    if not release:
+        raise bad_input("The kubeconfig leads to a cluster that is not OpenShift.", "Name this cluster's kubeconfig.")
+    reserved = {
+        **{entry["cidr"]: "the pod network" for entry in network.get("clusterNetwork") or ()},
+        **dict.fromkeys(network.get("serviceNetwork") or (), "the service network"),
+        **dict.fromkeys(virtual_ips(basics.infrastructure(cluster), "apiServerInternalIP"), "the API"),
+        **dict.fromkeys(virtual_ips(basics.infrastructure(cluster), "ingressIP"), "the ingress"),
+    }
+    return ClusterSeen(
+        release,
+        basics.platform(cluster) or "None",
+        basics.nodes(cluster).value,
+        reserved,
+        observe(isos),
+        file.has_ssh_key or observe(lambda: bool(cluster.get(kinds.MACHINE_CONFIGS, SSH_CONFIG))),
+    )
+
+
+CHECK = Check(
+    name="nodes_config",
+    runs_for=(MACHINE,),
+    codes=[*CODES, *shape.CODES, *rules.CODES],
+    options={"path": {"type": "path"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
+    reads=[
+        *basics.READS,
+        *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS)),
+        *boot_image.STREAM_READS,
+        kinds.MACHINE_CONFIGS.to_get(SSH_CONFIG),
+    ],
+    unneeded=unneeded,
+    inputs=inputs,
+    collect=collect,
+    judge=judge.judge,
+    is_module=True,
+)

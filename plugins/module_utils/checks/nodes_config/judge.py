@@ -1,0 +1,161 @@
+"""Will `oc adm node-image create` accept this nodes-config.yaml, and its hosts join?"""
+
+from __future__ import annotations
+
+import ipaddress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, islice
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
+from ...core.hostnames import as_address, same_host
+from ...core.text import counted, few
+from ...core.versions import Version, dotted
+from ...playbooks.rhcos import FIRST_NODE_IMAGE, has_node_image
+from ...sources.kube.objects import Node
+from ...sources.nodes_file import FILE_NAME
+from . import rules
+from .hosts import Host
+
+MOST_FINDINGS = 100
+PLATFORMS = ("BareMetal", "VSphere", "None", "External")
+_PLATFORMS_OF = {"ppc64le": ("None",), "s390x": ("None", "External")}
+_RPM_NAMES = {"amd64": "x86_64", "arm64": "aarch64"}
+
+CODES = Codes()
+OK = CODES.add("ok", PASS, "{path} suits this cluster, with {count}: {hosts}.")
+NOT_YAML = CODES.add(
+    "not_yaml",
+    FAIL,
+    "{path} cannot be read as YAML{where}.",
+    "Indent with spaces, not tabs, close every quote and bracket, and save it as UTF-8.",
+)
+OTHER_NAME = CODES.add(
+    "other_file_name",
+    WARN,
+    f"oc reads only the file {FILE_NAME} of the folder in --dir, not {{name}}.",
+    f"Rename it to {FILE_NAME}.",
+)
+REPLACED = CODES.add(
+    "replaced_key",
+    WARN,
+    "The key {key} on line {line} replaces an earlier one, which is lost.",
+    "If a new host or interface starts there, put a dash before it. Otherwise keep one of the two.",
+)
+MORE_DOCUMENTS = CODES.add(
+    "ignored_document", WARN, "All after the first --- that ends a document is ignored.", "Put all hosts in one list."
+)
+NO_HOSTS = CODES.add("no_hosts", FAIL, "{path} has no hosts.", "List at least one under hosts.")
+TOO_OLD = CODES.add(
+    "release_too_old",
+    FAIL,
+    f"OpenShift {{release}} cannot make a node image: that takes {dotted(FIRST_NODE_IMAGE)} or later.",
+    "Boot RHCOS with a worker.ign instead, and check that with preflight_ignition_file.",
+)
+PLATFORM = CODES.add(
+    "unsupported_platform",
+    FAIL,
+    "A node image for {architecture} is made only for the platforms {supported}, and this cluster's is {platform}.",
+    "Scale a MachineSet instead, and check that with preflight_machine_set.",
+    note="Warns on Nutanix, which newer releases may take.",
+)
+ARCHITECTURE = CODES.add(
+    "no_iso",
+    FAIL,
+    "This release has no ISO for the architecture {architecture}.",
+    "Set cpuArchitecture to one of: {offered}.",
+)
+NO_SSH_KEY = CODES.add(
+    "no_ssh_key",
+    FAIL,
+    "The file has no sshKey, and the cluster no MachineConfig 99-worker-ssh to take one from.",
+    "Add a public key as sshKey.",
+)
+BAD_SSH_KEY = CODES.add(
+    "bad_ssh_key", WARN, "sshKey does not look like a public key.", "Give the content of the .pub file, not its path."
+)
+TAKEN = CODES.add(
+    "taken",
+    FAIL,
+    "The {what} {value} of {host} belongs to {owner}.",
+    "Choose another. If this host replaces a node, first drain and delete that Node.",
+    note="Warns when a name is a node's only without its domain.",
+)
+
+
+@dataclass(frozen=True)
+class File:
+    """`problems` were found while it was read."""
+
+    path: str
+    problems: Sequence[Finding]
+    hosts: Sequence[Host] = ()
+    architecture: str = ""
+    has_ssh_key: bool = True
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`reserved` are the addresses and networks that are no host's, with what each is. `isos` may be unlisted."""
+
+    release: Version
+    platform: str
+    nodes: Sequence[Node]
+    reserved: Mapping[str, str]
+    isos: Observed[Sequence[str] | None]
+    has_ssh_key: Observed[bool]
+
+
+@dataclass(frozen=True)
+class Seen:
+    file: File
+    cluster: Observed[Cluster]
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    file = seen.file
+    problems = chain(
+        file.problems,
+        (problem for one in file.hosts for problem in rules.host_problems(one)),
+        rules.repetitions(file.hosts),
+        if_known(seen.cluster, lambda cluster: _against(file, cluster)),
+    )
+    worst = islice(sorted(problems, key=lambda finding: -finding.status.rank), MOST_FINDINGS)
+    labels = few(one.label for one in file.hosts)
+    return or_else(
+        worst, lambda: OK.about(file.path, path=file.path, count=counted(len(file.hosts), "host"), hosts=labels)
+    )
+
+
+def _against(file: File, cluster: Cluster) -> Iterator[Finding]:
+    if not has_node_image(cluster.release):
+        yield TOO_OLD.about("cluster", release=dotted(cluster.release))
+        return
+    named = file.architecture or next((node.architecture for node in cluster.nodes if node.is_master), "") or "amd64"
+    architecture = _RPM_NAMES.get(named, named)
+    supported = _PLATFORMS_OF.get(architecture, PLATFORMS)
+    if cluster.platform not in supported:
+        found = PLATFORM.about("cluster", architecture=architecture, supported=supported, platform=cluster.platform)
+        yield found.only_warning(cluster.platform == "Nutanix")
+    if isinstance(cluster.isos, Finding):
+        yield cluster.isos
+    elif cluster.isos is not None and architecture not in cluster.isos:
+        yield ARCHITECTURE.about("cpuArchitecture", architecture=named, offered=list(cluster.isos))
+    yield from if_known(cluster.has_ssh_key, lambda has: [] if has else [NO_SSH_KEY.about("sshKey")])
+    for host in file.hosts:
+        yield from _taken(host, cluster)
+
+
+def _taken(host: Host, cluster: Cluster) -> Iterator[Finding]:
+    def taken(what: str, value: object, owner: str) -> Finding:
+        return TAKEN.about(host.label, what=what, value=str(value), host=host.label, owner=owner)
+
+    addresses = list(filter(None, map(as_address, host.network.addresses)))
+    for node in cluster.nodes:
+        if host.hostname and same_host(node.name, host.hostname):
+            yield taken("name", host.hostname, f"the node {node.name}").only_warning(node.name != host.hostname)
+        yield from (taken("address", one, f"the node {node.name}") for one in addresses if str(one) in node.addresses)
+    for cidr, owner in cluster.reserved.items():
+        network = ipaddress.ip_network(cidr, strict=False)
+        yield from (taken("address", one, owner) for one in addresses if one in network)

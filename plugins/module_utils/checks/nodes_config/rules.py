@@ -1,0 +1,154 @@
+"""What the installer, or the booted host's own validation, demands of the hosts in the file."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import Iterable, Iterator, Sequence
+
+from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.hostnames import as_address
+from .hosts import Host, unicast_mac
+
+_HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
+_LOCALHOST = re.compile(r"localhost[46]?(\.localdomain[46]?)?")
+_DEVICE = re.compile(r"/dev/(disk/by-path/)?[^/]+")
+_SECOND_NIC = "Warns when the host has another interface, which networkConfig does not describe."
+
+CODES = Codes()
+NO_INTERFACE = CODES.add(
+    "no_interface",
+    FAIL,
+    "{host} has no interface with a macAddress, by which a booted host finds its entry.",
+    "Give it interfaces, each with a name and a macAddress.",
+)
+BAD_MAC = CODES.add(
+    "bad_mac",
+    FAIL,
+    "The macAddress of {host}'s interface {interface} is '{mac}', which is no unicast MAC address.",
+    "Write it like 52:54:00:ab:cd:ef.",
+)
+REPEATED = CODES.add(
+    "repeated", FAIL, "The {what} {value} is given more than once, for {hosts}.", "Give each host its own."
+)
+BAD_ROLE = CODES.add("bad_role", FAIL, "The role of {host} is {role}.", "Set it to worker, or leave it out.")
+BAD_HOSTNAME = CODES.add(
+    "bad_hostname",
+    FAIL,
+    "The host name {host} would be refused once the host has booted.",
+    "Use at most 63 lower-case letters, digits, dashes and dots, and no form of localhost.",
+)
+BAD_HINT = CODES.add(
+    "bad_device_hint",
+    FAIL,
+    "The root device hint {hint} of {host} is refused.",
+    "Use a deviceName directly in /dev/ or /dev/disk/by-path/, or wwn or serialNumber.",
+)
+BAD_NETWORK = CODES.add(
+    "bad_network_config",
+    FAIL,
+    "The networkConfig of {host} is refused: {problem}.",
+    "Correct it. To try a copy of that part, run: nmstatectl gc FILE",
+)
+MAC_DISAGREES = CODES.add(
+    "mac_disagrees",
+    WARN,
+    "{host} has the MAC address {mac} for {interface} under interfaces, and {other} in its networkConfig.",
+    "Give the same in both, unless you mean to change the card's address.",
+)
+NO_ROUTE = CODES.add(
+    "no_default_route",
+    FAIL,
+    "{host} has static addresses and no default route, without which it is not installed.",
+    "Under routes.config add one with destination 0.0.0.0/0 or ::/0, next-hop-address and next-hop-interface.",
+    _SECOND_NIC,
+)
+NO_RESOLVER = CODES.add(
+    "no_resolver",
+    FAIL,
+    "{host} has static addresses and no DNS server, so it would find neither the API nor the registry.",
+    "In its networkConfig add dns-resolver.config.server, as a list of addresses.",
+    _SECOND_NIC,
+)
+NO_HOSTNAME = CODES.add(
+    "no_hostname",
+    WARN,
+    "{host} has static addresses and no hostname. Unless reverse DNS names it, its node gets no proper name.",
+    "Give it a hostname.",
+)
+
+
+def host_problems(host: Host) -> Iterator[Finding]:
+    label = host.label
+    if not host.interfaces:
+        yield NO_INTERFACE.about(label, host=label)
+    for number, (name, mac) in enumerate(host.interfaces):
+        if not unicast_mac(mac):
+            yield BAD_MAC.about(label, host=label, interface=name or number, mac=mac[:60])
+    if host.role not in ("", "master", "worker"):
+        yield BAD_ROLE.about(label, host=label, role=host.role)
+    name = host.hostname
+    if name and (len(name) > 63 or not _HOST_NAME.fullmatch(name) or _LOCALHOST.fullmatch(name)):
+        yield BAD_HOSTNAME.about(label, host=label)
+    for hint, value in host.hints.items():
+        if value and (
+            hint in ("wwnWithExtension", "wwnVendorExtension")
+            or (hint == "deviceName" and not _DEVICE.fullmatch(value))
+        ):
+            yield BAD_HINT.about(label, host=label, hint=f"{hint}: {value}")
+    yield from _links(host)
+    yield from _static(host)
+
+
+def _links(host: Host) -> Iterator[Finding]:
+    def refused(problem: str) -> Finding:
+        return BAD_NETWORK.about(label, host=label, problem=problem)
+
+    label, macs = host.label, dict(host.interfaces)
+    if host.network.is_malformed:
+        yield refused("its interfaces, addresses, routes or dns-resolver have the wrong form")
+    yield from (refused(f"{one} is no IP address") for one in host.network.addresses if not as_address(one))
+    for link in host.network.links:
+        mac, other = unicast_mac(macs.get(link.name, "")), unicast_mac(link.mac)
+        if mac and other and mac != other:
+            yield MAC_DISAGREES.about(label, host=label, interface=link.name, mac=mac, other=other)
+        # A predictable name, such as eno1, finds its card without a MAC address.
+        is_found = link.name in macs or link.is_found_by_mac or link.name.startswith("en")
+        if link.is_ethernet and macs and not is_found:
+            yield refused(f"its interface {link.name} is not among those under interfaces")
+
+
+def _static(host: Host) -> Iterator[Finding]:
+    label, network = host.label, host.network
+    if not network.is_static:
+        return
+    # One that is only a bond's port, or a VLAN's base, need not be described.
+    described = {link.name for link in network.links}
+    may_use_dhcp = (
+        len(host.interfaces) > 1
+        and all(link.is_ethernet for link in network.links)
+        and any(name not in described for name, _ in host.interfaces)
+    )
+    if not network.has_default_route:
+        yield NO_ROUTE.about(label, host=label).only_warning(may_use_dhcp)
+    if not network.has_resolver:
+        yield NO_RESOLVER.about(label, host=label).only_warning(may_use_dhcp)
+    if not host.hostname:
+        yield NO_HOSTNAME.about(label, host=label)
+
+
+def repetitions(hosts: Sequence[Host]) -> Iterator[Finding]:
+    """The installer compares MAC addresses as typed, but a booted host does not, and would take either entry."""
+    yield from _repeated("MAC address", ((unicast_mac(mac), h) for h in hosts for _, mac in h.interfaces))
+    yield from _repeated("host name", ((host.hostname, host) for host in hosts))
+    addresses = ((as_address(address), host) for host in hosts for address in set(host.network.addresses))
+    yield from _repeated("address", ((str(one), host) for one, host in addresses if one and not one.is_link_local))
+
+
+def _repeated(what: str, pairs: Iterable[tuple[str | None, Host]]) -> Iterator[Finding]:
+    owners = defaultdict(list)
+    for value, host in pairs:
+        owners[value].append(host.label)
+    for value, labels in owners.items():
+        if value and len(labels) > 1:
+            yield REPEATED.about(value, what=what, value=value, hosts=labels)
