@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import Any, Sequence
 
 from ..core.documents import Unreadable, parse_document
-from ..core.findings import Stop
+from ..core.findings import Stop, bad_input
 from ..core.libraries import require
 from .given_file import read_file
 
 FILE_NAME = "nodes-config.yaml"
 # It travels to the pod in a config map, which holds no more.
 MOST_MIB = 1
+# Some 700 hosts with static addresses.
+MOST_VALUES = 20_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def load(path: str) -> NodesFile:
         content = loader.get_data() if loader.check_data() else None
     except (yaml.YAMLError, RecursionError):
         raise Unreadable("it is not YAML") from None
+    if _size(content) > MOST_VALUES:
+        raise bad_input(f"{path} has more than {MOST_VALUES:,} values.", "Add the hosts in several rounds.")
     return NodesFile(path, content, repeated, _goes_on(yaml, loader))
 
 
@@ -60,6 +64,15 @@ def host_count(path: str) -> int:
     except (Stop, Unreadable, KeyError, TypeError):
         return 0
     return len(hosts) if isinstance(hosts, list) else 0
+
+
+def _size(content: Any) -> int:
+    size, waiting = 0, [content]
+    while waiting:
+        value = waiting.pop()
+        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        size += 1
+    return size
 
 
 def _goes_on(yaml: Any, loader: Any) -> bool:

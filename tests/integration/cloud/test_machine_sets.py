@@ -29,7 +29,9 @@ def on_aws(kube4, aws, vpc):
     for name, resource in {"workers": subnet["SubnetId"], **vpc.groups}.items():
         aws.ec2.create_tags(Resources=[resource], Tags=[{"Key": "Name", "Value": f"{CLUSTER_ID}-{name}"}])
     boto3.client("iam").create_instance_profile(InstanceProfileName=f"{CLUSTER_ID}-worker-profile")
-    image = {"id": aws.ec2.register_image(Name="rhcos", Architecture="x86_64")["ImageId"]}
+    # In moto only an image that is made from an instance has an architecture.
+    (instance,) = aws.ec2.run_instances(ImageId="ami-0", MinCount=1, MaxCount=1)["Instances"]
+    image = {"id": aws.ec2.create_image(InstanceId=instance["InstanceId"], Name="rhcos")["ImageId"]}
     machines.install(kube4, ami=image)
     return lambda **changes: kube4.apply(machines.machine_set(**{"ami": image, **changes}))
 

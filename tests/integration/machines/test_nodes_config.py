@@ -106,6 +106,7 @@ FAULTS = [
     ("- worker-2\n", "fail wrong_type", "The file must be a mapping"),
     ("hosts: " + "[" * 500 + "]" * 500, "fail not_yaml", "100 levels"),
     ("hosts: &all [*all]", "fail not_yaml", "aliases"),
+    ("hosts: [" + "{}," * 20_000 + "]", "error bad_input", "20,000 values"),
     ("#" * (2 << 20), "error bad_input", "at most 1 MiB"),
 ]
 

@@ -43,7 +43,11 @@ class Inputs:
 
 def inputs(request: Request) -> Inputs:
     told_by = {code.name: check for check, codes in _ALSO_SEEN_BY.items() if check in request.running for code in codes}
-    return Inputs(Boot.of(request), request.boot_image_version, told_by)
+    named = Boot.of(request)
+    if not named.is_named:
+        # cluster_health then goes by the inventory's pool.
+        told_by.pop(POOL_MISSING.name, None)
+    return Inputs(named, request.boot_image_version, told_by)
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
