@@ -45,6 +45,21 @@ def resolve(name, seconds):
     return together([look_up], seconds)[0] or silence
 
 
+def name_of(address, seconds):
+    # type: (str, float) -> Dict[str, str]
+    """An empty name for an address that has none, and nothing if DNS does not say."""
+
+    def look_up():
+        # type: () -> Dict[str, str]
+        try:
+            name = socket.getnameinfo((address, 0), socket.NI_NAMEREQD)[0]
+        except socket.gaierror as error:
+            return {"name": ""} if error.errno == socket.EAI_NONAME else {}
+        return {"name": "" if name.startswith("localhost") else name}
+
+    return together([look_up], seconds)[0] or {}
+
+
 def origin_of(name, seconds):
     # type: (str, float) -> Dict[str, Any]
     with open("/etc/hosts", "rb") as file:

@@ -19,8 +19,8 @@ from ...sources.hosts.questions import IDENTITY, Ask, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.kubeconfig import Kubeconfig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import reachability, served_certificate
-from ..common.reachability import from_no_host, tried_on
+from ..common import probe_host, reachability, served_certificate
+from ..common.reachability import tried_on
 from . import judge
 from .judge import CODES, Seen
 
@@ -45,11 +45,14 @@ class Inputs:
     has_kubeconfig: bool
     ca_cert: str | None
     bootstraps: bool
+    is_probe_host: bool = False
 
 
 def inputs(request: Request) -> Inputs:
     if not request.task_host and request.scaleup.does(MACHINE):
-        raise Stop(from_no_host("api_endpoint", "the API"))
+        if not request.probe_host:
+            raise Stop(probe_host.no_probe_host("the API"))
+        return Inputs([request.probe_host], None, False, None, bootstraps=False, is_probe_host=True)
     options, url = request.options, request.options.get("url")
     hosts = request.subjects(request.scaleup.new_nodes)
     return Inputs(
@@ -64,10 +67,13 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
     url, has_ca, is_the_kubelets = endpoint.url, bool(endpoint.ca), endpoint.ca_is_the_kubelets
     asked = question("network.head", f"{url}/healthz", sources.timeout, {"ca": endpoint.ca, "else_at": endpoint.vips})
     await Ask(dict.fromkeys(given.new_nodes, (asked, IDENTITY)))
-    return for_each(
-        given.new_nodes,
-        lambda host: Seen(tried_on(host, asked, sources, url), has_ca, is_the_kubelets),
-    )
+
+    def seen_on(host: str) -> Seen:
+        if given.is_probe_host:
+            probe_host.refuse_node(host, sources)
+        return Seen(tried_on(host, asked, sources, url), has_ca, is_the_kubelets, given.is_probe_host)
+
+    return for_each(given.new_nodes, seen_on)
 
 
 def _locate(given: Inputs, sources: Sources) -> Endpoint:
@@ -114,6 +120,7 @@ CHECK = Check(
     codes=[
         *CODES,
         *served_certificate.CODES,
+        *probe_host.CODES,
         *(code for code in reachability.CODES if code is not reachability.PROXY_FAILED),
     ],
     options={"url": {"type": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},

@@ -41,6 +41,8 @@ class Seen:
     tried: Tried
     has_ca: bool = True
     ca_is_the_kubelets: bool = True
+    # Its clock says nothing about the machines'.
+    is_probe_host: bool = False
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -51,13 +53,14 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 
     def problems() -> Iterator[Finding]:
         cost = 'The scale-up would end in "Could not find csr for nodes".'
+        cost = "A new machine would boot and never register." if seen.is_probe_host else cost
         yield from failures(host, tried, None, cost, f"Admit these hosts' addresses on TCP {tried.port}.")
         for attempt in answered:
             for finding in verify(host, tried, attempt, "The kubelet", ca if has_ca else None):
                 yield finding.only_warning(finding.name == UNTRUSTED.name and not ca_is_the_kubelets)
             if (attempt.status or 0) >= 500:
                 yield SERVER_ERROR.about(host, http_status=attempt.status, **tried.evidence(attempt))
-        if skew and abs(skew) > MOST_SKEW:
+        if skew and abs(skew) > MOST_SKEW and not seen.is_probe_host:
             yield CLOCK_SKEW.about(host, skew_s=skew, direction="ahead of" if skew > timedelta() else "behind")
 
     def healthy() -> Finding:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from ...core.findings import ERROR, FAIL, Codes, Finding, not_tested
+from ...core.findings import ERROR, FAIL, Codes, Finding
 from ...core.hostnames import as_address
 from ...core.text import few
 from ...core.urls import port_of
@@ -210,9 +210,3 @@ def _diagnosis(attempt: Attempt, side_port: int | None) -> str:
         return f", but port {side_port} did: a security group or firewall is dropping the packets."
     also = f", and neither did port {side_port}" if side_port else ""
     return f"{also}: the address is wrong or down, or a security group or firewall drops the packets."
-
-
-def from_no_host(check: str, what: str) -> Finding:
-    """For machines that do not exist yet."""
-    how = f"For a HOST on their network that is no node, run: ansible HOST -m scaleup.preflight.{check}"
-    return not_tested(f"Whether machines reach {what}", "there is no host to try it from.", how)

@@ -19,11 +19,13 @@ from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS, names_a_cluster
 from ..cluster_health import user_data
-from ..common import reachability, served_certificate
-from ..common.reachability import from_no_host, tried_on
+from ..common import probe_host, reachability, served_certificate
+from ..common.boot import Boot
+from ..common.reachability import tried_on
 from . import address, judge
 from .address import Origin, first_server, url_for
 from .judge import CODES, Seen, pool_in
+from .machine import MachineInputs, collect_for_machines
 
 # A load balancer may hide one bad server of three.
 TRIES = 3
@@ -40,8 +42,10 @@ class Inputs:
     for_machines: bool
 
 
-def inputs(request: Request) -> Inputs:
+def inputs(request: Request) -> Inputs | MachineInputs:
     options, url = request.options, request.options.get("url")
+    if request.scaleup.does(MACHINE) and not url and (not request.task_host or Boot.of(request).is_named):
+        return MachineInputs.of(request)
     playbook = request.playbook_on(None) if url else request.playbook
     if playbook.is_3x:
         raise skip("A 3.x cluster has no machine config server.")
@@ -58,12 +62,13 @@ def inputs(request: Request) -> Inputs:
     )
 
 
-async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
+async def collect(given: Inputs | MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
     sources.require_live("Whether the new nodes reach the config server")
+    if isinstance(given, MachineInputs):
+        found = await collect_for_machines(given, sources)
+        return for_each(found, lambda host: _with_causes(known(found[host]), sources.cluster))
     playbook, timeout = given.playbook, sources.timeout
     origin, internal_api = (Origin(), None) if given.url else _origin(given, sources)
-    if given.for_machines and not given.workers:
-        raise Stop(from_no_host("mcs_endpoint", "port 22623"))
     api_port = API_PORT
     with contextlib.suppress(ValueError):
         api_port = port_of(internal_api or origin.server) if internal_api or origin.server else API_PORT
@@ -89,7 +94,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
 
 
 def _config_server_ca(cluster: Cluster) -> str:
-    bundle = "\n".join(ca.pem for ca in user_data.read_trust(cluster, ()).bundle)
+    bundle = "\n".join(ca.pem for ca in user_data.read_bundle(cluster))
     if not bundle:
         how = "Compare the CA in the machine's pointer config with the one that port 22623 presents."
         raise Stop(not_tested("Whether Ignition trusts the config server", "the cluster shows no CA for it.", how))
@@ -127,7 +132,7 @@ def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
 CHECK = Check(
     name="mcs_endpoint",
     runs_for=(WORKER, MACHINE),
-    codes=[*CODES, *address.CODES, *reachability.CODES, *served_certificate.CODES],
+    codes=[*CODES, *address.CODES, *reachability.CODES, *served_certificate.CODES, *probe_host.CODES],
     options={"url": {"type": "str"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[
         *basics.READS,

@@ -8,11 +8,11 @@ from typing import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, or_else
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else
 from ...core.text import few
 from ...core.urls import API_PORT
 from ..common.reachability import NO_DNS, Attempt, Tried, failures
-from ..common.served_certificate import verify
+from ..common.served_certificate import UNTRUSTED, verify
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{url} answers {way}.")
@@ -55,6 +55,32 @@ BAD_CERTIFICATE = CODES.add(
     "machines do.",
     "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert",
 )
+NO_NAME = CODES.add(
+    "no_reverse_name",
+    WARN,
+    "The machines' DNS has no name for {addresses}. Unless DHCP or its own config names such a machine, it calls "
+    "itself localhost and cannot join.",
+    "Add a PTR record for each, or give the machines their host names.",
+)
+STOPS_IGNITION = BAD_STATUS.reworded("{endpoint} answered HTTP {http_status} for {url}, and Ignition needs 200.")
+BAD_BACKEND = CANNOT_SERVE.reworded(
+    "{endpoint} answered HTTP 500 for the pool {pool}, which exists and has a config. A server behind the load "
+    "balancer is failing, or a bootstrap node is still among them."
+)
+NOT_OF_POINTER = UNTRUSTED.reworded(
+    "The certificate of {endpoint} is not signed by a CA of {ca}, so Ignition would retry for ever.",
+    "Check that the load balancer passes TLS through. If the CA was rotated, a server still has its old certificate, "
+    "so run: oc -n openshift-machine-config-operator rollout restart daemonset/machine-config-server",
+)
+
+
+@dataclass(frozen=True)
+class Machines:
+    """For a probe host. `ca_owner` is the pointer config whose CAs it verified with."""
+
+    ca_owner: str
+    nameless: Sequence[str] = ()
+    not_looked_up: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +95,7 @@ class Seen:
     ca: Observed[str] | None = None
     pool_has_config: bool = False
     vips: Sequence[str] = ()
+    machines: Machines | None = None
 
 
 def pool_in(url: str) -> str:
@@ -80,7 +107,8 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 
     def problems() -> Iterator[Finding]:
         yield from seen.doubts
-        cost = "scaleup.yml would retry for 40 minutes."
+        yield from _names(host, seen.machines) if seen.machines else ()
+        cost = "Ignition would retry for ever." if seen.ca else "scaleup.yml would retry for 40 minutes."
         fix = f"Point api-int at the internal address, or admit these workers' addresses on TCP {tried.port}."
         hint = "A host that has joined a cluster before refuses its own connections to this port."
         for finding in failures(host, tried, seen.api_port, cost, fix, hint):
@@ -103,19 +131,28 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     return or_else(problems(), healthy)
 
 
+def _names(host: str, machines: Machines) -> Iterator[Finding]:
+    if machines.nameless:
+        yield NO_NAME.about(host, addresses=machines.nameless)
+    if machines.not_looked_up:
+        why = f"DNS gave no answer for {few(machines.not_looked_up)}, or there are more than 50 addresses."
+        yield not_tested("Whether the machines have names", why, "Check the probe host's name servers.", host)
+
+
 def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[Finding]:
     tried, evidence = seen.tried, seen.tried.evidence(attempt)
     if attempt.status == 500:
-        code = CANNOT_SERVE if seen.pool_has_config else UNKNOWN_POOL
+        code = (BAD_BACKEND if seen.machines else CANNOT_SERVE) if seen.pool_has_config else UNKNOWN_POOL
         yield code.about(host, pool=pool_in(tried.url), http_status=500, **evidence)
     elif attempt.status != 200:
-        yield BAD_STATUS.about(host, http_status=attempt.status, **evidence)
+        yield (STOPS_IGNITION if seen.ca else BAD_STATUS).about(host, http_status=attempt.status, **evidence)
     if isinstance(seen.ca, Finding):
         yield seen.ca
     if seen.ca and attempt.certificate:
-        yield from verify(
-            host, tried, attempt, "Ignition", "the config server's CA" if isinstance(seen.ca, str) else None
-        )
+        ca = "the config server's CA" if isinstance(seen.ca, str) else None
+        for found in verify(host, tried, attempt, "Ignition", ca):
+            owner = seen.machines.ca_owner if seen.machines and found.name == UNTRUSTED.name else None
+            yield NOT_OF_POINTER.about(host, ca=owner, **evidence) if owner else found
         return
     for certificate in parse_bundle(attempt.certificate):
         if not certificate.not_before <= now <= certificate.not_after:

@@ -1,0 +1,36 @@
+"""The host that stands in for machines that do not exist yet."""
+
+from __future__ import annotations
+
+from ...core.findings import ERROR, Codes, Finding, Stop, not_tested
+from ...runner.sources import Sources
+from ...sources.hosts.questions import IDENTITY
+from ...sources.kube import basics
+
+CODES = Codes()
+IS_A_NODE = CODES.add(
+    "probe_host_is_node",
+    ERROR,
+    "The probe host {host} is the cluster's node {node}. A node has its own DNS, trust and rules for port 22623, so it "
+    "cannot show what a new machine will meet.",
+    "Set preflight_probe_host to a host on the machines' network that is not in the cluster.",
+)
+
+# Ask these together with the check's own questions, so that they cost no further login.
+QUESTIONS = (IDENTITY,)
+
+
+def refuse_node(host: str, sources: Sources) -> None:
+    """Raises Stop if the host, which has been asked QUESTIONS, has a node's name or address."""
+    identity = sources.hosts.answer(host, IDENTITY)
+    # Not the inventory's name for it, which is anybody's choice.
+    names = {identity["hostname"], *identity["addresses"]} - {"localhost"}
+    for node in basics.nodes(sources.cluster).value:
+        if any(map(node.goes_by, names)):
+            raise Stop(IS_A_NODE.about(host, host=host, node=node.name))
+
+
+def no_probe_host(what: str) -> Finding:
+    """`what` is what machines must reach."""
+    how = "Set preflight_probe_host to an inventory host, or localhost, that is on their network and is no node."
+    return not_tested(f"Whether machines reach {what}", "there is no host to try it from.", how)

@@ -1,0 +1,99 @@
+"""Try the config server from a probe host as Ignition will, and look up what the machines will call themselves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Sequence
+from urllib.parse import urlsplit
+
+from ...core.certificates import Certificate
+from ...core.findings import Observed, Stop, bad_input, for_each, not_tested, observe, skip, split
+from ...core.hostnames import as_address
+from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
+from ...core.versions import dotted
+from ...playbooks.rhcos import newest_spec
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.hosts.questions import Ask, question
+from ...sources.kube import basics
+from ...sources.kube.cluster import Cluster
+from ..cluster_health.user_data import read_bundle
+from ..common import probe_host
+from ..common.boot import Boot, pointers
+from ..common.pointer_config import Pointer, Server
+from ..common.reachability import tried_on
+from .judge import Machines, Seen
+
+# Twice round three masters.
+TRIES = 6
+MOST_ADDRESSES = 50
+# The CA travels on a command line, which holds 128 KiB.
+MOST_CA_BYTES = 64 * 1024
+# Elsewhere a machine gets its name from the platform.
+_NAMED_BY_DNS = ("", "None", "External", "BareMetal")
+
+
+@dataclass(frozen=True)
+class MachineInputs:
+    host: str | None
+    boot: Boot
+    addresses: Sequence[str]
+    stale_ca_is_told: bool
+
+    @classmethod
+    def of(cls, request: Request) -> MachineInputs:
+        addresses = [address for address in request.machine_addresses if as_address(address)]
+        return cls(request.probe_host, Boot.of(request), addresses, "boot_config" in request.running)
+
+
+async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
+    cluster, host, timeout = sources.cluster, given.host, sources.timeout
+    if observe(lambda: basics.is_hosted(cluster)) is True:
+        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+    if not host:
+        raise Stop(probe_host.no_probe_host("port 22623"))
+    internal, release = basics.infrastructure(cluster).get("apiServerInternalURI"), basics.release(cluster)
+    if not internal or not release:
+        raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
+    # Other checks tell why a pointer config leads nowhere. The cluster's own address can be tried all the same.
+    found = split(pointers(given.boot, cluster))[0]
+    pointer = next((one for one in found if one.server and one.server.pool), None)
+    own_name = next(iter(basics.api_vips(cluster)), urlsplit(internal).hostname or "")
+    server = (pointer and pointer.server) or Server("https", own_name, CONFIG_SERVER_PORT, given.boot.pools([])[0])
+    owner, authorities = _authorities(pointer, cluster, given.stale_ca_is_told)
+    ca = "\n".join(one.pem for one in authorities)
+    is_usable = 0 < len(ca) <= MOST_CA_BYTES
+    accept = f"application/vnd.coreos.ignition+json;version={dotted(newest_spec(release))}"
+    how = {"headers": {"Accept": accept}, "tries": TRIES, "side_port": port_of(internal), "ca": ca if is_usable else ""}
+    asked = question("network.head", checked_url(server.url, "The config server's address"), timeout, how)
+    addresses = given.addresses if basics.platform(cluster) in _NAMED_BY_DNS else []
+    names = {address: question("network.name_of", address, timeout) for address in addresses[:MOST_ADDRESSES]}
+    await Ask({host: [asked, *names.values(), *probe_host.QUESTIONS]})
+
+    def seen_on(host: str) -> Seen:
+        probe_host.refuse_node(host, sources)
+        answers = {address: sources.hosts.answer(host, asked) for address, asked in names.items()}
+        how = "Compare the CA that the machine gets with the one that port 22623 presents."
+        no_ca = not_tested("Whether Ignition trusts the config server", "no CA for it is at hand.", how)
+        return Seen(
+            tried_on(host, asked, sources),
+            port_of(internal),
+            ca=None if server.scheme == "http" else ca if is_usable else no_ca,
+            machines=Machines(
+                owner,
+                nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
+                not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
+            ),
+        )
+
+    return for_each([host], seen_on)
+
+
+def _authorities(pointer: Pointer | None, cluster: Cluster, stale_is_told: bool) -> tuple[str, Sequence[Certificate]]:
+    """Whose they are, and the CAs to verify with."""
+    bundle = read_bundle(cluster)
+    if pointer and pointer.authorities:
+        is_stale = bundle and not {one.public_key for one in bundle} & {one.public_key for one in pointer.authorities}
+        if not (is_stale and stale_is_told):
+            return pointer.name, pointer.authorities
+    return "the cluster", bundle
