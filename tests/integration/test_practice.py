@@ -31,7 +31,7 @@ def test_it_blocks_on_the_incidents_and_passes_once_they_are_repaired(tmp_path):
 
     output = (tmp_path / "log").read_text()
     verdicts = [line.split()[1] for line in output.splitlines() if line.startswith("Preflight ")]
-    assert (status, verdicts) == (0, ["BLOCKED:", "BLOCKED:", "PASSED:", "BLOCKED:", "PASSED:"]), output
+    assert (status, verdicts) == (0, ["BLOCKED:", "BLOCKED:", *["PASSED:", "BLOCKED:"] * 2, "PASSED:"]), output
     assert left_behind(tmp_path) == []
 
 

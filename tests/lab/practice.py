@@ -1,20 +1,21 @@
-"""`make run`: the five incidents on a practice cluster, blocked and then repaired. All on loopback, without root.
+"""`make run`: the five incidents and a MachineSet on a practice cluster, blocked and then repaired.
 
-The API server and etcd are real. The hosts are folders on this machine, so only the checks that the incidents concern
-are run, and the config server is a stand-in.
+All is on loopback, without root. The API server and etcd are real, and the config server is a stand-in. The hosts are
+folders on this machine, so the checks that would judge this machine as if it were a RHEL host are left out.
 """
 
 import contextlib
+import os
 import signal
 import socket
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.lab import etcd_ca, manifests, openshift
+from tests.lab import etcd_ca, machines, manifests, openshift, pki
 from tests.lab.addresses import LOOPBACK
 from tests.lab.ansible import Controller
-from tests.lab.config_server import ConfigServer
+from tests.lab.config_server import PORT, ConfigServer
 from tests.lab.kube import Cluster
 
 INVENTORY_3 = """\
@@ -37,15 +38,16 @@ master-3
 ansible_connection=local
 ansible_python_interpreter={python}
 etcd_conf_dir={folder}/{{{{ inventory_hostname }}}}
-preflight_only=inventory,control_plane,csr_backlog,heketi_secret,etcd_ca
+preflight_skip=etcd_health,master_ca,node_identity,node_requirements,api_endpoint
 """
+NO_DISKS = {"code": "cluster_health.gluster_devices_unset", "reason": "The practice hosts have no disks."}
 INVENTORY_4 = """\
 [new_workers]
 worker-[2:3]
 [all:vars]
 ansible_connection=local
 ansible_python_interpreter={python}
-preflight_only=inventory,control_plane,csr_backlog,cluster_health,mcs_endpoint
+preflight_skip=node_identity,node_requirements
 """
 
 
@@ -72,7 +74,7 @@ def openshift_3(ansible, cluster, folder):
         for name, text in {"ca.crt": authority.cert, "server.crt": member, "peer.crt": member}.items():
             (folder / master / name).write_text(text)
     inventory = INVENTORY_3.format(python=sys.executable, folder=folder)
-    access = {"preflight_kubeconfig": cluster.kubeconfig()}
+    access = {"preflight_kubeconfig": cluster.kubeconfig(), "preflight_waive": [NO_DISKS]}
 
     config = folder / "master-0/ca/openssl.cnf"
     aside = config.rename(folder / "openssl.cnf")
@@ -97,7 +99,7 @@ def openshift_3(ansible, cluster, folder):
     with cluster.frozen("apiserver"):
         ansible.show(
             "Those are repaired, but now the API server hangs",
-            ["control_plane.api_timeout", "csr_backlog.api_timeout", "heketi_secret.api_timeout"],
+            [f"{check}.api_timeout" for check in ("cluster_health", "control_plane", "csr_backlog", "heketi_secret")],
             inventory,
             **access,
         )
@@ -116,10 +118,44 @@ def openshift_4(ansible, cluster):
         ansible.show("The port is open", [], inventory, **settings)
 
 
+def machine_set(ansible, cluster):
+    # An address of this run's own, since a pointer config's port is fixed.
+    vip = "127.{}.{}.{}".format(*(os.getpid() | 1 << 23).to_bytes(3, "big"))
+    healthy = machines.install(cluster, "VSphere")
+    machines.set_platform(cluster, "VSphere", vsphere={"apiServerInternalIPs": [vip]})
+    source = f"https://{vip}:{PORT}/config/worker"
+    settings = {
+        "preflight_kubeconfig": cluster.kubeconfig(),
+        "preflight_machine_set": machines.SET,
+        "preflight_machine_count": 3,
+        "preflight_probe_host": "localhost",
+    }
+
+    mistaken = machines.machine_set("VSphere", template="rhcos-4.8")
+    message = "template not found, specify the full path"
+    cluster.apply(
+        mistaken,
+        machines.machine(f"{machines.SET}-q4zt9", mistaken, "Failed", age=3600, errorMessage=message),
+        machines.user_data("worker-user-data", machines.pointer(cluster, pki.Authority("earlier-ca"), source)),
+    )
+    with dropping_port(vip, PORT):
+        ansible.show(
+            "OpenShift 4.18: three more machines of a MachineSet, with no inventory and three faults planted",
+            ["cluster_health.user_data_untrusting", "machine_set.machine_failed", "mcs_endpoint.timeout"],
+            "",
+            **settings,
+        )
+
+    cluster.delete("Machine", f"{machines.SET}-q4zt9", machines.NAMESPACE)
+    cluster.apply(healthy, machines.user_data("worker-user-data", machines.pointer(cluster, source=source)))
+    with ConfigServer(address=vip, port=PORT):
+        ansible.show("The set, its user data and the port are repaired", [], "", **settings)
+
+
 @contextlib.contextmanager
-def dropping_port():
+def dropping_port(address=LOOPBACK, port=0):
     """A firewall needs root, but Linux also drops the packets for a listener whose queue is full."""
-    with socket.create_server((LOOPBACK, 0), backlog=0) as listener, socket.create_connection(listener.getsockname()):
+    with socket.create_server((address, port), backlog=0) as listener, socket.create_connection(listener.getsockname()):
         yield listener.getsockname()[1]
 
 
@@ -132,6 +168,7 @@ def main():
             ansible = Practice(Path(folder, "controller"))
             openshift_3(ansible, cluster, Path(folder))
             openshift_4(ansible, cluster)
+            machine_set(ansible, cluster)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The practice cluster is gone.")
     print("The practice cluster is gone. For your own, run: make run INVENTORY=hosts")
