@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...sources.kube.objects import Object, dig
 
 
-def virtual_ips(infrastructure: Object, field: str) -> list[str]:
+def shared_addresses(infrastructure: Object, field: str) -> list[str]:
     """`field` is apiServerInternalIP or ingressIP. From 4.12 its plural has one for each address family."""
     status = infrastructure.get("platformStatus")
     own = dig(status, str(dig(status, "type")).lower()) or {}
@@ -16,4 +16,4 @@ def config_server_addresses(infrastructure: Object) -> list[str]:
     """Those that a pointer config may have in place of api-int: also a cloud balancer's, where nodes serve the DNS."""
     status = infrastructure.get("platformStatus")
     hosted = dig(status, str(dig(status, "type")).lower(), "cloudLoadBalancerConfig", "clusterHosted")
-    return [*virtual_ips(infrastructure, "apiServerInternalIP"), *(dig(hosted, "apiIntLoadBalancerIPs") or ())]
+    return [*shared_addresses(infrastructure, "apiServerInternalIP"), *(dig(hosted, "apiIntLoadBalancerIPs") or ())]

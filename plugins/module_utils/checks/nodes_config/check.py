@@ -17,7 +17,7 @@ from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot_image
-from ..common.virtual_ips import virtual_ips
+from ..common.virtual_ips import shared_addresses
 from . import judge, rules, shape
 from .hosts import Host
 from .judge import BAD_SSH_KEY, CODES, MORE_DOCUMENTS, NO_HOSTS, NOT_YAML, OTHER_NAME, REPLACED, File, Seen
@@ -81,8 +81,8 @@ def _cluster(cluster: Cluster, file: File) -> ClusterSeen:
     reserved = {
         **{entry["cidr"]: "the pod network" for entry in network.get("clusterNetwork") or ()},
         **dict.fromkeys(network.get("serviceNetwork") or (), "the service network"),
-        **dict.fromkeys(virtual_ips(basics.infrastructure(cluster), "apiServerInternalIP"), "the API"),
-        **dict.fromkeys(virtual_ips(basics.infrastructure(cluster), "ingressIP"), "the ingress"),
+        **dict.fromkeys(shared_addresses(basics.infrastructure(cluster), "apiServerInternalIP"), "the API"),
+        **dict.fromkeys(shared_addresses(basics.infrastructure(cluster), "ingressIP"), "the ingress"),
     }
     return ClusterSeen(
         release,
