@@ -75,15 +75,16 @@ def parse_pointer(name: str, content: bytes, is_file: bool = False) -> Pointer:
 
 
 def _fields(blank: Pointer, document: Any) -> Pointer:
-    version = dig(document, "ignition", "version") if isinstance(document, dict) else None
+    document = document if isinstance(document, dict) else {}
+    ignition = document.get("ignition") or {}
+    version = ignition.get("version")
+    spec, problem = parse_version(version) or (), ""
     if not version:
-        return replace(blank, problem="it has no ignition.version")
-    spec = parse_version(version) or ()
-    if not is_spec(spec) or not re.fullmatch(r"[0-9.]+(-experimental)?", version):
-        return replace(blank, problem="its ignition.version is not that of a spec, such as 3.2.0")
-    ignition = document["ignition"]
+        problem = "it has no ignition.version"
+    elif not is_spec(spec) or not re.fullmatch(r"[0-9.]+(-experimental)?", version):
+        problem = "its ignition.version is not that of a spec, such as 3.2.0"
     config = ignition.get("config") or {}
-    used, unused = ("append", "merge") if is_spec_2(spec) else ("merge", "append")
+    used, unused = ("append", "merge") if spec and is_spec_2(spec) else ("merge", "append")
     entries = [config["replace"]] if dig(config, "replace", "source") else config.get(used) or []
     servers = [_server(entry.get("source") or "") for entry in entries]
     server = next(filter(None, servers), None)
@@ -91,6 +92,7 @@ def _fields(blank: Pointer, document: Any) -> Pointer:
     paths = [file.get("path") for file in dig(document, "storage", "files") or ()]
     return replace(
         blank,
+        problem=problem,
         spec=spec,
         server=server,
         authorities=authorities if authorities or (server and server.scheme == "https") else None,
