@@ -5,19 +5,20 @@ kind: ClusterRole
 metadata:
   name: scaleup-preflight
 rules:
-  # cluster_health, node_requirements, mcs_endpoint, image_pull
+  # cluster_health, machine_set, boot_config, nodes_config, node_requirements, mcs_endpoint, image_pull
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
     resourceNames:
+      - coreos-bootimages
       - machine-config-server-ca
       - node-config-compute
       - node-config-infra
       - node-config-master
       - root-ca
       - user-ca-bundle
-  # control_plane, csr_backlog, cluster_health, heketi_secret, node_identity, node_requirements, api_endpoint,
-  # mcs_endpoint, security_group, image_pull, packages
+  # control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret, node_identity,
+  # node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
@@ -25,7 +26,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # cluster_health, heketi_secret, mcs_endpoint
+  # cluster_health, machine_set, boot_config, heketi_secret, mcs_endpoint, security_group
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get]
@@ -44,6 +45,12 @@ rules:
     verbs: [get]
     resourceNames:
       - sync
+  # machine_set
+  - apiGroups: ["apps"]
+    resources: [deployments]
+    verbs: [get]
+    resourceNames:
+      - machine-api-controllers
   # heketi_secret
   - apiGroups: ["apps.openshift.io"]
     resources: [deploymentconfigs]
@@ -61,8 +68,8 @@ rules:
   - apiGroups: ["config.openshift.io"]
     resources: [clusteroperators]
     verbs: [list]
-  # control_plane, csr_backlog, cluster_health, heketi_secret, node_identity, node_requirements, api_endpoint,
-  # mcs_endpoint, security_group, image_pull, packages
+  # control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret, node_identity,
+  # node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: ["config.openshift.io"]
     resources: [clusterversions]
     verbs: [get]
@@ -78,13 +85,13 @@ rules:
     verbs: [get]
     resourceNames:
       - cluster
-  # control_plane, cluster_health, api_endpoint, mcs_endpoint, security_group
+  # control_plane, cluster_health, machine_set, boot_config, nodes_config, api_endpoint, mcs_endpoint, security_group
   - apiGroups: ["config.openshift.io"]
     resources: [infrastructures]
     verbs: [get]
     resourceNames:
       - cluster
-  # cluster_health, node_requirements, security_group
+  # cluster_health, nodes_config, node_requirements, security_group
   - apiGroups: ["config.openshift.io"]
     resources: [networks]
     verbs: [get]
@@ -100,9 +107,13 @@ rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
     verbs: [get]
-  # csr_backlog
+  # csr_backlog, machine_set
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
+    verbs: [list]
+  # cluster_health, machine_set, boot_config, mcs_endpoint, security_group
+  - apiGroups: ["machine.openshift.io"]
+    resources: [machinesets]
     verbs: [list]
   # image_pull
   - apiGroups: ["machineconfiguration.openshift.io"]
@@ -110,15 +121,31 @@ rules:
     verbs: [get]
     resourceNames:
       - machine-config-controller
-  # cluster_health, node_requirements, mcs_endpoint, image_pull
+  # cluster_health, boot_config, node_requirements, mcs_endpoint, image_pull
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigpools]
     verbs: [get]
-  # cluster_health, node_requirements, mcs_endpoint, image_pull
+  # cluster_health, nodes_config, node_requirements, mcs_endpoint, image_pull
   - apiGroups: ["machineconfiguration.openshift.io"]
     resources: [machineconfigs]
     verbs: [get]
+  # machine_set
+  - apiGroups: ["metal3.io"]
+    resources: [baremetalhosts]
+    verbs: [list]
+  # machine_set
+  - apiGroups: ["metal3.io"]
+    resources: [provisionings]
+    verbs: [get]
+    resourceNames:
+      - provisioning-configuration
   # image_pull
   - apiGroups: ["operator.openshift.io"]
     resources: [imagecontentsourcepolicies]
     verbs: [list]
+  # machine_set, boot_config
+  - apiGroups: ["operator.openshift.io"]
+    resources: [machineconfigurations]
+    verbs: [get]
+    resourceNames:
+      - cluster

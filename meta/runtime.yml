@@ -4,14 +4,17 @@ requires_ansible: ">=2.9.27"
 action_groups:
   cluster:
     - api_endpoint
+    - boot_config
     - cluster_health
     - control_plane
     - csr_backlog
     - heketi_secret
     - image_pull
     - join_status
+    - machine_set
     - mcs_endpoint
     - node_identity
     - node_requirements
+    - nodes_config
     - packages
     - site_rules

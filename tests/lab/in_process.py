@@ -18,8 +18,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings im
     observe,
 )
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
-from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.scaleup import Scaleup
-from ansible_collections.scaleup.preflight.plugins.module_utils.runner.request import Request
+from ansible_collections.scaleup.preflight.plugins.module_utils.runner.request import Request, scaleup_of
 from ansible_collections.scaleup.preflight.plugins.module_utils.runner.run import collect, task_request, task_sources
 from ansible_collections.scaleup.preflight.plugins.module_utils.runner.sources import Sources
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.hosts.questions import Hosts
@@ -63,7 +62,7 @@ class Told:
 
 def as_role(names, inventory, visitor=lambda *_: (), cluster=None):
     """One Told for each check. `cluster` stands in for the one that the inventory leads to."""
-    scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", ()))
+    scaleup = scaleup_of(inventory)
     request = Request(inventory, scaleup, scaleup.is_3x)
     sources = Sources(request, Hosts(visitor))
     if cluster:

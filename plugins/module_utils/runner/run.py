@@ -10,12 +10,12 @@ from typing import Any, Iterator, Mapping, Sequence
 from ..core.findings import CONTROLLER, SKIP, Finding, Result, explain, if_known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
-from ..playbooks.scaleup import KINDS_3X, Scaleup
+from ..playbooks.scaleup import KINDS_3X
 from ..sources.hosts.questions import Ask, Hosts
 from ..sources.kube.errors import LACKS_IN_CAPTURE
 from ..sources.kube.options import names_a_cluster, with_environment
 from .contract import Check
-from .request import Request
+from .request import Request, scaleup_of
 from .sources import CAPTURE_VARIABLE, Sources
 
 # In this option, a module gets what its action plugin read of the inventory.
@@ -53,6 +53,7 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
     collected = [Collected(check, check.name in request.required) for check in checks]
+    request = replace(request, running=[check.name for check in checks])
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:
@@ -91,8 +92,7 @@ def task_request(
     check: Check[Any, Any], options: Mapping[str, Any], inventory: Inventory, host: str, rpm_version: Version | None
 ) -> Request:
     """Of the inventory's scale-up, a task takes only a kind that the check runs for."""
-    scaleup = Scaleup.of(inventory.groups)
-    scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", scaleup.setting_hosts))
+    scaleup = scaleup_of(inventory)
     if check.runs_for and not scaleup.does(*check.runs_for):
         scaleup = replace(scaleup, kinds=())
     expects_3x = scaleup.is_3x or set(check.runs_for) <= set(KINDS_3X)

@@ -108,7 +108,7 @@ def _nothing_captured(results: Sequence[Result]) -> list[Result]:
 
 def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
     if request.scaleup.does(MACHINE):
-        scope.machines = request.machine_count
+        scope.machines, scope.machine_set = request.machine_count, request.machine_set or ""
         return
     playbook = request.playbook
     scope.playbooks = [PLAYBOOKS[kind] for kind in request.scaleup.kinds]

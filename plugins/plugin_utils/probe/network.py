@@ -126,7 +126,7 @@ def _attempt(attempt, port, target, proxy, seconds, options):
 def _request(attempt, port, target, proxy, seconds, options):
     # type: (Dict[str, Any], int, Any, Any, float, Dict[str, Any]) -> None
     """`outcome` is kept true at each step, because the wait for this thread may end at any of them."""
-    plain = _connect(attempt, port, seconds)
+    plain = connect(attempt, port, seconds)
     if plain is None:
         return
     failure = "closed"
@@ -136,7 +136,7 @@ def _request(attempt, port, target, proxy, seconds, options):
         path = (target.path or "/") + ("?" + target.query if target.query else "")
         headers = dict(options.get("headers") or {}, Host=target.netloc, Connection="close")
         if target.scheme == "https":
-            if proxy and not _tunnel(attempt, plain, target, proxy):
+            if proxy and not tunnel(attempt, plain, target, proxy):
                 return
             failure = "tls"
             secure = ssl.SSLContext(ssl.PROTOCOL_SSLv23).wrap_socket(plain, server_hostname=target.hostname)
@@ -145,7 +145,7 @@ def _request(attempt, port, target, proxy, seconds, options):
         elif proxy:
             path = "http://" + target.netloc + path
             headers.update(_login(proxy))
-        status, reply = _exchange(stream, "HEAD " + path, headers)
+        status, reply = exchange(stream, "HEAD " + path, headers)
         stream.close()
         attempt.update(outcome="answered", status=status, date=reply.get("date"), clock=time.time())
     except (EnvironmentError, ValueError) as error:
@@ -155,7 +155,7 @@ def _request(attempt, port, target, proxy, seconds, options):
         plain.close()
 
 
-def _connect(attempt, port, seconds):
+def connect(attempt, port, seconds):
     # type: (Dict[str, Any], int, float) -> Optional[socket.socket]
     attempt["outcome"] = "timeout"
     try:
@@ -176,16 +176,16 @@ def _connect(attempt, port, seconds):
 
 def _side_port(attempt, port, seconds):
     # type: (Dict[str, Any], int, float) -> None
-    stream = _connect({"address": attempt["address"]}, port, seconds)
+    stream = connect({"address": attempt["address"]}, port, seconds)
     if stream:
         attempt["side_port_answers"] = True
         stream.close()
 
 
-def _tunnel(attempt, stream, target, proxy):
+def tunnel(attempt, stream, target, proxy):
     # type: (Dict[str, Any], socket.socket, Any, Any) -> bool
     authority = target.netloc if target.port else target.netloc + ":443"
-    status, _ = _exchange(stream, "CONNECT " + authority, dict(_login(proxy), Host=authority))
+    status, _ = exchange(stream, "CONNECT " + authority, dict(_login(proxy), Host=authority))
     if status != 200:
         attempt.update(outcome="proxy_refused", detail="HTTP %d" % status)
     return status == 200
@@ -201,7 +201,7 @@ def _login(proxy):
     return {"Proxy-Authorization": "Basic " + base64.b64encode(encoded).decode("ascii")}
 
 
-def _exchange(stream, request, headers):
+def exchange(stream, request, headers):
     # type: (socket.socket, str, Dict[str, str]) -> Tuple[int, Dict[str, str]]
     lines = [request + " HTTP/1.1"] + ["%s: %s" % header for header in headers.items()] + ["", ""]
     stream.sendall("\r\n".join(lines).encode("utf-8"))
@@ -225,7 +225,7 @@ def _trusted(attempt, port, name, seconds, ca):
     context.verify_mode = ssl.CERT_REQUIRED
     # Go trusts any certificate of the bundle, also one that is not a root.
     context.verify_flags |= PARTIAL_CHAIN
-    stream = _connect({"address": attempt["address"]}, port, seconds)
+    stream = connect({"address": attempt["address"]}, port, seconds)
     if stream is None:
         return None
     try:

@@ -7,7 +7,7 @@ import ssl
 import sys
 import threading
 
-from .network import PARTIAL_CHAIN, _connect, _exchange, _tunnel, resolve
+from .network import PARTIAL_CHAIN, connect, exchange, resolve, tunnel
 from .support import together
 
 if sys.version_info[0] >= 3:
@@ -121,14 +121,14 @@ def _try(scheme, target, context, seconds):
 
 def _request(attempt, port, url, proxy, context, seconds):
     # type: (Dict[str, Any], int, Any, Any, Optional[ssl.SSLContext], float) -> None
-    plain = _connect(attempt, port, seconds)
+    plain = connect(attempt, port, seconds)
     if plain is None:
         return
     stream, failure = plain, "closed"
     try:
         attempt["outcome"] = "stalled"
         if context:
-            if proxy and not _tunnel(attempt, plain, url, proxy):
+            if proxy and not tunnel(attempt, plain, url, proxy):
                 return
             failure = "tls"
             secure = context.wrap_socket(plain, server_hostname=url.hostname)
@@ -136,7 +136,7 @@ def _request(attempt, port, url, proxy, context, seconds):
             attempt.setdefault("trusted", True)
             stream, failure = secure, "closed"
         path = url.geturl() + "/v2/" if proxy and not context else "/v2/"
-        status, _ = _exchange(stream, "GET " + path, {"Host": url.netloc, "Connection": "close"})
+        status, _ = exchange(stream, "GET " + path, {"Host": url.netloc, "Connection": "close"})
         attempt.update(outcome="answered", status=status)
     except (EnvironmentError, ValueError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):

@@ -78,13 +78,13 @@ argument_specs:
         description: For C(machine), the address of api-int as the machines will see it. By default the controller resolves it.
         type: str
       preflight_machine_addresses:
-        description: For C(machine), the new machines' addresses or their subnet, which C(security_group) needs.
+        description: For C(machine), the new machines' addresses or their subnet, which C(security_group) needs unless a set is named.
         type: raw
       preflight_machine_groups:
         description: For C(machine), the security groups that machines which do not exist yet will get.
         type: raw
       preflight_machine_count:
-        description: For C(machine), how many will join. By default one for each of C(preflight_machine_addresses), or 1.
+        description: For C(machine), how many will join. By default the hosts of C(preflight_nodes_config) or C(preflight_machine_addresses), or 1.
         type: raw
       preflight_thorough:
         description: Also ask the registries for manifests with the pull secret, and ask each new host's package manager.
@@ -92,9 +92,25 @@ argument_specs:
       preflight_packages_timeout:
         description: Seconds that a host's package manager may take, with C(preflight_thorough). By default 300.
         type: raw
-      preflight_probe_host:
-        description: For C(machine), an inventory host, or C(localhost), on the machines' network.
+      preflight_machine_set:
+        description: The MachineSet that is about to be scaled up. It implies C(preflight_scaleup=machine).
+        type: str
+      preflight_ignition_file:
+        description: The pointer config that new hosts will boot, such as C(worker.ign). It implies C(preflight_scaleup=machine).
+        type: str
+      preflight_nodes_config:
+        description: The C(nodes-config.yaml) for C(oc adm node-image create), or its folder. It implies C(preflight_scaleup=machine).
         type: str
       preflight_machine_pool:
-        description: For C(machine), the machines' pool.
+        description: >-
+          For C(machine), the pool that they are meant for. By default the pointer config's, else
+          C(openshift_node_machineconfigpool), else C(worker).
+        type: str
+      preflight_boot_image_version:
+        description: For C(machine), the OpenShift release of their boot image, in quotes. By default what the cluster shows.
+        type: raw
+      preflight_probe_host:
+        description: >-
+          For C(machine), an inventory host or C(localhost) that is on the machines' network and is no node. It tries
+          what they will need to reach.
         type: str

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.lab import addresses, config_server, manifests, openshift
+from tests.lab import addresses, config_server, machines, manifests, openshift
 from tests.lab.aws_cloud import Aws, Vpc
 from tests.lab.in_process import BY_NAME
 
@@ -40,6 +40,27 @@ def a_master_in_etcd_without_its_pod(site3):
 def a_backlog_above_the_inventorys_limit(site4):
     site4.cluster.apply(manifests.csr("a", "worker-2"), manifests.csr("b"))
     return Planted(site4.inventory({"preflight_max_pending": 1}))
+
+
+def for_machines(kube4, **named):
+    settings = {"kubeconfig": kube4.kubeconfig(), **named}
+    return Planted("[all:vars]\n" + "".join(f"preflight_{name}={value}\n" for name, value in settings.items()))
+
+
+def more_machines_than_free_hosts(kube4):
+    machines.install(kube4, "BareMetal")
+    return for_machines(kube4, machine_set=machines.SET, machine_count=2)
+
+
+def the_masters_pointer_config(kube4, tmp_path):
+    (tmp_path / "worker.ign").write_text(machines.pointer(kube4, pool="master"))
+    return for_machines(kube4, ignition_file=tmp_path / "worker.ign")
+
+
+def a_new_host_with_a_nodes_name(kube4, tmp_path):
+    kube4.apply(*machines.for_node_images(kube4))
+    (tmp_path / "nodes-config.yaml").write_text(machines.NODES_CONFIG.replace("worker-3", "worker-1"))
+    return for_machines(kube4, nodes_config=tmp_path)
 
 
 def machines_that_the_approver_would_ignore(site4):
@@ -176,6 +197,9 @@ SAME = [
     ("site_rules", a_rule_that_matches_nothing, "fail no_match"),
     ("cluster_health", a_pool_that_does_not_exist, "fail pool_missing"),
     ("cluster_health", a_master_that_would_wait_for_sync_pods, "fail sync_unavailable"),
+    ("machine_set", more_machines_than_free_hosts, "fail too_few_hosts"),
+    ("boot_config", the_masters_pointer_config, "fail other_pool"),
+    ("nodes_config", a_new_host_with_a_nodes_name, "fail taken"),
     ("heketi_secret", the_registry_incident, "fail no_key"),
     ("heketi_secret", a_playbook_that_finds_the_registrys_key, "pass ok"),
     ("etcd_ca", etcd_in_another_folder, "pass ok"),

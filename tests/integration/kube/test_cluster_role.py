@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.lab import manifests, openshift, tools, wire
+from tests.lab import machines, manifests, openshift, tools, wire
 from tests.lab.addresses import LOOPBACK
 
 RULES = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
@@ -61,6 +61,8 @@ def runs_on_4x(site, ansible):
     cluster.clear_audit()
     yield ansible.preflight(site.inventory({"openshift_kubeconfig_path": kubeconfig}))
     yield ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
+    machines.install(cluster, "BareMetal", customDeploy=None)
+    yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
 
 def runs_on_3x(site, ansible, disk):
@@ -92,7 +94,7 @@ def test_the_role_is_enough_and_no_more_and_nothing_is_written(request, kube3, k
     runs += runs_on_3x(request.getfixturevalue("site3"), ansible, blank_disk)
     events = {cluster: cluster.audit() for cluster in (kube3, kube4)}
 
-    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 4
+    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 5
     assert [code for run in runs for code in run.codes if "forbidden" in code] == []
     for event in itertools.chain(*events.values()):
         # The new hosts also send a HEAD, without credentials, to see that the API's port answers.
@@ -109,5 +111,10 @@ def test_secrets_and_config_maps_are_granted_by_name_only():
     assert all(right["resourceNames"] and right["verbs"] == ["get"] for right in sensitive)
 
 
-def test_the_released_role_still_holds_every_right():
-    assert [right for right in RIGHTS if right not in rights_in(RELEASED)] == []
+def test_the_released_role_lacks_only_what_naming_a_set_or_a_file_needs():
+    lacking = {right["resources"][0] for right in RIGHTS if right not in rights_in(RELEASED)}
+
+    assert lacking == {
+        *("machinesets", "baremetalhosts", "provisionings"),
+        *("deployments", "machineconfigurations", "configmaps"),
+    }

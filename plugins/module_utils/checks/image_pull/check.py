@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import Finding, Observed, Stop, explain, for_each, known, not_tested, observe
+from ...core.findings import Finding, Observed, Stop, explain, for_each, known, observe
 from ...core.values import to_bool, to_text
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
@@ -16,6 +16,7 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import probe_host
 from . import judge, openshift3, openshift4
 from .codes import CODES
 from .judge import Seen
@@ -39,10 +40,9 @@ def inputs(request: Request) -> Inputs:
     is_machine = request.scaleup.does(MACHINE)
     hosts = request.subjects(request.scaleup.new_nodes)
     if is_machine and not request.task_host:
-        hosts = [to_text(request.setting("preflight_probe_host")).strip()]
-        if not hosts[0]:
-            how = "Set preflight_probe_host to a host on their network that is no node."
-            raise Stop(not_tested("Whether machines reach their registries", "there is no host to try it from.", how))
+        if not request.probe_host:
+            raise Stop(probe_host.no_probe_host("their registries"))
+        hosts = [request.probe_host]
     return Inputs(
         hosts,
         request.playbook,
@@ -77,11 +77,13 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
         answer = functools.partial(sources.hosts.answer, host)
         return try_sources(plan, seen, answer, manifests, not given.is_machine, sources.timeout)
 
+    sources.require_live("Whether the new nodes reach their registries")
     manifests = Manifests(sources.timeout)
     begun = for_each(given.hosts, begin)
     ended: dict[str, Observed[Seen]] = {
         host: one.required(given.is_asked_for) for host, one in begun.items() if isinstance(one, Finding)
     }
+    about_itself = probe_host.QUESTIONS if given.is_machine else ()
     while len(ended) < len(begun):
         questions = {}
         for host in (host for host in begun if host not in ended):
@@ -91,14 +93,21 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
                 ended[host] = done.value
             except Exception as error:
                 ended[host] = explain(error, host)
-        await Ask(questions)
+        await Ask({host: [*asked, *about_itself] for host, asked in questions.items() if asked})
+    if given.is_machine:
+        return for_each(begun, lambda host: _unless_a_node(host, known(ended[host]), sources))
     return {host: ended[host] for host in begun}
+
+
+def _unless_a_node(host: str, seen: Seen, sources: Sources) -> Seen:
+    probe_host.refuse_node(host, sources)
+    return seen
 
 
 CHECK = Check(
     name="image_pull",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    codes=CODES,
+    codes=[*CODES, *probe_host.CODES],
     options={"thorough": {"type": "bool"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[*basics.READS, *openshift4.READS],
     inputs=inputs,

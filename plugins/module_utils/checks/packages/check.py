@@ -56,6 +56,7 @@ def inputs(request: Request) -> Inputs:
 
 
 async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen]]:
+    sources.require_live("Whether the new hosts can install their packages")
     # A guessed release would blame the right repositories.
     if given.needs_release and not basics.release(sources.cluster):
         raise bad_input("The cluster shows no OpenShift release.", "Give the option release, such as '4.18'.")
