@@ -5,15 +5,17 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: inventory
-short_description: Tell which scale-up an inventory describes, and whether its groups allow it
+short_description: Tell which scale-up an inventory describes, and whether the playbook accepts it
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Reads the groups as Ansible resolved them, child groups included, and applies the rules of the playbook that will
     run.
+  - On 3.x it also applies the playbook's sanity checks to the variables of the new hosts and the masters.
   - Contacts no host.
 extends_documentation_fragment:
   - scaleup.preflight.common
+  - scaleup.preflight.common.playbook
 options:
   scaleup:
     description: The kind of scale-up. Without it, C(preflight_scaleup) is used, or else C(auto) goes by the groups.

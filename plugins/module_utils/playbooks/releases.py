@@ -239,3 +239,42 @@ class Playbook:
             # The installation deletes this one, so the newest playbooks are back to the inventory's key.
             return f"deploy-heketi-{name}"
         return f"heketi-{name}" if self.version >= (3, 11, 74) else None
+
+    # What the playbook needs before it starts
+
+    def includes(self, *firsts: Version) -> bool:
+        """Whether a 3.x playbook has a change, given the first version of each release that got it."""
+        own = [first for first in firsts if first[:2] == self.version[:2]]
+        return self.is_3x and self.version >= max(own or firsts)
+
+    @property
+    def refuses_embedded_etcd(self) -> bool:
+        return (3, 7) <= self.release < (3, 10)
+
+    @property
+    def embedded_etcd_switches(self) -> Sequence[str]:
+        return ["openshift_node_bootstrap", *["openshift_master_unsupported_embedded_etcd"] * (self.release < (3, 9))]
+
+    @property
+    def gathers_every_host(self) -> bool:
+        """Later playbooks leave the existing nodes out, and earlier ones gather facts only where they work."""
+        return (3, 7) <= self.release < (3, 9)
+
+    @property
+    def ansible(self) -> tuple[Version, Version]:
+        """The oldest Ansible that it lets run, and the first that its requirements.txt or README rules out."""
+        # Below 2.9 the oldest is of no interest: that Ansible could not load this collection.
+        ranges: dict[Version, tuple[Version, Version]] = {
+            (3, 0): ((2, 4), (2, 8)),
+            (3, 11): ((2, 6), (2, 10)),
+            (4, 4): ((2, 9, 1), (2, 10)),
+            (4, 5): ((2, 9, 5), (2, 10)),
+            (4, 11): ((2, 12, 2), (2, 14)),
+            (4, 13): ((2, 12, 2), (2, 17)),
+        }
+        return ranges[max(since for since in ranges if since <= self.version)]
+
+    @property
+    def controller_programs(self) -> Sequence[str]:
+        """A 3.x playbook runs them on the first master."""
+        return () if self.is_3x else ("oc", "openssl")

@@ -13,7 +13,7 @@ from ..core.text import suggestion
 GROUPS = (
     *("masters", "nodes", "etcd", "workers"),
     *("new_masters", "new_nodes", "new_etcd", "new_workers"),
-    *("glusterfs", "glusterfs_registry", "OSEv3"),
+    *("lb", "nfs", "glusterfs", "glusterfs_registry", "OSEv3"),
 )
 
 
@@ -118,6 +118,16 @@ class Scaleup:
     @cached_property
     def new_hosts(self) -> list[str]:
         return self.within_limit([*self.all_new_nodes, *(self["new_etcd"] if self.does(ETCD) else ())])
+
+    @property
+    def masters_to_configure(self) -> Sequence[str]:
+        """Upstream's oo_masters_to_config, whichever playbook runs."""
+        return self["new_masters"] or self["masters"]
+
+    @property
+    def nodes_to_configure(self) -> Sequence[str]:
+        """Upstream's oo_nodes_to_config, whichever playbook runs."""
+        return self["new_nodes"] or self["nodes"]
 
     @property
     def setting_hosts(self) -> list[str]:

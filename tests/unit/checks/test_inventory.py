@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.checks.inventory.judge import judge
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.inventory.judge import Seen, judge
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.scaleup import Scaleup
 
@@ -11,7 +11,7 @@ NEW_MASTER = {**CLUSTER, "new_masters": ["m3"], "new_nodes": ["m3"]}
 def told(groups, scaleup=None):
     return [
         (finding.name, finding.status.value, finding.subject)
-        for finding in judge("localhost", Scaleup.of(groups, scaleup), None)
+        for finding in judge("localhost", Seen(Scaleup.of(groups, scaleup)), None)
     ]
 
 
@@ -33,7 +33,7 @@ FAULTS = {
     "nothing_to_add": (CLUSTER, None, "inventory"),
     "no_masters": ({"new_nodes": ["n2"]}, None, "inventory"),
     "no_etcd": ({**CLUSTER, "etcd": [], "new_etcd": ["e1"]}, None, "inventory"),
-    "old_and_new": ({**CLUSTER, "new_nodes": ["n1"]}, None, "n1"),
+    "old_and_new": ({**CLUSTER, "new_nodes": ["m2"]}, None, "m2"),
     "new_master_in_etcd": ({**NEW_MASTER, "etcd": ["m3", "m1"]}, None, "m3"),
     "new_master_in_new_etcd": ({**NEW_MASTER, "new_etcd": ["m3"]}, "master", "m3"),
     "new_node_in_new_etcd": ({**CLUSTER, "new_nodes": ["n2"], "new_etcd": ["n2"]}, "etcd", "n2"),
@@ -67,7 +67,7 @@ def test_a_rule_holds_only_for_the_runs_that_it_concerns(groups, scaleup):
 
 
 def test_a_named_run_with_an_empty_group_says_which():
-    (finding,) = judge("localhost", Scaleup.of({**CLUSTER, "new_nodes": ["n2"]}, "etcd"), None)
+    (finding,) = judge("localhost", Seen(Scaleup.of({**CLUSTER, "new_nodes": ["n2"]}, "etcd")), None)
 
     assert finding.summary == "There is nothing to add: no host is in new_etcd."
 
@@ -99,3 +99,17 @@ def test_a_new_host_outside_osev3_would_lack_the_clusters_variables():
 
     assert told({**groups, "OSEv3": CLUSTER["nodes"]}) == [("not_in_osev3", "warn", "n2")]
     assert told({**groups, "OSEv3": [*CLUSTER["nodes"], "n2"]}) == [("ok", "pass", "inventory")]
+
+
+@pytest.mark.parametrize(
+    ("groups", "verdict"),
+    [
+        ({**CLUSTER, "new_nodes": ["n1"]}, "warn"),
+        ({"workers": ["w1"], "new_workers": ["w1"]}, "warn"),
+        ({**NEW_MASTER, "masters": ["m1", "m2", "m3"]}, "warn"),
+        ({**NEW_MASTER, "masters": ["m3", "m1", "m2"]}, "fail"),
+        ({**CLUSTER, "etcd": ["e1", "m1"], "new_etcd": ["e1"]}, "fail"),
+    ],
+)
+def test_a_host_that_is_old_and_new_blocks_only_where_the_playbook_minds(groups, verdict):
+    assert [said[:2] for said in told(groups)] == [("old_and_new", verdict)]

@@ -1,13 +1,18 @@
-"""Which scale-up is this, and do the groups allow it?"""
+"""Which scale-up is this, and do the groups and variables allow it?"""
 
 from __future__ import annotations
 
 import difflib
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Iterable, Iterator
 
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, or_else
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
+from ...playbooks.releases import Playbook
+from ...playbooks.sanity import Rule
 from ...playbooks.scaleup import ADDS, ETCD, MASTER, NODE, WORKER, Scaleup
+from . import variables
+from .variables import Variables
 
 _IN_ORDER = (
     "Add it as a master first (new_masters and new_nodes only), move it to masters and nodes, and then add it to etcd "
@@ -47,11 +52,39 @@ NO_ETCD = CODES.add(
     "The group etcd is empty, so there is no cluster for new_etcd to join.",
     "List the existing members in [etcd].",
 )
+EMBEDDED_ETCD = CODES.add(
+    "embedded_etcd",
+    FAIL,
+    "The group etcd is empty, and {playbook} refuses a cluster with embedded etcd.",
+    "List the members in [etcd]. If etcd still runs inside the master, migrate it out first.",
+)
+SEVERAL_NFS_HOSTS = CODES.add(
+    "several_nfs_hosts",
+    FAIL,
+    "The playbook refuses more than one host in the group nfs: {hosts}.",
+    "Keep one of them in [nfs].",
+)
+ETCD_RUN_NOT_ALONE = CODES.add(
+    "etcd_run_not_alone",
+    FAIL,
+    "While {groups} has hosts, the etcd playbook gathers no facts on {hosts}, and fails for want of them.",
+    "Run that scale-up first, with preflight_scaleup={first} for the gate. Then move its hosts out of {groups}, and "
+    "add the etcd members.",
+)
+ETCD_RUN_SKIPS_HOST = CODES.add(
+    "etcd_run_skips_host",
+    FAIL,
+    "This host is in {one} but not in {other}. The etcd playbook gathers facts only on hosts that are in both or in "
+    "neither, and fails for want of this one's.",
+    "{fix}",
+)
 OLD_AND_NEW = CODES.add(
     "old_and_new",
     FAIL,
-    "This host is in both {old} and {new}, so the playbook takes it for one that is already set up.",
-    "Keep it in {new} alone until the scale-up is done. Child groups count too. Run: ansible-inventory --graph {old}",
+    "This host is in both {old} and {new}{effect}.",
+    "Keep it in {new} alone until the scale-up is done. Child groups count too: ansible-inventory shows them, given "
+    "your -i and --graph {old}",
+    note="Warns unless the host is in etcd, is the first master, or is an existing master in new_nodes.",
 )
 MASTER_IN_ETCD = CODES.add(
     "new_master_in_etcd",
@@ -99,12 +132,25 @@ TWO_RUNS = CODES.add(
 )
 
 
-def judge(host: str, scaleup: Scaleup, now: datetime) -> Iterable[Finding]:
+@dataclass(frozen=True)
+class Seen:
+    scaleup: Scaleup
+    on_3x: Observed[Variables] | None = None
+
+
+def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    scaleup = seen.scaleup
+
+    def problems() -> Iterator[Finding]:
+        yield from _problems(scaleup)
+        if seen.on_3x:
+            yield from if_known(seen.on_3x, lambda given: _by_release(scaleup, given))
+
     def healthy() -> Finding:
         hosts = [host for kind in scaleup.kinds if kind in ADDS for host in scaleup[ADDS[kind]]]
         return OK.about("inventory", scaleup=scaleup.name, count=len(hosts), hosts=hosts)
 
-    return or_else(_problems(scaleup), healthy)
+    return or_else(problems(), healthy)
 
 
 def _problems(scaleup: Scaleup) -> Iterator[Finding]:
@@ -128,6 +174,38 @@ def _problems(scaleup: Scaleup) -> Iterator[Finding]:
         yield TWO_RUNS.about("inventory", scaleup=scaleup.name)
 
 
+def _by_release(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
+    playbook = given.playbook
+    if len(scaleup["nfs"]) > 1 and Rule.ONE_NFS_HOST.holds_in(playbook):
+        yield SEVERAL_NFS_HOSTS.about("inventory", hosts=scaleup["nfs"])
+    if playbook.refuses_embedded_etcd and not (scaleup["etcd"] or given.allows_embedded_etcd or scaleup.does(ETCD)):
+        yield EMBEDDED_ETCD.about("inventory", playbook=str(playbook))
+    if scaleup.does(ETCD):
+        yield from _without_facts(scaleup, playbook)
+    yield from variables.problems(scaleup, given)
+
+
+def _without_facts(scaleup: Scaleup, playbook: Playbook) -> Iterator[Finding]:
+    # The etcd playbook has one set-up for hosts that are both master and node, and one for those that are neither.
+    masters, nodes = {*scaleup["masters"], *scaleup["new_masters"]}, set(scaleup.nodes_to_configure)
+    needed = dict.fromkeys([*scaleup.masters_to_configure, *scaleup["etcd"], *scaleup["new_etcd"]])
+    skipped = [host for host in needed if (host in masters) != (host in nodes)]
+    filled = [group for group in ("new_masters", "new_nodes") if scaleup[group]]
+    if not skipped or not Rule.ETCD_PLAY_SORTS_HOSTS.holds_in(playbook):
+        return
+    if not filled:
+        for host in skipped:
+            if host in masters:
+                yield ETCD_RUN_SKIPS_HOST.about(host, one="masters", other="nodes", fix="List it in nodes too.")
+            else:
+                fix = "Take it out of nodes for this run, or put etcd on a master or on a host of its own."
+                yield ETCD_RUN_SKIPS_HOST.about(host, one="nodes", other="masters", fix=fix)
+    # A host that is new twice over has a code of its own.
+    elif not any(host in scaleup[group] for host in scaleup["new_etcd"] for group in filled):
+        first = MASTER if scaleup["new_masters"] else NODE
+        yield ETCD_RUN_NOT_ALONE.about("inventory", groups=filled, hosts=skipped, first=first.value)
+
+
 def _mixed(scaleup: Scaleup) -> Iterator[Finding]:
     # People keep `masters` and `etcd` in 4.x inventories for playbooks of their own.
     groups = [group for group in ("new_masters", "new_nodes", "new_etcd", "nodes") if scaleup[group]]
@@ -142,7 +220,7 @@ def _overlaps(scaleup: Scaleup) -> Iterator[Finding]:
 
     for old, kinds in (("masters", [MASTER]), ("nodes", [MASTER, NODE]), ("etcd", [ETCD]), ("workers", [WORKER])):
         if scaleup.does(*kinds):
-            yield from (OLD_AND_NEW.about(host, old=old, new=f"new_{old}") for host in in_both(f"new_{old}", old))
+            yield from (_old_and_new(scaleup, host, old) for host in in_both(f"new_{old}", old))
     if scaleup.does(MASTER):
         yield from map(MASTER_IN_ETCD.about, in_both("new_masters", "etcd"))
         yield from (MASTER_NOT_NODE.about(host) for host in scaleup["new_masters"] if host not in scaleup["new_nodes"])
@@ -151,3 +229,13 @@ def _overlaps(scaleup: Scaleup) -> Iterator[Finding]:
     if scaleup.does(ETCD):
         nodes = in_both("new_nodes", "new_etcd")
         yield from (NODE_IN_NEW_ETCD.about(host) for host in nodes if host not in scaleup["new_masters"])
+
+
+def _old_and_new(scaleup: Scaleup, host: str, old: str) -> Finding:
+    harm = None
+    if old == "etcd" or (old == "masters" and host == scaleup.first_master):
+        harm = ", so the playbook takes it for one that is already set up"
+    elif old == "nodes" and host in scaleup["masters"] and host not in scaleup["new_masters"]:
+        harm = ", so the playbook would set this master up afresh as a node"
+    effect = harm or ". The playbook takes it for new, and sets it up from the start"
+    return OLD_AND_NEW.about(host, old=old, new=f"new_{old}", effect=effect).only_warning(not harm)

@@ -1,0 +1,241 @@
+"""The variables that a 3.x playbook's sanity checks refuse."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, Callable, Iterator, Mapping, Sequence
+
+from ...core.findings import FAIL, Codes, Finding, Observed, Stop, known, not_tested
+from ...core.text import few, suggestion
+from ...core.values import to_bool
+from ...playbooks import sanity
+from ...playbooks.inventory import Inventory
+from ...playbooks.releases import Playbook
+from ...playbooks.sanity import Rule
+from ...playbooks.scaleup import ETCD, MASTER, NODE, Scaleup
+
+CODES = Codes()
+REFUSED = CODES.add("variable_refused", FAIL, "{variable} is {value}, and the playbook refuses that: {why}.", "{fix}")
+REMOVED = CODES.add(
+    "variable_removed",
+    FAIL,
+    "{playbook} refuses variables that it no longer reads: {variables}.",
+    "Take them out of the inventory, for the existing masters too.",
+)
+UNSET = CODES.add(
+    "variable_unset",
+    FAIL,
+    "{variable} is not set, and the playbook refuses to run without it{when}.",
+    "{fix}",
+    note="Warns where the scale-up may get it with -e: for the registry's password, and for any variable if even "
+    "openshift_deployment_type is not set.",
+)
+UNKNOWN_NODE_GROUP = CODES.add(
+    "unknown_node_group",
+    FAIL,
+    "openshift_node_group_name is {name}, which is not in openshift_node_groups.",
+    "{suggestion}",
+)
+
+_TYPE, _RELEASE = "openshift_deployment_type", "openshift_release"
+_TAG, _PACKAGE = "openshift_image_tag", "openshift_pkg_version"
+_GROUP, _GROUPS = "openshift_node_group_name", "openshift_node_groups"
+_PUBLIC_NAME, _CLUSTER_NAME = "openshift_public_hostname", "openshift_master_cluster_hostname"
+_UNSUPPORTED = "openshift_enable_unsupported_configurations"
+_READ = (
+    *(_TYPE, "deployment_type", _RELEASE, _TAG, _PACKAGE, _GROUP, _PUBLIC_NAME, _UNSUPPORTED),
+    *("openshift_cloudprovider_kind", "openshift_schedulable", *sanity.NFS_REFUSED_FOR),
+)
+# Only whether they are set is looked at, so a vault need not be open.
+_NOTED = ("oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
+_REGISTRY_WITH_LOGIN = "registry.redhat.io"
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    values: Mapping[str, Observed[Any]]
+    defined: Sequence[str]
+    names_registry_with_login: bool
+
+    def __getitem__(self, variable: str) -> Any:
+        return known(self.values.get(variable))
+
+    @property
+    def deployment_type(self) -> Any:
+        return self[_TYPE] or self["deployment_type"]
+
+    def refuses(self, variable: str, why: str, fix: str) -> Finding:
+        return REFUSED.about(self.name, variable=variable, value=str(self[variable]), why=why, fix=fix)
+
+    def lacks(self, variable: str, fix: str, when: str = "") -> Finding:
+        # An inventory without even the deployment type has its variables in a file that only the scale-up is given.
+        has_variables = _TYPE in self.values or "deployment_type" in self.values
+        return UNSET.about(self.name, variable=variable, when=when, fix=fix).only_warning(not has_variables)
+
+
+@dataclass(frozen=True)
+class Variables:
+    playbook: Playbook
+    hosts: Sequence[Host]
+    node_groups: Observed[Sequence[str]]
+    allows_embedded_etcd: bool
+
+
+def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variables:
+    """Of the hosts that the sanity checks go through. The existing nodes are not among them."""
+
+    def value(host: str, name: str) -> Observed[Any]:
+        try:
+            return inventory.variable(host, name)
+        except Stop as stop:
+            why = str(stop)[0].lower() + str(stop)[1:]
+            return not_tested(f"Whether the playbook accepts {name}", why, stop.finding.remedy, host)
+
+    def of(host: str) -> Host:
+        values = {name: value(host, name) for name in wanted if inventory.defines(host, name)}
+        registry = value(host, "oreg_url")
+        with_login = isinstance(registry, str) and _REGISTRY_WITH_LOGIN in registry
+        return Host(host, values, [name for name in noted if inventory.defines(host, name)], with_login)
+
+    wanted, noted = [*_READ, *sanity.network_plugins(playbook)], [*_NOTED, *sanity.removed_variables(playbook)]
+    first = scaleup["masters"][0]
+    hosts = dict.fromkeys([*scaleup["masters"], *scaleup.new_hosts, *(scaleup["etcd"] if scaleup.does(ETCD) else ())])
+    return Variables(
+        playbook,
+        [of(host) for host in hosts] if scaleup.does(MASTER, NODE, ETCD) else [],
+        _group_names(value(first, _GROUPS), playbook),
+        allows_embedded_etcd=any(inventory.defines(first, name) for name in playbook.embedded_etcd_switches),
+    )
+
+
+def _group_names(groups: Observed[Any], playbook: Playbook) -> Observed[Sequence[str]]:
+    if groups is None:
+        return sanity.default_node_groups(playbook)
+    if isinstance(groups, list) and groups and all(isinstance(one, dict) and one.get("name") for one in groups):
+        return [str(one["name"]) for one in groups]
+    if isinstance(groups, Finding):
+        return groups
+    return not_tested(
+        f"Whether the nodes' groups are in {_GROUPS}",
+        "it is no list of groups with names.",
+        "Write it as a list in which each group has a name and labels.",
+        "inventory",
+    )
+
+
+def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
+    playbook, nodes = given.playbook, set(scaleup.nodes_to_configure)
+    removed, masters = set(sanity.removed_variables(playbook)), scaleup.masters_to_configure
+    for host in given.hosts:
+        rules: dict[Rule, Callable[[Host], Iterator[Finding]]] = {
+            **_ON_EVERY_HOST,
+            Rule.ONE_NETWORK_PLUGIN: lambda host: _network(host, playbook),
+            **({Rule.NODE_GROUPS: lambda host: _node_group(host, given.node_groups)} if host.name in nodes else {}),
+            **({Rule.SCHEDULABLE_MASTERS: _schedulable} if host.name in masters else {}),
+            **({Rule.CLUSTER_HOSTNAME: _cluster_hostname} if len(masters) > 1 else {}),
+            **({Rule.VERSIONS_AGREE: _versions_agree} if host.name == scaleup.first_master else {}),
+        }
+        for rule, faults in rules.items():
+            try:
+                yield from faults(host) if rule.holds_in(playbook) else ()
+            except Stop as unreadable:
+                yield unreadable.finding
+        stale = [name for name in host.defined if name in removed]
+        if stale:
+            yield REMOVED.about(host.name, playbook=str(playbook), variables=stale)
+
+
+def _deployment_type(host: Host) -> Iterator[Finding]:
+    fix = f"Set {_TYPE} to {' or '.join(sanity.DEPLOYMENT_TYPES)}, as for the installation."
+    if not host.deployment_type:
+        yield host.lacks(_TYPE, fix)
+    elif host.deployment_type not in sanity.DEPLOYMENT_TYPES:
+        yield host.refuses(_TYPE if host[_TYPE] else "deployment_type", "it knows no such type", fix)
+
+
+def _image_tag(host: Host) -> Iterator[Finding]:
+    is_enterprise = host.deployment_type == "openshift-enterprise"
+    form = r"v\d+(\.\d+)+(-\d+(\.\d+)*)?" if is_enterprise else r"v?\d+\.\d+.*"
+    if host[_TAG] and not re.fullmatch(f"latest|{form}", str(host[_TAG])):
+        yield host.refuses(_TAG, "it is not the tag of a version", "Write it like v3.11.146.")
+
+
+def _version_formats(host: Host) -> Iterator[Finding]:
+    if host[_RELEASE] and not re.fullmatch(r"v?\d+(\.\d+){1,2}", str(host[_RELEASE])):
+        yield host.refuses(_RELEASE, "it takes two or three numbers", "Write it like '3.11'.")
+    if host[_PACKAGE] and not str(host[_PACKAGE]).startswith("-"):
+        fix = f"Set {_PACKAGE}=-{str(host[_PACKAGE]).lstrip('v')}"
+        yield host.refuses(_PACKAGE, "it is appended to package names, so it must start with a hyphen", fix)
+
+
+def _versions_agree(host: Host) -> Iterator[Finding]:
+    release = str(host[_RELEASE] or "").lstrip("v")
+    for name in (_TAG, _PACKAGE):
+        if host[name] and release not in str(host[name]):
+            yield host.refuses(name, f"it does not contain {_RELEASE}, {release}", "Set both to the cluster's version.")
+
+
+def _network(host: Host, playbook: Playbook) -> Iterator[Finding]:
+    default = sanity.DEFAULT_NETWORK
+    switches = sanity.network_plugins(playbook)
+    on = [name for name in switches if (name == default if host[name] is None else to_bool(host[name]))]
+    if len(on) > 1:
+        fix = f"Leave only the cluster's own on. {default} is on unless it is set to false."
+        yield host.refuses(on[-1], f"only one network may be on, and so is {few(on[:-1])}", fix)
+
+
+def _public_hostname(host: Host) -> Iterator[Finding]:
+    if len(str(host[_PUBLIC_NAME] or "")) > 63:
+        yield host.refuses(_PUBLIC_NAME, "it is longer than 63 characters", "Shorten it, or take it out.")
+
+
+def _nfs_storage(host: Host) -> Iterator[Finding]:
+    for name in sanity.NFS_REFUSED_FOR:
+        if host[name] == "nfs" and not to_bool(host[_UNSUPPORTED]):
+            yield host.refuses(name, "NFS is not supported there", f"To keep it, set {_UNSUPPORTED}=true")
+
+
+def _cluster_id(host: Host) -> Iterator[Finding]:
+    if host["openshift_cloudprovider_kind"] == "aws" and "openshift_clusterid" not in host.defined:
+        fix = "Set it to the ID in the instances' tag kubernetes.io/cluster/ID."
+        yield host.lacks("openshift_clusterid", fix, " on AWS")
+
+
+def _registry_password(host: Host) -> Iterator[Finding]:
+    by_default = "oreg_url" not in host.defined and host.deployment_type == "openshift-enterprise"
+    if (by_default or host.names_registry_with_login) and "oreg_auth_password" not in host.defined:
+        fix = "Set it and oreg_auth_user in the inventory, or give them to the scale-up with -e."
+        yield host.lacks("oreg_auth_password", fix, f" for {_REGISTRY_WITH_LOGIN}").only_warning()
+
+
+def _node_group(host: Host, groups: Observed[Sequence[str]]) -> Iterator[Finding]:
+    if not host[_GROUP]:
+        yield host.lacks(_GROUP, f"Set it for this host, to one of: {few(known(groups))}.")
+    elif host[_GROUP] not in known(groups):
+        name = str(host[_GROUP])
+        yield UNKNOWN_NODE_GROUP.about(host.name, name=name, suggestion=suggestion(name, known(groups)))
+
+
+def _schedulable(host: Host) -> Iterator[Finding]:
+    name = "openshift_schedulable"
+    if host[name] is not None and not to_bool(host[name]):
+        yield host.refuses(name, "masters must be schedulable", "Take it off every master.")
+
+
+def _cluster_hostname(host: Host) -> Iterator[Finding]:
+    if _CLUSTER_NAME not in host.defined:
+        fix = "Set it to the name under which the nodes reach the API."
+        yield host.lacks(_CLUSTER_NAME, fix, " when there are several masters")
+
+
+_ON_EVERY_HOST: Mapping[Rule, Callable[[Host], Iterator[Finding]]] = {
+    Rule.DEPLOYMENT_TYPE: _deployment_type,
+    Rule.IMAGE_TAG_FORMAT: _image_tag,
+    Rule.VERSION_FORMATS: _version_formats,
+    Rule.SHORT_PUBLIC_HOSTNAME: _public_hostname,
+    Rule.NO_NFS_STORAGE: _nfs_storage,
+    Rule.AWS_CLUSTER_ID: _cluster_id,
+    Rule.REGISTRY_PASSWORD: _registry_password,
+}

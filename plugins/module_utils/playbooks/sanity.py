@@ -1,0 +1,91 @@
+"""What the 3.x playbooks demand of an inventory before they begin, and since when."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Sequence
+
+from ..core.versions import Version
+from .releases import Playbook
+from .scaleup import MASTER, NODE, Scaleup
+
+
+class Rule(Enum):
+    """Each with the first version, of each release, that has it. No two are equal, or Enum would merge them."""
+
+    ONE_NFS_HOST = "nfs", (3, 7)
+    AWS_CLUSTER_ID = "cluster id", (3, 7)
+    ETCD_PLAY_SORTS_HOSTS = "etcd play", (3, 9)
+    DEPLOYMENT_TYPE = "deployment type", (3, 9)
+    IMAGE_TAG_FORMAT = "image tag", (3, 9)
+    ONE_NETWORK_PLUGIN = "network", (3, 9)
+    SHORT_PUBLIC_HOSTNAME = "public hostname", (3, 9)
+    NO_NFS_STORAGE = "nfs storage", (3, 9, 21)
+    SCHEDULABLE_MASTERS = "schedulable", (3, 9, 30)
+    VERSION_FORMATS = "versions", (3, 9, 34), (3, 10, 28)
+    VERSIONS_AGREE = "agreement", (3, 10)
+    NODE_GROUPS = "node groups", (3, 10)
+    REGISTRY_PASSWORD = "registry password", (3, 11)
+    CLUSTER_HOSTNAME = "cluster hostname", (3, 11, 155)
+
+    def holds_in(self, playbook: Playbook) -> bool:
+        return playbook.includes(*self.value[1:])
+
+
+DEPLOYMENT_TYPES = ("origin", "openshift-enterprise")
+DEFAULT_NETWORK = "openshift_use_openshift_sdn"
+NFS_REFUSED_FOR = tuple(f"openshift_{part}_storage_kind" for part in ("logging", "loggingops", "metrics"))
+
+_VOLUME = ("kind", "host", "labels", "volume_size")
+_HOSTED = {
+    "logging": (
+        *("deploy", "deployer_prefix", "deployer_version", "enable_ops_cluster", "image_pull_secret"),
+        *("hostname", "ops_hostname", "master_public_url", "journal_source", "journal_read_from_head"),
+        *("fluentd_nodeselector_label", "elasticsearch_pvc_prefix"),
+        *(f"{app}{ops}_nodeselector" for app in ("kibana", "curator", "elasticsearch") for ops in ("", "_ops")),
+        *(f"elasticsearch{ops}_{size}" for ops in ("", "_ops") for size in ("cluster_size", "instance_ram")),
+        *(f"storage_{part}" for part in (*_VOLUME, "access_modes")),
+    ),
+    "loggingops": tuple(f"storage_{part}" for part in _VOLUME),
+    "metrics": (
+        *("deploy", "deployer_prefix", "deployer_version", "public_url"),
+        *(f"storage_{part}" for part in (*_VOLUME, "access_modes", "nfs_directory", "volume_name")),
+    ),
+}
+_REMOVED: dict[tuple[Version, ...], Sequence[str]] = {
+    ((3, 10, 36),): [f"openshift_cockpit_deployer_{part}" for part in ("prefix", "basename", "version")],
+    ((3, 10, 54), (3, 11, 23)): ["openshift_hostname"],
+    ((3, 10, 147), (3, 11, 116)): ["openshift_set_node_ip"],
+    ((3, 11),): [
+        *("openshift_node_labels", "openshift_node_kubelet_args", "logging_ops_hostname"),
+        *("oreg_url_master", "oreg_url_node", "oreg_auth_credentials_replace"),
+        *(f"openshift_hosted_{app}_{name}" for app, names in _HOSTED.items() for name in names),
+    ],
+}
+
+
+def removed_variables(playbook: Playbook) -> list[str]:
+    return [name for firsts, names in _REMOVED.items() if playbook.includes(*firsts) for name in names]
+
+
+def network_plugins(playbook: Playbook) -> list[str]:
+    """The switches of which at most one may be on."""
+    later = {"kuryr": (3, 10), "nsx": (3, 10, 48)}
+    names = ["flannel", "nuage", "contiv", "calico", *(n for n, first in later.items() if playbook.includes(first))]
+    return [DEFAULT_NETWORK, *(f"openshift_use_{name}" for name in names)]
+
+
+def default_node_groups(playbook: Playbook) -> list[str]:
+    names = [f"node-config-{role}" for role in ("master", "infra", "compute", "master-infra", "all-in-one")]
+    return [*names, *(f"{name}-crio" for name in names if playbook.includes((3, 10, 50)))]
+
+
+def gathered_groups(scaleup: Scaleup, playbook: Playbook) -> list[str]:
+    """The groups whose existing hosts this run logs in to for their facts."""
+    if not (scaleup.is_3x and playbook.is_3x):
+        return []
+    if not playbook.includes((3, 7)):
+        return ["masters", "lb"] if scaleup.does(MASTER) else ["masters"]
+    # The gluster step gathers its hosts' facts before it looks whether any of them is new.
+    gluster = ["glusterfs", "glusterfs_registry"] if scaleup.does(MASTER, NODE) and playbook.has_gluster_step else []
+    return ["masters", "etcd", "lb", "nfs", *gluster, *(["nodes"] if playbook.gathers_every_host else [])]
