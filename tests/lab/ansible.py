@@ -35,6 +35,9 @@ class Controller:
     Path. Keyword `variables` become extra vars. Each command's output is also printed, for pytest to show on failure.
     """
 
+    # A command through which each of Ansible's is started.
+    wrapper = ()
+
     def __init__(self, directory, release=None):
         self.dir, self.release, self.time_limit = Path(directory), release, 120
         self.bin = tools.prefix(f"ansible-{release}") / "bin" if release else Path(sys.executable).parent
@@ -43,9 +46,10 @@ class Controller:
         self.home.mkdir(parents=True)
         self.tmp.mkdir()
         collections = "ANSIBLE_COLLECTIONS_PATHS" if release == "2.9" else "ANSIBLE_COLLECTIONS_PATH"
+        oc = [tools.prefix("oc") / "bin"] if tools.is_installed("oc") else []
         self.env = {
             **processes.environment(self.home, self.tmp),
-            "PATH": f"{self.bin}:{processes.SYSTEM_PATH}",
+            "PATH": ":".join(map(str, [self.bin, *oc, processes.SYSTEM_PATH])),
             collections: str(tools.REPO / "collections"),
         }
         self._numbers = itertools.count(1)
@@ -78,7 +82,7 @@ class Controller:
         log, survivors = self._new_path("output"), self._new_path("survivors")
         survivors.touch()
         supervisor = [*processes.OWN_PROCESS_TREE, "--mount-proc", "sh", "-c", _SUPERVISOR, "sh", survivors]
-        argv = [*(supervisor if isolation.is_active() else []), self.bin / program, *args]
+        argv = [*(supervisor if isolation.is_active() else []), *self.wrapper, self.bin / program, *args]
         started = time.monotonic()
         process = processes.spawn(*argv, log=log, env=self.env, cwd=self.cwd)
         try:

@@ -1,0 +1,81 @@
+"""Try the kubeconfig that the 4.x playbook will hand to oc, which need not be the gate's."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+
+from ...core.findings import Finding, Observed, Stop, not_tested, observe
+from ...core.pasted import looks_like_content
+from ...runner.request import Request
+from ...runner.sources import Sources
+from ...sources.kube import basics
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.kubeconfig import DEFAULT_PATH
+from ...sources.kube.objects import dig
+from .judge import Login
+
+_VARIABLE, _OVERRIDE = "openshift_kubeconfig_path", "openshift_node_kubeconfig_path"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    variable: str
+    path: str | None
+    """None for a value that is no path. It may be a kubeconfig's content, so it is never shown."""
+    is_alone: bool
+    """No other check is there to report the gate's own kubeconfig."""
+
+
+def wanted(request: Request) -> Wanted | None:
+    named, is_alone = request.playbook_kubeconfig, bool(request.task_host)
+    variable = _OVERRIDE if request.setting(_OVERRIDE) else _VARIABLE
+    if named and (not isinstance(named, str) or re.search(r"[{\n\0]", named) or looks_like_content(named)):
+        return Wanted(variable, None, is_alone)
+    path = os.path.expanduser(named or DEFAULT_PATH)
+    if not (named or is_alone or os.path.exists(path)) and _derives_config_server(request):
+        # mcs_endpoint.playbook_has_no_kubeconfig says so.
+        return None
+    return Wanted(variable, os.path.realpath(path) if variable == _VARIABLE else path, is_alone)
+
+
+def _derives_config_server(request: Request) -> bool:
+    overrides = ("openshift_node_bootstrap_server", "openshift_node_bootstrap_endpoint")
+    return not any(request.inventory.defines(host, name) for host in request.scaleup.new_nodes for name in overrides)
+
+
+def login(given: Wanted, sources: Sources) -> Observed[Login]:
+    variable, path = given.variable, given.path
+    if path is None:
+        return Login(variable, f"the value of {variable}", problem="That is not a path.")
+    if re.search(r"""[\s'"\\]""", path):
+        return Login(variable, path, splits=True)
+    # Unlike KUBECONFIG, it cannot be a list.
+    if not os.path.isfile(path):
+        return Login(variable, path, problem="There is no such file.")
+    own = observe(lambda: _identity(sources.cluster))
+    if isinstance(own, Finding) and not given.is_alone:
+        why = "the gate cannot read the cluster itself."
+        return not_tested("Whether the playbook's kubeconfig logs in", why, own.remedy, "controller")
+    theirs = own if _is_gates(path, sources) else observe(lambda: _identity(_cluster(path, sources)))
+    if isinstance(theirs, Finding):
+        return Login(variable, path, problem=theirs.summary)
+    is_elsewhere = not isinstance(own, Finding) and theirs != own
+    return Login(variable, path, problem="Its current context leads to another cluster." if is_elsewhere else None)
+
+
+def _cluster(path: str, sources: Sources) -> Cluster:
+    return Cluster({"kubeconfig": [path]}, sources.timeout)
+
+
+def _identity(cluster: Cluster) -> str:
+    """Through an object that the playbook reads too."""
+    return str(dig(basics.cluster_version(cluster), "metadata", "uid"))
+
+
+def _is_gates(path: str, sources: Sources) -> bool:
+    try:
+        return os.path.realpath(sources.cluster.kubeconfig.origin) == os.path.realpath(path)
+    except Stop:
+        return False
