@@ -3,7 +3,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help run lint quick test bench generate clean lab
+.PHONY: help run lint quick test bench compare generate clean lab
 
 help:
 	@echo 'make run INVENTORY=hosts [ARGS=...]   run the gate; ARGS go to ansible-playbook'
@@ -12,6 +12,7 @@ help:
 	@echo 'make quick                            run the linters and the unit tests'
 	@echo 'make test [ARGS=...]                  run the linters and every test; ARGS go to pytest'
 	@echo 'make bench                            measure the gate against its baselines'
+	@echo 'make compare OPENSHIFT_ANSIBLE=PATH   run the real playbooks of that checkout beside the gate'
 	@echo 'make generate                         regenerate what follows from the registry of checks'
 	@echo 'make clean                            remove what the targets above made'
 
@@ -41,8 +42,13 @@ test: lint lab
 bench: lab
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
+compare: lab
+	$(BIN)/python -m tests.lab.tools playbook-ansible-2.9 playbook-python-2.7
+	$(BIN)/python -m tests.compare "$(OPENSHIFT_ANSIBLE)" $(ARGS)
+
 generate: .venv/.development
 	$(BIN)/python -m tests.generate
+	$(BIN)/python -m tests.compare.evidence
 
 clean:
 	rm -rf .venv .lab .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache dist

@@ -25,7 +25,7 @@ mount -t sysfs sysfs /sys
 mount --bind "$ROOT/run/meminfo" /proc/meminfo
 mount --bind -o ro "$LAB" "$ROOT{TOOLS}"
 for folder in {" ".join(PRIVATE)}; do mount --no-mtab --rbind "$ROOT$folder" $folder; done
-exec /usr/sbin/sshd -D -e
+exec "$@" /usr/sbin/sshd -D -e
 """
 _FAKE_FIPS = """
 if [ ! -d /run/sys ]; then
@@ -62,12 +62,13 @@ class Host:
     def __repr__(self):
         return f"<Host {self.name} at {self.address}>"
 
-    def boot(self, files):
+    def boot(self, files, wrapper=()):
+        """`wrapper` is a command through which sshd, and so every login, is started."""
         self._lay_out({**host_files.base(), **files})
         log = self.root / "sshd.log"
         namespaces = [*processes.OWN_PROCESS_TREE, "--net", "--mount", "--uts"]
         env = {"ROOT": str(self.root), "NAME": self.name, "LAB": str(tools.LAB)}
-        self._init = processes.spawn(*namespaces, "sh", "-ec", _BOOT, log=log, env=env, cwd="/")
+        self._init = processes.spawn(*namespaces, "sh", "-ec", _BOOT, "sh", *wrapper, log=log, env=env, cwd="/")
         processes.wait_for(lambda: "listening" in log.read_text(), f"sshd on {self.name}", self._init, log)
         self._pid = int(self.path("/run/init.pid").read_text())
         self._plug_in()

@@ -21,9 +21,9 @@ KexAlgorithms curve25519-sha256
 class Hosts:
     """`hosts["master-0"]` boots that host on first use. One instance for each process; it needs root."""
 
-    def __init__(self):
+    def __init__(self, wrapper=()):
         isolation.enter()
-        self._hosts = {}
+        self._hosts, self._wrapper = {}, wrapper
         self._ssh_files = _set_up_ssh()
         _build_bridge()
         internet.start()
@@ -32,7 +32,7 @@ class Hosts:
     def __getitem__(self, name):
         if name not in self._hosts:
             host = Host(name)
-            host.boot({**self._ssh_files, **internet.trust(), **host_files.release(self.release)})
+            host.boot({**self._ssh_files, **internet.trust(), **host_files.release(self.release)}, self._wrapper)
             self._hosts[name] = host
             self.resolve(name, host.address)
         return self._hosts[name]

@@ -1,6 +1,6 @@
 """The programs that the lab runs, installed from conda-forge into .lab/.
 
-`python -m tests.lab.tools [NAME...]` installs the named ones, or all.
+`python -m tests.lab.tools [NAME...]` installs the named ones, or all that the tests need.
 """
 
 from __future__ import annotations
@@ -22,11 +22,13 @@ REQUIREMENTS = REPO / "requirements.txt"
 class Tool:
     packages: tuple[str, ...]
     ansible: str | None = None
+    libraries: tuple[str, ...] = ()
+    on_request: bool = False
 
     @property
     def recipe(self):
-        libraries = [self.ansible, REQUIREMENTS.read_text()] if self.ansible else []
-        return "\n".join([*self.packages, *libraries])
+        collection = [self.ansible, REQUIREMENTS.read_text()] if self.ansible else []
+        return "\n".join([*self.packages, *collection, *self.libraries])
 
 
 TOOLS = {
@@ -39,6 +41,13 @@ TOOLS = {
     "ansible-2.9": Tool(("python=3.8", "pip"), ansible="ansible==2.9.27"),
     "ansible-2.16": Tool(("python=3.11", "pip"), ansible="ansible-core==2.16.*"),
     "ansible-newest": Tool(("python=3.13", "pip"), ansible="ansible-core"),
+    # What openshift-ansible 3.11 needs on the controller and on hosts. Only `make compare` asks for these.
+    "playbook-ansible-2.9": Tool(
+        ("python=3.8", "pip"),
+        libraries=("ansible==2.9.27", "jinja2<3.1", "netaddr", "pyOpenSSL", "six"),
+        on_request=True,
+    ),
+    "playbook-python-2.7": Tool(("python=2.7", "pyyaml", "ipaddress"), on_request=True),
 }
 
 
@@ -65,9 +74,10 @@ def install(name):
         # A conda environment cannot be moved into place, so the receipt, written last, is what marks it whole.
         shutil.rmtree(target, ignore_errors=True)
         asyncio.run(_install_packages(tool.packages, target))
-        if tool.ansible:
+        wanted = [*([tool.ansible, "-r", REQUIREMENTS] if tool.ansible else []), *tool.libraries]
+        if wanted:
             pip = [target / "bin/python", "-s", "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
-            subprocess.run([*pip, tool.ansible, "-r", REQUIREMENTS], check=True)
+            subprocess.run([*pip, *wanted], check=True)
         _receipt(name).write_text(tool.recipe)
 
 
@@ -87,7 +97,7 @@ def main(names):
     unknown = sorted(set(names) - set(TOOLS))
     if unknown:
         sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(TOOLS)}.")
-    for name in names or TOOLS:
+    for name in names or [name for name, tool in TOOLS.items() if not tool.on_request]:
         install(name)
 
 

@@ -1,0 +1,118 @@
+"""A healthy installation of each release, on which both the gate and the playbook can run."""
+
+import contextlib
+import json
+import shutil
+from pathlib import Path
+
+from tests.compare.services import BOOTSTRAP_KUBECONFIG, Services
+from tests.lab import addresses, config_server, manifests, openshift
+from tests.lab.heketi import Heketi
+from tests.lab.host import TOOLS
+from tests.lab.sites import Site3, Site4
+
+STAND_INS = Path(__file__).with_name("stand_ins")
+_DOES_NOTHING = "#!/bin/sh\necho stand-in\n"
+
+
+class Scene(contextlib.ExitStack):
+    """`groups` and `variables` go to the site's inventory, and `lines` after it. `for_gate` is given with -e."""
+
+    def __init__(self, cluster, hosts, is_3x):
+        super().__init__()
+        self.cluster, self.hosts = cluster, hosts
+        self.groups, self.variables, self.lines, self.for_gate, self.environment = {}, {}, [], {}, {}
+        self.callback(hosts.reset)
+        self.services = self.enter_context(Services(cluster, hosts, is_3x))
+
+    def inventory(self):
+        """A variable that is None is left out."""
+        text = self.site.inventory(self.variables, self.line, **self.groups)
+        unset = [f"{name}=None" for name, value in self.variables.items() if value is None]
+        for host in self.hosts:
+            self.equip(host)
+        return "\n".join([*(line for line in text.splitlines() if line not in unset), *self.lines, ""])
+
+    def host_variable(self, host, setting):
+        self.lines += [f"[settings_of_{host.replace('-', '_')}]", f"{host} {setting}"]
+
+
+class Scene4(Scene):
+    """4.18, and one new RHEL 8.10 worker."""
+
+    playbook = "playbooks/scaleup.yml"
+
+    def __init__(self, cluster, hosts):
+        super().__init__(cluster, hosts, is_3x=False)
+        self.ansible, self.line = "2.16", {"python": "3.6"}
+        cluster.reset(keep=openshift.KINDS_4)
+        openshift.openshift4(cluster)
+        cluster.apply(manifests.secret("pull-secret", "openshift-config", {".dockerconfigjson": '{"auths": {}}'}))
+        self.site = self.enter_context(Site4(cluster, hosts, ["worker-2"], _ConfigServer))
+        self.worker, self.master = self.site.workers[0], self.site.master
+
+    def equip(self, host):
+        for program in ("podman", "dnf"):
+            host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
+        host.path("/etc/containers").mkdir(exist_ok=True)
+        host.write(BOOTSTRAP_KUBECONFIG, json.dumps(self.cluster.config(server=self.cluster.internal_url)))
+
+
+class _ConfigServer(config_server.ConfigServer):
+    def answer(self, request):
+        status, headers, body = super().answer(request)
+        if body:
+            config = json.loads(body)
+            registries = {"path": "/etc/containers/registries.conf", "mode": 420, "contents": {"source": "data:,"}}
+            config["storage"]["files"].append(registries)
+            body = json.dumps(config).encode()
+        return status, headers, body
+
+
+class Scene3(Scene):
+    """OKD 3.11, and one new node. Each master costs the playbook seconds, so most states have only one."""
+
+    def __init__(self, cluster, hosts, masters=1):
+        super().__init__(cluster, hosts, is_3x=True)
+        self.ansible, self.playbook, names = "2.9", "playbooks/openshift-node/scaleup.yml", openshift.MASTERS[:masters]
+        self.line = {"ansible_python_interpreter": f"{TOOLS}/playbook-python-2.7/bin/python"}
+        cluster.reset(keep=openshift.KINDS_3)
+        openshift.openshift3(cluster, masters=names)
+        self.site = Site3(cluster, hosts, names)
+        self.master, self.node = self.site.masters[0], hosts["node-2"]
+        # The enterprise type would ask for SELinux, which the lab has only as a stand-in.
+        self.variables.update(openshift_deployment_type="origin", openshift_skip_deprecation_check=True)
+
+    def adds_master(self):
+        self.playbook, self.groups["new_masters"] = "playbooks/openshift-master/scaleup.yml", ["master-3"]
+        # The play that would sign its certificates and copy this file is cut.
+        admin = "/etc/origin/master/admin.kubeconfig"
+        self.hosts["master-3"].write(admin, self.master.path(admin).read_text())
+        self.hosts["master-3"].write("/etc/origin/master/master-config.yaml", "kind: MasterConfig\n")
+
+    def adds_member(self, host="etcd-3"):
+        self.playbook, self.groups["new_etcd"] = "playbooks/openshift-etcd/scaleup.yml", [host]
+
+    def adds_registry_storage(self, key, cli_key=None):
+        """node-2 joins node-0 in glusterfs_registry."""
+        openshift.heketi(self.cluster, "registry", "default", key, cli_key, secret=None, gluster_nodes=["node-0"])
+        self.enter_context(Heketi(key, self.master, addresses.LOOPBACK, 8080))
+        self.master.write("/etc/heketi-pod.env", f"HEKETI_CLI_KEY={cli_key or ''}\n")
+        labels = {"glusterfs": "registry-pod"}
+        self.services.follows_node.append(manifests.pod("glusterfs-registry-node-2", "default", "node-2", labels))
+        self.groups["glusterfs_registry"], self.variables["glusterfs_devices"] = ["node-0", "node-2"], ["/dev/sdb"]
+        # There is no block device inside the containment, and no heketi that would use one.
+        self.for_gate["preflight_waive"] = [{"code": "cluster_health.gluster_device_missing", "reason": "the lab"}]
+
+    def equip(self, host):
+        for program in ("oc", "heketi-cli"):
+            shutil.copy(STAND_INS / program, host.path("/usr/local/bin"))
+        host.write("/usr/local/bin/etcdctl", f'#!/bin/sh\nexec {TOOLS}/etcd-3.2/bin/etcdctl "$@"\n', 0o755)
+        host.write("/usr/local/bin/master-exec", '#!/bin/sh\nshift 2\nexec "$@"\n', 0o755)
+        for program in ("update-ca-trust", "journalctl"):
+            host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
+        host.write("/usr/local/bin/rpm", "#!/bin/sh\nexit 1\n", 0o755)
+        host.path("/etc/origin/node").mkdir(parents=True, exist_ok=True)
+        host.write("/etc/pki/tls/openssl.cnf", Path("/etc/ssl/openssl.cnf").read_text())
+        for file, line in {"/etc/passwd": "etcd:x:997:997::/:/bin/false\n", "/etc/group": "etcd:x:997:\n"}.items():
+            host.write(file, host.path(file).read_text().replace(line, "") + line)

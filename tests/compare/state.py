@@ -1,0 +1,43 @@
+"""A state of the installation, and what the gate and the playbook are expected to make of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Callable
+
+
+@dataclass(frozen=True)
+class State:
+    """`plant` changes a healthy scene. It may return the remedy: a function of the gate's finding."""
+
+    name: str
+    release: str
+    plant: Callable
+    blocks: tuple[str, ...] = ()
+    """All the codes with which the gate blocks."""
+    warns: str | None = None
+    stops_at: str | None = None
+    """A part of "PLAY / TASK" at which the playbook fails."""
+    enough: str | None = None
+    """A playbook that gets past this is ended. With "", the remedied run goes to its end."""
+    differs: str | None = None
+    """Why the two are meant to disagree."""
+    scene: dict = field(default_factory=dict)
+
+    def remedied(self):
+        """The gate passes, and the playbook gets past the task at which it had stopped."""
+        enough = self.stops_at if self.enough is None else self.enough
+        cleared = {"blocks": (), "warns": None, "stops_at": None, "differs": None}
+        return replace(self, name=f"{self.name}, remedied", enough=enough, **cleared)
+
+
+class States(list):
+    def __init__(self, release):
+        super().__init__()
+        self.release = release
+
+    def __call__(self, *blocks, **expected):
+        def add(plant):
+            self.append(State(plant.__name__, self.release, plant, blocks, **expected))
+
+        return add
