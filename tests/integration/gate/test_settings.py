@@ -10,7 +10,7 @@ from tests.lab import manifests
 from tests.lab.tools import REPO
 
 HOSTILE = "{{ 6 * 7 }} {% raw %} <script>alert(1)</script> \x1b[31m\x07 $(touch pwned)"
-GROUPS_ONLY = "[new_workers]\nworker-2\n[workers]\nworker-2\n[all:vars]\npreflight_only=inventory\n"
+GROUPS_ONLY = "[masters]\nm\n[nodes]\nm\n[new_nodes]\nm\n[all:vars]\npreflight_only=inventory\n"
 
 
 def test_a_waiver_lets_the_run_pass_until_it_expires(any_ansible):

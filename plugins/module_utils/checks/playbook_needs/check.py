@@ -20,8 +20,8 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, question
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
-from . import kubeconfig
-from .judge import CODES, Seen, judge
+from . import judge, kubeconfig
+from .judge import CODES, Seen
 
 NAME = "playbook_needs"
 PYTHONS = question("system.pythons")
@@ -98,5 +98,5 @@ CHECK = Check(
     reads=basics.READS,
     inputs=inputs,
     collect=collect,
-    judge=judge,
+    judge=judge.judge,
 )
