@@ -89,7 +89,7 @@ def _print_row(outcome):
     went = f"gets past: {state.enough}" if outcome.was_ended else "completes"
     playbook = f"stops at: {outcome.stopped_at}" if outcome.stopped_at else went
     verdict = "SURPRISE" if not outcome.is_as_expected else "agree" if outcome.agrees else "differ, as intended"
-    print(f"| {state.name} | {gate} | {playbook} ({outcome.playbook.seconds:.0f} s) | {verdict} |", flush=True)
+    print(f"| {state.name} | {gate} | {playbook} | {verdict} |", flush=True)
     if not outcome.is_as_expected:
         problems = [f"{f.code}: {f.summary}" for f in outcome.gate.findings if f.status not in ("pass", "skip")]
         failures = [line[:900] for line in outcome.playbook.output.splitlines() if line.startswith(_FAILURES)]

@@ -1,30 +1,53 @@
-"""Writes into docs/comparison.md what each finding code rests on."""
+"""Writes into docs/comparison.md the totals of the recorded run, and what each finding code rests on."""
 
 import re
 import sys
+import textwrap
+from pathlib import Path
 
 from tests import generate
 from tests.compare import states_3, states_4
 from tests.lab.tools import REPO
 
 PAGE = REPO / "docs/comparison.md"
+RECORD = Path(__file__).with_name("recorded_run.md")
+STATES = {state.name: state for state in (*states_4.STATES, *states_3.STATES)}
 
-# Codes whose fault `make test` plants in a real server, program or network, which then fails as the code says.
+# Codes whose fault `make test` plants in real openssl, etcd, TLS or name resolution.
 REAL_PART = {
     "etcd_ca": "file_missing file_unusable key_mismatch serial_in_use",
     "etcd_health": "no_answer no_leader member_unhealthy member_unstarted quorum_at_risk",
     "api_endpoint": "no_dns timeout certificate_out_of_date certificate_wrong_name certificate_untrusted",
-    "mcs_endpoint": "dns_timeout",
+    "mcs_endpoint": "no_dns dns_timeout timeout refused no_route",
+    "playbook_needs": "no_login",
 }
 
 
-def section():
-    states = [*states_4.STATES, *states_3.STATES]
-    played = {code for state in states for code in (*state.blocks, state.warns) if code}
-    rows = [
-        "| Check | Shown against the real playbook | Shown against a real part | Read from source |",
-        "|---" * 4 + "|",
-    ]
+def recorded():
+    """For each row of the table that `make compare` printed, the state's name and the verdict."""
+    return dict(re.findall(r"(?m)^\| ([^|]+) \|.*\| (agree|differ|SURPRISE)[^|]* \|$", RECORD.read_text()))
+
+
+def totals():
+    rows = recorded()
+    verdicts, missing = list(rows.values()), [name for name in STATES if name not in rows]
+    said = (
+        f"The [recorded run](../tests/compare/{RECORD.name}) has {len(rows)} states, counting those after a remedy: "
+        f"{verdicts.count('agree')} agree, {verdicts.count('differ')} differ as intended, and "
+        f"{verdicts.count('SURPRISE')} surprise."
+    )
+    said += f" It lacks {len(missing)} of the {len(STATES)} planted states, which are not counted below." * bool(missing)
+    reasons = {}
+    for name in (name for name, verdict in rows.items() if verdict == "differ"):
+        reasons.setdefault(STATES[name].differs, []).append(f"`{name}`")
+    table = [f"| {', '.join(names)} | {reason} |" for reason, names in reasons.items()]
+    return "\n".join([textwrap.fill(said, 120), "", "| Differs | Why |", "|---|---|", *table])
+
+
+def evidence():
+    shown = [STATES[name] for name, verdict in recorded().items() if name in STATES and verdict != "SURPRISE"]
+    played = {code for state in shown for code in (*state.blocks, state.warns)}
+    rows = ["| Check | Against the real playbook | Against a real part | Read from source |", "|---|---|---|---|"]
     for check in generate.checks():
         columns = [], [], []
         for code in check.codes:
@@ -36,8 +59,11 @@ def section():
 
 
 def page():
-    pattern = r"(?s)(?<=<!-- evidence -->\n).*(?=<!-- /evidence -->)"
-    return re.sub(pattern, lambda _: f"{section()}\n", PAGE.read_text())
+    def filled(marker):
+        text = {"totals": totals, "evidence": evidence}[marker[1]]()
+        return f"<!-- {marker[1]} -->\n{text}\n<!-- /{marker[1]} -->"
+
+    return re.sub(r"(?s)<!-- (\w+) -->.*?<!-- /\1 -->", filled, PAGE.read_text())
 
 
 if __name__ == "__main__":

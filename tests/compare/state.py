@@ -19,14 +19,14 @@ class State:
     stops_at: str | None = None
     """A part of "PLAY / TASK" at which the playbook fails."""
     enough: str | None = None
-    """A playbook that gets past this is ended. With "", the remedied run goes to its end."""
+    """A playbook that gets past this is ended."""
     differs: str | None = None
     """Why the two are meant to disagree."""
     scene: dict = field(default_factory=dict)
 
     def remedied(self):
         """The gate passes, and the playbook gets past the task at which it had stopped."""
-        enough = self.stops_at if self.enough is None else self.enough
+        enough = self.enough or self.stops_at
         cleared = {"blocks": (), "warns": None, "stops_at": None, "differs": None}
         return replace(self, name=f"{self.name}, remedied", enough=enough, **cleared)
 

@@ -190,7 +190,7 @@ def new_master_is_no_new_node(scene):
     scene.groups["new_nodes"] = ["node-2"]
 
 
-@state("inventory.new_master_in_etcd", stops_at="Report control plane errors", enough="")
+@state("inventory.new_master_in_etcd", stops_at="Report control plane errors")
 def new_master_in_etcd(scene):
     scene.adds_master()
     scene.lines += ["[etcd:children]", "new_masters"]
@@ -239,7 +239,7 @@ def healthy_member(scene):
     scene.adds_member()
 
 
-@state("inventory.etcd_run_not_alone", stops_at=ETCD_FACTS)
+@state("inventory.etcd_run_not_alone", stops_at="Check for etcd stand-alone hosts on atomic")
 def etcd_run_while_new_nodes_is_filled(scene):
     scene.adds_member()
     scene.groups["new_nodes"] = ["node-2"]

@@ -212,6 +212,7 @@ def ansible_2_9(scene):
 @state(
     "csr_backlog.too_many_pending",
     differs="A policy: the backlog shows that nobody approves requests. The playbook approves its own.",
+    enough=APPROVAL,
 )
 def backlog_of_requests(scene):
     scene.cluster.apply(manifests.csr("csr", node="worker-1", age=7200))

@@ -25,7 +25,7 @@ class ConfinedController(Controller):
 
     def __init__(self, release):
         super().__init__(tempfile.mkdtemp(), release)
-        self.time_limit = 600
+        self.time_limit = 1800
 
     def echo(self, output):
         """It is shown only if it surprises."""

@@ -70,7 +70,7 @@ def install(name):
         if is_installed(name):
             return
         print(f"Installing {name} into .lab/", file=sys.stderr)
-        tool, target = TOOLS[name], LAB / name
+        tool, target = TOOLS[name], LAB.resolve() / name
         # A conda environment cannot be moved into place, so the receipt, written last, is what marks it whole.
         shutil.rmtree(target, ignore_errors=True)
         asyncio.run(_install_packages(tool.packages, target))
