@@ -17,8 +17,8 @@ rules:
       - node-config-master
       - root-ca
       - user-ca-bundle
-  # control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret, node_identity,
-  # node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # playbook_needs, control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret,
+  # node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
@@ -68,8 +68,8 @@ rules:
   - apiGroups: ["config.openshift.io"]
     resources: [clusteroperators]
     verbs: [list]
-  # control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret, node_identity,
-  # node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # playbook_needs, control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret,
+  # node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: ["config.openshift.io"]
     resources: [clusterversions]
     verbs: [get]

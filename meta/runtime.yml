@@ -17,4 +17,5 @@ action_groups:
     - node_requirements
     - nodes_config
     - packages
+    - playbook_needs
     - site_rules

@@ -1,7 +1,8 @@
 """`make run`: the five incidents and a MachineSet on a practice cluster, blocked and then repaired.
 
 All is on loopback, without root. The API server and etcd are real, and the config server is a stand-in. The hosts are
-folders on this machine, so the checks that would judge this machine as if it were a RHEL host are left out.
+folders on this machine, so the checks that would judge this machine as if it were a RHEL host are left out. So is
+image_pull, which would dial a registry.
 """
 
 import contextlib
@@ -37,8 +38,10 @@ master-3
 [all:vars]
 ansible_connection=local
 ansible_python_interpreter={python}
+openshift_deployment_type=origin
+openshift_node_group_name=node-config-master
 etcd_conf_dir={folder}/{{{{ inventory_hostname }}}}
-preflight_skip=etcd_health,master_ca,node_identity,node_requirements,api_endpoint
+preflight_skip=etcd_health,master_ca,node_identity,node_requirements,api_endpoint,image_pull
 """
 NO_DISKS = {"code": "cluster_health.gluster_devices_unset", "reason": "The practice hosts have no disks."}
 INVENTORY_4 = """\
@@ -47,7 +50,7 @@ worker-[2:3]
 [all:vars]
 ansible_connection=local
 ansible_python_interpreter={python}
-preflight_skip=node_identity,node_requirements
+preflight_skip=node_identity,node_requirements,image_pull
 """
 
 
@@ -129,6 +132,7 @@ def machine_set(ansible, cluster):
         "preflight_machine_set": machines.SET,
         "preflight_machine_count": 3,
         "preflight_probe_host": "localhost",
+        "preflight_skip": "image_pull",
     }
 
     mistaken = machines.machine_set("VSphere", template="rhcos-4.8")

@@ -8,11 +8,17 @@ variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_s
   preflight_thorough, preflight_packages_timeout]
 checks:
   inventory:
-    options: [scaleup]
+    options: [scaleup, openshift_ansible_version]
     codes: [not_tested,
       ok, nothing_to_add, all_left_out, not_in_osev3, no_masters, no_etcd, old_and_new, new_master_in_etcd,
       new_master_in_new_etcd, new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run,
-      mixed_versions, two_runs, skipped, bad_input, missing_library, crashed]
+      mixed_versions, two_runs, skipped, bad_input, missing_library, crashed, embedded_etcd, several_nfs_hosts,
+      etcd_run_not_alone, etcd_run_skips_host, variable_refused, variable_removed, variable_unset, unknown_node_group]
+  playbook_needs:
+    options: [openshift_ansible_version, kubeconfig, context, timeout]
+    codes: [not_tested,
+      ok, no_login, program_missing, ansible_too_old, ansible_too_new, python_too_old, kubeconfig_unusable,
+      kubeconfig_path_splits]
   control_plane:
     options: [etcd_hosts, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
       no_proxy, timeout]

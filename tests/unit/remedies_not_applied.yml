@@ -2,7 +2,10 @@
 # The remedies that no test applies as printed, under the reason. The rest are named in tests by @pytest.mark.applies.
 It says in words how to change the inventory. The check's own tests hold the inventory before and after:
   inventory: [all_left_out, no_masters, no_etcd, old_and_new, new_master_in_etcd, new_master_in_new_etcd,
-              new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions]
+              new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions,
+              embedded_etcd, several_nfs_hosts, etcd_run_not_alone, etcd_run_skips_host, variable_refused,
+              variable_removed, variable_unset, unknown_node_group]
+  playbook_needs: [no_login]
   etcd_health: [not_a_member, not_in_inventory]
   etcd_ca: [ca_host_not_a_member]
   node_identity: [existing_host, substring_of_node]

@@ -54,6 +54,10 @@ class Inventory:
         names = (self.variable(host, name) for name in ("ansible_host", "ansible_ssh_host"))
         return [host, *(str(name) for name in names if name)]
 
+    def defines(self, host: str, name: str) -> bool:
+        """Without rendering it: it may be vaulted, or use facts that only the scale-up gathers."""
+        return name in self._settings or name in self._by_host.get(host, {})
+
     def knows(self, host: str) -> bool:
         return any(host in hosts for hosts in self.groups.values())
 

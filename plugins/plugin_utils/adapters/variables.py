@@ -52,6 +52,9 @@ class AnsibleInventory(Inventory):
         first, second = self._host(one).get(name), self._host(other).get(name)
         return first is second or bool(first == second)
 
+    def defines(self, host: str, name: str) -> bool:
+        return name in self._given or name in self._host(host)
+
     def knows(self, host: str) -> bool:
         return host in self._task_vars["hostvars"]
 

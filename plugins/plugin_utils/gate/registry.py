@@ -9,6 +9,7 @@ from ...module_utils.runner.contract import Check
 
 NAMES = (
     "inventory",
+    "playbook_needs",
     "control_plane",
     "csr_backlog",
     "cluster_health",

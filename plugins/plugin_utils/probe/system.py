@@ -6,6 +6,7 @@ import os
 import re
 import socket
 import stat
+import sys
 
 from .files import read_secret, read_settings
 from .support import output_of, together
@@ -23,6 +24,14 @@ def identity():
         for line in _text("/proc/net/if_inet6").splitlines()
     ]
     return {"hostname": _hostname(), "addresses": sorted(set(four + six))}
+
+
+def pythons():
+    # type: () -> Dict[str, Any]
+    """The one that runs this, and those that Ansible's discovery would prefer to it."""
+    folders = os.environ.get("PATH", "").split(os.pathsep)
+    found = [n for n in range(7, 20) if any(os.access("%s/python3.%d" % (f, n), os.X_OK) for f in folders)]
+    return {"own": sys.version_info[:2], "others": [[3, minor] for minor in found]}
 
 
 def full_name(seconds):

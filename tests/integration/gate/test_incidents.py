@@ -9,7 +9,9 @@ def test_a_healthy_4x_site_passes(site4, any_ansible):
     run = any_ansible.preflight(site4.inventory())
 
     assert (run.rc, run.report.verdict) == (0, "pass")
-    assert run.report.counts == {"fail": 0, "error": 0, "warn": 0, "waived": 0, "pass": 8, "skip": 6}
+    # The 4.18 playbook runs on only one of the three.
+    warned = int(any_ansible.release != "2.16")
+    assert run.report.counts == {"fail": 0, "error": 0, "warn": warned, "waived": 0, "pass": 10 - warned, "skip": 10}
     assert "Preflight PASSED" in run.output
     assert "WARNING" not in run.output.replace("DEPRECATION WARNING", "")
 
@@ -18,7 +20,7 @@ def test_a_healthy_3x_site_passes_a_master_scaleup(site3, any_ansible):
     run = any_ansible.preflight(site3.inventory(new_masters=["master-3"]))
 
     assert (run.rc, run.blocking_codes) == (0, [])
-    assert run.report.counts["pass"] == 10
+    assert run.report.counts["pass"] == 10 + (any_ansible.release == "2.9")
     assert run.report.versions.openshift == "3.11"
 
 

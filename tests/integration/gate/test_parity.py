@@ -31,6 +31,12 @@ def a_new_master_in_etcd(site3):
     return Planted(on_3x(site3, etcd=[*openshift.MASTERS, "master-3"], **NEW_MASTER))
 
 
+def a_dead_balancer(site3):
+    inventory = on_3x(site3, {"preflight_scaleup": "etcd_migrate"}, lb=["lb-0"])
+    site3.hosts["lb-0"].block(22, "reject", outsiders_only=False)
+    return Planted(inventory, "lb-0")
+
+
 def a_master_in_etcd_without_its_pod(site3):
     for master in ("master-1", "master-2"):
         site3.cluster.delete("Pod", f"master-etcd-{master}", "kube-system")
@@ -191,6 +197,7 @@ def a_ca_that_is_on_the_second_member(site3):
 
 SAME = [
     ("inventory", a_new_master_in_etcd, "fail new_master_in_etcd"),
+    ("playbook_needs", a_dead_balancer, "fail no_login, warn ansible_too_new"),
     ("control_plane", a_master_in_etcd_without_its_pod, "fail pod_missing"),
     ("csr_backlog", a_backlog_above_the_inventorys_limit, "fail too_many_pending, warn new_host_pending"),
     ("csr_backlog", machines_that_the_approver_would_ignore, "fail approver_cut_off"),
