@@ -20,7 +20,7 @@ def test_a_healthy_3x_site_passes_a_master_scaleup(site3, any_ansible):
     run = any_ansible.preflight(site3.inventory(new_masters=["master-3"]))
 
     assert (run.rc, run.blocking_codes) == (0, [])
-    assert run.report.counts["pass"] == 10 + (any_ansible.release == "2.9")
+    assert run.report.counts["pass"] == 11 + (any_ansible.release == "2.9")
     assert run.report.versions.openshift == "3.11"
 
 

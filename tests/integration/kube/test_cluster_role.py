@@ -111,10 +111,12 @@ def test_secrets_and_config_maps_are_granted_by_name_only():
     assert all(right["resourceNames"] and right["verbs"] == ["get"] for right in sensitive)
 
 
-def test_the_released_role_lacks_only_what_naming_a_set_or_a_file_needs():
-    lacking = {right["resources"][0] for right in RIGHTS if right not in rights_in(RELEASED)}
+@pytest.mark.root
+def test_the_first_released_role_still_lets_a_healthy_cluster_through(site4, ansible):
+    machines.install(site4.cluster, "BareMetal", customDeploy=None)
+    kubeconfig = site4.cluster.kubeconfig("preflight", RELEASED, token=True, server=site4.cluster.public_url)
 
-    assert lacking == {
-        *("machinesets", "baremetalhosts", "provisionings"),
-        *("deployments", "machineconfigurations", "configmaps"),
-    }
+    workers = ansible.preflight(site4.inventory({"openshift_kubeconfig_path": kubeconfig}))
+    rhcos = ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
+
+    assert (workers.blocking_codes, rhcos.blocking_codes) == ([], [])

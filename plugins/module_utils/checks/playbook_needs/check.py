@@ -74,6 +74,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         is_discovered = str(sources.inventory.variable(host, "ansible_python_interpreter", "auto")).startswith("auto")
         return max(tuple(version) for version in (found["own"], *(found["others"] if is_discovered else ())))
 
+    sources.require_live("Whether the controller and the existing hosts suit the playbook")
     # Apart, so that each question travels with the other checks' for the same hosts.
     for hosts in (given.new_hosts, given.groups):
         await Ask(dict.fromkeys(hosts, (PYTHONS,)))
