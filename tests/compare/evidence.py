@@ -36,7 +36,9 @@ def totals():
         f"{verdicts.count('agree')} agree, {verdicts.count('differ')} differ as intended, and "
         f"{verdicts.count('SURPRISE')} surprise."
     )
-    said += f" It lacks {len(missing)} of the {len(STATES)} planted states, which are not counted below." * bool(missing)
+    said += f" It lacks {len(missing)} of the {len(STATES)} planted states, which are not counted below." * bool(
+        missing
+    )
     reasons = {}
     for name in (name for name, verdict in rows.items() if verdict == "differ"):
         reasons.setdefault(STATES[name].differs, []).append(f"`{name}`")

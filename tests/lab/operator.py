@@ -6,6 +6,20 @@ from tests.lab import processes, tools
 from tests.lab.host import TOOLS
 
 
+def command_in(remedy):
+    return re.search(r"\b[Rr]un: (.+)", remedy)[1]
+
+
+def with_oc(command, kubeconfig, folder):
+    """Run a shell command in `folder`, with the real oc. Returns what it printed."""
+    env = {
+        "PATH": f"{tools.prefix('oc')}/bin:{processes.SYSTEM_PATH}",
+        "KUBECONFIG": str(kubeconfig),
+        "HOME": str(folder),
+    }
+    return processes.run("sh", "-ec", command, env=env, cwd=folder).stdout
+
+
 class Operator:
     """`groups` and `variables` are the inventory as it is edited."""
 
@@ -24,7 +38,7 @@ class Operator:
         return next(finding for finding in self.last.findings if finding.code == code)
 
     def command(self, code):
-        return re.search(r"\b[Rr]un: (.+)", self.told(code).remedy)[1]
+        return command_in(self.told(code).remedy)
 
     def run(self, code, command=None):
         """The remedy's command, on the host that it names or else on the controller. Returns what it printed."""
@@ -33,9 +47,7 @@ class Operator:
         if place:
             path = f"{TOOLS}/{tools.prefix('etcd-3.2').name}/bin:{processes.SYSTEM_PATH}"
             return self.site.hosts[place[1]].run("env", f"PATH={path}", "sh", "-ec", command).stdout
-        path = f"{tools.prefix('oc')}/bin:{processes.SYSTEM_PATH}"
-        env = {"PATH": path, "KUBECONFIG": str(self.kubeconfig), "HOME": str(self.ansible.home)}
-        return processes.run("sh", "-ec", command, env=env).stdout
+        return with_oc(command, self.kubeconfig, self.ansible.home)
 
     def set(self, code):
         """The remedy's first NAME=VALUE."""

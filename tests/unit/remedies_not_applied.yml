@@ -39,3 +39,17 @@ It holds no command or setting, but says which of the site's own parts to look a
   mcs_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted, bad_status, refused, no_route,
                  tls_failed, no_reply]
   security_group: [blocked_no_backend]
+It says in words what to change in a MachineSet, a file or a cloud. The check's own tests hold it before and after:
+  cluster_health: [set_missing, secret_missing]
+  machine_set: [controllers_down, paused, selector_mismatch, other_cluster, no_user_data, set_missing, secret_missing,
+                no_provisioning, too_few_hosts, bad_host_selector, not_in_cloud, ambiguous_in_cloud, cloud_conflict,
+                no_addresses, over_quota]
+  boot_config: [pool_missing, spec_unreadable, set_missing, secret_missing]
+  nodes_config: [not_yaml, no_hosts, release_too_old, unsupported_platform, no_iso, no_ssh_key, taken, wrong_type,
+                 no_interface, bad_mac, repeated, bad_role, bad_hostname, bad_device_hint, bad_network_config,
+                 no_default_route, no_resolver]
+It concerns the site's own registries, repositories or subscriptions, and says in words what they lack:
+  image_pull: [unreachable, not_mirrored]
+  packages: [repository_unreachable, repository_refused, missing, wrong_release, crio_too_old, conflict]
+It is the site's own text:
+  site_rules: [no_match, not_met, present]

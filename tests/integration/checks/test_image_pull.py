@@ -13,6 +13,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.invent
 from tests.lab import addresses, images, internet, manifests, pki
 from tests.lab.in_process import as_role, as_task
 from tests.lab.manifests import manifest
+from tests.lab.operator import command_in, with_oc
 from tests.lab.probing import Visitor
 from tests.lab.proxy import Proxy
 from tests.lab.registry import LOGIN, PASSWORD, USER, Registry, TokenServer, site_ca
@@ -433,6 +434,22 @@ def test_a_pull_secret_that_is_absent_or_damaged_blocks(site):
     assert PASSWORD not in damaged.text
 
 
+@pytest.mark.applies("image_pull.bad_pull_secret", "image_pull.refused")
+def test_the_printed_commands_restore_the_pull_secret(site, tmp_path):
+    def code_that_is_repaired():
+        told = site.gate()
+        with_oc(command_in(told.remedy), site.cluster.kubeconfig(), tmp_path)
+        assert site.gate().verdicts == PASSES
+        return told.codes[0]
+
+    (tmp_path / "FILE").write_text(json.dumps({"auths": site.auths}))
+    site.cluster.delete("Secret", "pull-secret", "openshift-config")
+    assert code_that_is_repaired() == "bad_pull_secret"
+
+    site.log_in(site.source.netloc, b64("someone:mistyped"))
+    assert code_that_is_repaired() == "refused"
+
+
 def test_machines_are_tried_from_the_probe_host_without_the_authorities_that_were_added_to_it(site):
     machines = {"thorough": False, "preflight_scaleup": "machine"}
     nowhere, trusted = site.gate(**machines), site.gate(**machines, preflight_probe_host="worker-2")
@@ -485,6 +502,7 @@ def old(hosts):
         yield site
 
 
+@pytest.mark.applies("image_pull.untrusted")
 def test_on_3x_the_remedies_for_an_untrusted_registry_work(old):
     old.pull_from(login=None)
     image = f"{old.source.netloc}/ocp/ose-pod:v3.11"

@@ -7,6 +7,7 @@ import pytest
 from tests.integration.machines.runs import RULES, problems, role, task
 from tests.lab import machines, manifests, openshift, pki, wire
 from tests.lab.machines import SET, USER_KEY, pointer, user_data
+from tests.lab.operator import command_in, with_oc
 
 OTHER_CA = pki.Authority("root-ca")
 ALL = ["cluster_health", "machine_set", "boot_config"]
@@ -194,3 +195,27 @@ def test_what_is_no_file_is_refused_and_never_quoted(cluster, of_file, tmp_path)
     assert (pasted.codes, USER_KEY in pasted.text) == (["bad_input"], False)
     assert "No such file" in task("boot_config", cluster, ignition_file=str(tmp_path / "absent")).summary
     assert "at most 16 MiB" in of_file(bytes(17 << 20)).summary
+
+
+@pytest.mark.applies(
+    "boot_config.not_ignition",
+    "boot_config.no_source",
+    "boot_config.wrong_address",
+    "boot_config.wrong_path",
+    "boot_config.file_untrusting",
+)
+def test_the_printed_command_extracts_a_pointer_config_that_passes(cluster, of_file, tmp_path):
+    faulty = {
+        "not_ignition": "variant: openshift",
+        "no_source": json.dumps({"ignition": {"version": "3.2.0"}}),
+        "wrong_address": pointer(cluster, source="https://api-int.stage.test:22623/config/worker"),
+        "wrong_path": pointer(cluster, source=f"{cluster.internal_url.rpartition(':')[0]}:22623/worker"),
+        "file_untrusting": pointer(cluster, OTHER_CA),
+    }
+    told = [of_file(content) for content in faulty.values()]
+    (command,) = {command_in(one.remedy) for one in told}
+
+    with_oc(command, cluster.kubeconfig(), tmp_path)
+
+    assert [one.codes[0] for one in told] == list(faulty)
+    assert of_file((tmp_path / "userData").read_text()).codes == ["ok"]

@@ -1,13 +1,12 @@
 """machine_set against a real API server."""
 
-import shlex
-
 import pytest
 
 from tests.integration.machines.runs import RELEASED_RULES, RULES, problems, role, task
 from tests.lab import machines, manifests
 from tests.lab.machines import NAMESPACE, SET
 from tests.lab.manifests import manifest
+from tests.lab.operator import command_in, with_oc
 
 HOUR = 3600
 NO_IMAGE = "error launching instance: The image id '[ami-0a1b]' does not exist"
@@ -97,13 +96,13 @@ def test_a_set_copied_from_another_cluster_blocks_where_its_machines_cannot_join
     assert problems(told(cluster, name="copy")) == [f"{verdict} other_cluster"]
 
 
-def test_a_machine_that_failed_on_the_present_spec_blocks_until_the_remedy_is_followed(cluster):
+@pytest.mark.applies("machine_set.machine_failed")
+def test_a_machine_that_failed_on_the_present_spec_blocks_until_the_remedy_is_followed(cluster, tmp_path):
     # Go writes these out when it stores the Machine.
     rewritten = machines.machine_set(metadata={"creationTimestamp": ""}, deviceIndex=0)
     cluster.apply(failed(owner=rewritten))
     blocked = told(cluster)
-    command = shlex.split(blocked.remedy.partition("run: ")[2])
-    cluster.delete("Machine", command[-1], command[-2])
+    with_oc(command_in(blocked.remedy), cluster.kubeconfig(), tmp_path)
 
     assert (problems(blocked), NO_IMAGE in blocked.summary) == (["fail machine_failed"], True)
     assert problems(told(cluster)) == []

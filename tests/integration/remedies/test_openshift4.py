@@ -87,9 +87,17 @@ def test_checking_for_machines_instead(operator4, site4, new_workers):
     assert operator4.gate() == []
 
 
-@applies("cluster_health.config_server_ca_expired", "cluster_health.user_data_untrusting")
+@applies(
+    "cluster_health.config_server_ca_expired",
+    "cluster_health.user_data_untrusting",
+    "boot_config.config_server_ca_expired",
+    "boot_config.user_data_untrusting",
+)
 def test_a_new_ca_for_the_config_server_and_user_data_that_trusts_it(operator4, site4):
-    """The first command also restarts the config servers, which no kubelet here brings back."""
+    """The first command also restarts the config servers, which no kubelet here brings back.
+
+    boot_config gives the same two findings when it runs alone.
+    """
     cluster, expired = site4.cluster, pki.Authority(days=pki.EXPIRED)
     cluster.apply(manifests.config_map("root-ca", "kube-system", {"ca.crt": expired.cert}))
     cluster.apply(manifests.secret("machine-config-server-tls", openshift.MCO, {"tls.crt": "", "tls.key": ""}))
