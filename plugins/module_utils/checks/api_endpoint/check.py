@@ -21,6 +21,7 @@ from ...sources.kube.kubeconfig import Kubeconfig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import probe_host, reachability, served_certificate
 from ..common.reachability import tried_on
+from ..common.virtual_ips import api_vips
 from . import judge
 from .judge import CODES, Seen
 
@@ -85,7 +86,7 @@ def _locate(given: Inputs, sources: Sources) -> Endpoint:
     cluster = sources.cluster
     internal = basics.infrastructure(cluster).get("apiServerInternalURI")
     endpoint = _endpoint(internal or cluster.credentials.server, cluster.credentials.ca, not internal)
-    return replace(endpoint, vips=basics.api_vips(cluster) if internal else ())
+    return replace(endpoint, vips=api_vips(basics.infrastructure(cluster)) if internal else ())
 
 
 def _ca_in(path: str | None) -> str:

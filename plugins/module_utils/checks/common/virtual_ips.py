@@ -17,3 +17,10 @@ def config_server_addresses(infrastructure: Object) -> list[str]:
     status = infrastructure.get("platformStatus")
     hosted = dig(status, str(dig(status, "type")).lower(), "cloudLoadBalancerConfig", "clusterHosted")
     return [*shared_addresses(infrastructure, "apiServerInternalIP"), *(dig(hosted, "apiIntLoadBalancerIPs") or ())]
+
+
+def api_vips(infrastructure: Object) -> list[str]:
+    """On OpenStack, vSphere, bare metal and the like, each node's own CoreDNS gives these for api-int."""
+    status = infrastructure.get("platformStatus")
+    is_external = dig(status, str(dig(status, "type")).lower(), "dnsRecordsType") == "External"
+    return [] if is_external else shared_addresses(infrastructure, "apiServerInternalIP")

@@ -109,7 +109,7 @@ def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
             rendered = dig(cluster.get(kinds.POOLS, pool_in(tried.url)), "status", "configuration", "name")
             return replace(seen, pool_has_config=bool(rendered and cluster.get(kinds.MACHINE_CONFIGS, rendered)))
         if not tried.attempts:
-            return replace(seen, vips=basics.api_vips(cluster))
+            return replace(seen, vips=api_vips(basics.infrastructure(cluster)))
     return seen
 
 

@@ -58,7 +58,7 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
     # Other checks tell why a pointer config leads nowhere. The cluster's own address can be tried all the same.
     found = split(pointers(given.boot, cluster))[0]
     pointer = next((one for one in found if one.server and one.server.pool), None)
-    own_name = next(iter(basics.api_vips(cluster)), urlsplit(internal).hostname or "")
+    own_name = next(iter(api_vips(basics.infrastructure(cluster))), urlsplit(internal).hostname or "")
     server = (pointer and pointer.server) or Server("https", own_name, CONFIG_SERVER_PORT, given.boot.pools([])[0])
     owner, authorities = _authorities(pointer, cluster, given.stale_ca_is_told)
     ca = "\n".join(one.pem for one in authorities)

@@ -96,11 +96,3 @@ def platform(cluster: Cluster) -> str:
     """Such as AWS, BareMetal or None. It is empty on 3.x."""
     status = infrastructure(cluster)
     return str(dig(status, "platformStatus", "type") or status.get("platform") or "")
-
-
-def api_vips(cluster: Cluster) -> list[str]:
-    """On OpenStack, vSphere, bare metal and the like, each node's own CoreDNS gives these for api-int."""
-    status = dig(infrastructure(cluster), "platformStatus", platform(cluster).lower()) or {}
-    if status.get("dnsRecordsType") == "External":
-        return []
-    return [str(vip) for vip in status.get("apiServerInternalIPs") or [status.get("apiServerInternalIP")] if vip]
