@@ -22,6 +22,7 @@ from ..cluster_health import user_data
 from ..common import probe_host, reachability, served_certificate
 from ..common.boot import Boot
 from ..common.reachability import tried_on
+from ..common.virtual_ips import api_vips
 from . import address, judge
 from .address import Origin, first_server, url_for
 from .judge import CODES, Seen, pool_in

@@ -22,6 +22,7 @@ from ..common import probe_host
 from ..common.boot import Boot, pointers
 from ..common.pointer_config import Pointer, Server
 from ..common.reachability import tried_on
+from ..common.virtual_ips import api_vips
 from .judge import Machines, Seen
 
 # Twice round three masters.
