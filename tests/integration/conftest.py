@@ -66,8 +66,14 @@ def ansible(tmp_path_factory):
 
 
 @pytest.fixture(params=RELEASES)
-def any_ansible(request, tmp_path_factory):
+def every_ansible(request, tmp_path_factory):
     """Each supported generation of Ansible in turn."""
+    return Controller(tmp_path_factory.mktemp("controller"), request.param)
+
+
+@pytest.fixture(params=["2.9", "newest"])
+def any_ansible(request, tmp_path_factory):
+    """The oldest and the newest. The incidents and the ways of stopping also run on the one between."""
     return Controller(tmp_path_factory.mktemp("controller"), request.param)
 
 

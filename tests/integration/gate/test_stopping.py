@@ -154,16 +154,16 @@ def gate_play(form, hosts, strategy, serial, lost, **_):
 
 
 @pytest.mark.parametrize("number", range(8))
-def test_a_block_holds_whatever_came_before(any_ansible, number):
+def test_a_block_holds_whatever_came_before(every_ansible, number):
     """The block needs no host: it is a misspelt setting."""
-    case = combinations(f"stopping on {any_ansible.release}", 8)[number]
+    case = combinations(f"stopping on {every_ansible.release}", 8)[number]
     print(case)
     before = (
         LOSES.format(case["lost"].split()[0]).replace("tasks", "tags: loss, tasks") if "before" in case["lost"] else ""
     )
     inventory = "bystander\n[new_workers]\nworker-2\nworker-3\n[all:vars]\nansible_connection=local\n"
 
-    run = any_ansible.play(
+    run = every_ansible.play(
         before + gate_play(**case) + SCALEUP + ELSEWHERE, inventory, *case["options"], preflight_skip="typo"
     )
 
@@ -174,22 +174,22 @@ def test_a_block_holds_whatever_came_before(any_ansible, number):
 
 
 @FORMS
-def test_a_host_that_an_earlier_play_lost_neither_opens_a_block_nor_closes_a_pass(small_site, any_ansible, gate):
+def test_a_host_that_an_earlier_play_lost_neither_opens_a_block_nor_closes_a_pass(small_site, every_ansible, gate):
     playbook, inventory = LOSES.format("worker-2") + gate + ELSEWHERE, "bystander\n" + small_site.inventory()
 
-    passed = any_ansible.play(playbook, inventory)
+    passed = every_ansible.play(playbook, inventory)
     small_site.cut_off(small_site.workers[1])
-    blocked = any_ansible.play(playbook, inventory)
+    blocked = every_ansible.play(playbook, inventory)
 
     assert (passed.output.count(RAN), blocked.output.count(RAN)) == (2, 0)
     assert "Preflight blocked the scale-up" in blocked.output
 
 
 @FORMS
-def test_the_recap_blames_the_host_at_fault(small_site, any_ansible, gate):
+def test_the_recap_blames_the_host_at_fault(small_site, every_ansible, gate):
     small_site.cut_off(small_site.workers[1])
 
-    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+    run = every_ansible.play(gate + SCALEUP, small_site.inventory())
 
     assert re.findall(r"^(\S+) +:.* failed=1", run.output, re.MULTILINE) == ["worker-3"]
     assert RAN not in run.output
