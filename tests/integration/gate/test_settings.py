@@ -70,7 +70,7 @@ def test_a_crash_in_one_check_is_its_error_and_the_others_still_run(site4, ansib
     run = ansible.preflight(site4.inventory())
 
     assert run.blocking_codes == ["cluster_health.crashed"]
-    assert run.report.counts["pass"] == 7
+    assert run.report.counts["pass"] == 8
     assert "Traceback" not in run.output
 
 
