@@ -3,7 +3,7 @@
 import shlex
 import shutil
 
-from tests.lab import processes, tools
+from tests.lab import isolation, processes, tools
 
 IMAGE_FOLDER = "quay-io-openshift-release-dev-ocp-v4-0-art-dev-sha256-" + "5e" * 32
 NAMESPACES = (
@@ -26,6 +26,10 @@ def follow(cluster, remedy):
 
 def inspect(cluster, folder, *words):
     # It fails over the pods' logs, since the lab has no kubelet, and writes the rest all the same.
+    if isolation.is_active():
+        # The server asks each pod's kubelet for its logs, and would wait for the machines that the lab never booted.
+        rule = "type filter hook output priority 0; tcp dport 10250 reject with tcp reset;"
+        processes.run("nft", "-f", "-", stdin=f"table inet kubelets {{ chain absent {{ {rule} }}; }}")
     done = oc(cluster, "adm", "inspect", f"--dest-dir={folder}", *words, check=False)
     assert "Wrote inspect data" in done.stdout, done.stderr
     return folder

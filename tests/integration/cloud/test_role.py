@@ -56,7 +56,9 @@ def test_the_incident_is_one_story_and_ends_with_the_first_remedy(site, cloud, a
     repaired = gate(ansible, cloud, site.inventory(), only="mcs_endpoint,security_group")
 
     assert blocked.blocking_codes == ["mcs_endpoint.timeout", "security_group.blocked_after_nat"]
-    summary = " ".join(blocked.output.partition("Preflight BLOCKED")[2].split())
+    summary = " ".join(
+        blocked.output.partition("Preflight BLOCKED")[2].partition("\nWARN  ")[0].partition("\nPASS  ")[0].split()
+    )
     assert summary.count("FAIL ") == summary.count("Why: ") == summary.count("Fix: ") == 1
     assert "but port 6443 did" in summary
     assert "arrives from 10.78.16.12, 10.78.16.13" in summary
