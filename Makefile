@@ -37,7 +37,7 @@ quick: lint
 	$(BIN)/pytest -n 2 -q tests/unit $(ARGS)
 
 test: lint lab
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 bench: lab
 	$(BIN)/python -m tests.benchmarks $(ARGS)

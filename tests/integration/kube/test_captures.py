@@ -79,7 +79,11 @@ def test_a_broken_clusters_capture_gives_the_live_findings(kube4, tmp_path):
     inventory = Inventory({}, {"preflight_rules": RULES, "preflight_kubeconfig": cluster.config(), **settings})
     live = dict(zip(CLUSTER_ONLY, as_role(CLUSTER_ONLY, inventory)))
 
-    assert said(offline(capture, groups={}, **settings)) == said(live)
+    captured = said(offline(capture, groups={}, **settings))
+
+    # The user data is masked.
+    assert captured["cluster_health"].pop() == ("not_tested", "skip", "cluster")
+    assert captured == said(live)
     assert {code for told in live.values() for code in told.codes} >= {
         *("pod_missing", "node_silent", "not_issued", "operator_unavailable", "pool_missing"),
         *("config_server_ca_expired", "present", "not_met"),
