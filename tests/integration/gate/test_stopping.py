@@ -12,19 +12,19 @@ FORMS = pytest.mark.parametrize("gate", [PLAYBOOK, role("new_workers")], ids=["p
 
 
 @FORMS
-def test_a_pass_lets_the_scaleup_run(small_site, any_ansible, gate):
-    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+def test_a_pass_lets_the_scaleup_run(small_site, ansible, gate):
+    run = ansible.play(gate + SCALEUP, small_site.inventory())
 
     assert run.rc == 0
     assert run.output.count(RAN) == 2
 
 
 @FORMS
-def test_no_option_gets_past_a_block(small_site, any_ansible, gate):
+def test_no_option_gets_past_a_block(small_site, ansible, gate):
     small_site.cut_off(small_site.workers[1])
     options = ["--limit", "new_workers", "--tags", "scaleup", "--check"]
 
-    run = any_ansible.play(gate + SCALEUP, small_site.inventory(), *options)
+    run = ansible.play(gate + SCALEUP, small_site.inventory(), *options)
 
     assert run.blocking_codes == ["mcs_endpoint.refused"]
     assert run.rc != 0
@@ -32,11 +32,11 @@ def test_no_option_gets_past_a_block(small_site, any_ansible, gate):
 
 
 @FORMS
-def test_the_free_strategy_gets_one_verdict(small_site, any_ansible, gate):
+def test_the_free_strategy_gets_one_verdict(small_site, ansible, gate):
     small_site.cut_off(small_site.workers[1])
-    any_ansible.env["ANSIBLE_STRATEGY"] = "free"
+    ansible.env["ANSIBLE_STRATEGY"] = "free"
 
-    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+    run = ansible.play(gate + SCALEUP, small_site.inventory())
 
     assert run.rc != 0
     assert RAN not in run.output
@@ -45,10 +45,10 @@ def test_the_free_strategy_gets_one_verdict(small_site, any_ansible, gate):
 
 
 @FORMS
-def test_an_unreachable_host_blocks_the_others(small_site, any_ansible, gate):
+def test_an_unreachable_host_blocks_the_others(small_site, ansible, gate):
     small_site.workers[0].block(22, "reject", outsiders_only=False)
 
-    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
+    run = ansible.play(gate + SCALEUP, small_site.inventory())
 
     assert run.blocking_codes == ["mcs_endpoint.host_unreachable"]
     assert run.result("mcs_endpoint", "worker-3").status == "pass"
@@ -81,10 +81,10 @@ def test_a_host_that_was_lost_while_gathering_facts_still_blocks(small_site, ans
     assert RAN not in run.output
 
 
-def test_a_limit_leaves_a_host_out_and_the_summary_says_so(small_site, any_ansible):
+def test_a_limit_leaves_a_host_out_and_the_summary_says_so(small_site, ansible):
     small_site.cut_off(small_site.workers[1])
 
-    run = any_ansible.play(PLAYBOOK + SCALEUP, small_site.inventory(), "--limit", "worker-2")
+    run = ansible.play(PLAYBOOK + SCALEUP, small_site.inventory(), "--limit", "worker-2")
 
     assert run.rc == 0
     assert [result.host for result in run.report.results if result.check == "mcs_endpoint"] == ["worker-2"]
@@ -186,10 +186,10 @@ def test_a_host_that_an_earlier_play_lost_neither_opens_a_block_nor_closes_a_pas
 
 
 @FORMS
-def test_the_recap_blames_the_host_at_fault(small_site, every_ansible, gate):
+def test_the_recap_blames_the_host_at_fault(small_site, any_ansible, gate):
     small_site.cut_off(small_site.workers[1])
 
-    run = every_ansible.play(gate + SCALEUP, small_site.inventory())
+    run = any_ansible.play(gate + SCALEUP, small_site.inventory())
 
     assert re.findall(r"^(\S+) +:.* failed=1", run.output, re.MULTILINE) == ["worker-3"]
     assert RAN not in run.output
