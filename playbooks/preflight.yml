@@ -6,4 +6,7 @@
   gather_facts: false
   max_fail_percentage: 0
   tags: always
-  roles: [scaleup.preflight.preflight]
+  tasks:
+    # As a role, they would end with a step of Ansible's own that gathers every host's variables.
+    - name: Run the role's tasks
+      ansible.builtin.import_tasks: ../roles/preflight/tasks/gate.yml
