@@ -68,6 +68,16 @@ class Copy:
 
         self._rewrite(file, between)
 
+    def only(self, file, task):
+        """Of a file's one play."""
+
+        def alone(plays):
+            (play,) = plays
+            (kept,) = (entry for entry in play["tasks"] if task in _names(entry))
+            return [{**play, "tasks": [kept]}]
+
+        self._rewrite(file, alone)
+
     def _rewrite(self, file, change):
         path = self.root / file
         path.write_text(yaml.safe_dump(change(yaml.safe_load(path.read_text())), sort_keys=False))
@@ -82,11 +92,6 @@ def _names(entry):
 def _change_4(copy):
     role = "roles/openshift_node"
     copy.keep(f"{role}/tasks/install.yml", "Retrieve rendered-worker name", "reload systemd daemons")
-    copy.drop(
-        f"{role}/tasks/install.yml",
-        *("Update Yum Cache", "Get kubernetes server version", "Set fact l_kubernetes_server_version"),
-        "Fail if cri-o is less than current kubernetes server version",
-    )
     copy.keep(f"{role}/tasks/config.yml", "Create temp directory")
     copy.drop(f"{role}/tasks/config.yml", "proxy.yml", "gather_debug.yml")
     copy.replace(f"{role}/tasks/config.yml", "validate_certs: false", "validate_certs: false\n    timeout: 3")
@@ -98,7 +103,8 @@ def _change_3(copy):
     copy.replace("roles/openshift_facts/library/openshift_facts.py", "self.guess_host_provider()", "{}")
     # Each scaleup.yml has evaluated the groups before it gets here.
     copy.keep("playbooks/init/main.yml", "basic_facts.yml", "validate_aci_params.yml")
-    copy.drop("playbooks/init/main.yml", "repos.yml", "base_packages.yml")
+    copy.drop("playbooks/init/main.yml", "repos.yml")
+    copy.only("playbooks/init/base_packages.yml", "Ensure minimum kernel version")
     for_other_playbooks = (f"Evaluate oo_etcd_{use}" for use in ("hosts_to_upgrade", "hosts_to_backup", "to_migrate"))
     copy.drop("playbooks/init/evaluate_groups.yml", *for_other_playbooks)
     runtime = (f"container-runtime/private/{name}.yml" for name in ("setup_storage", "config"))
@@ -115,21 +121,44 @@ def _change_3(copy):
         *("Update master count", "openshift_node_group.yml", "../../openshift-node/private/bootstrap.yml"),
         "../../openshift-loadbalancer/private/config.yml",
     )
-    copy.keep(f"{master}/config.yml", "Configure masters", "Deploy the central bootstrap configuration")
+    copy.keep(
+        f"{master}/config.yml", "Disable excluders and gather facts", "Ensure inventory labels are assigned to masters"
+    )
+    copy.drop(f"{master}/certificates.yml", "openshift_named_certificates")
+    copy.keep(
+        "roles/openshift_master_certificates/tasks/main.yml",
+        "Check status of master certificates",
+        "Lookup default group for ansible_ssh_user",
+    )
+    copy.keep(
+        "roles/openshift_node_group/tasks/sync.yml",
+        "Wait for the sync daemonset to become ready and available",
+        "Verify api server is available",
+    )
     copy.drop(
         f"{master}/config.yml",
-        *("openshift_node_group", "openshift_master_facts", "openshift_cloud_provider", "openshift_builddefaults"),
+        *("Generate or retrieve existing session secrets", "bootstrap.yml", "bootstrap_config.yml"),
+        *(
+            "tasks/enable_bootstrap_config.yml",
+            "openshift_master_facts",
+            "openshift_cloud_provider",
+            "openshift_builddefaults",
+        ),
         *("openshift_buildoverrides", "tuned", "nuage_common", "nuage_ca", "nuage_master", "calico", "nsx", "aci"),
         *("contrail_master", "kuryr", "tasks/enable_bootstrap.yml", "openshift_excluder"),
     )
     control_plane = "roles/openshift_control_plane/tasks/main.yml"
-    copy.keep(control_plane, "static.yml", "check_master_api_is_ready.yml")
+    copy.keep(control_plane, "static.yml", "Remove oc cache to refresh a list of APIs")
     copy.drop(control_plane, "pre_pull_poll.yml")
+    # The lab's API server has none of OpenShift's own groups.
+    copy.keep(
+        "roles/openshift_control_plane/tasks/check_master_api_is_ready.yml",
+        "Check for apiservices/v1beta1.metrics.k8s.io registration",
+    )
     copy.drop("playbooks/openshift-etcd/private/scaleup.yml", "os_firewall", "update_etcd_client_urls.yml")
     copy.drop("roles/etcd/tasks/rpm.yml", "firewall.yml", "drop_etcdctl.yml")
     copy.drop("playbooks/openshift-glusterfs/private/add_hosts.yml", "gluster_hosts.yml")
-    copy.drop("roles/openshift_storage_glusterfs/tasks/heketi_load.yml", *_NEED_A_REAL_HEKETI)
+    copy.drop("roles/openshift_storage_glusterfs/tasks/heketi_load.yml", "Load heketi topology")
 
 
-_NEED_A_REAL_HEKETI = ("Place heketi topology on heketi Pod", "Load heketi topology")
 _CHANGES = {"4.18": _change_4, "3.11": _change_3}

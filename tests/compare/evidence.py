@@ -6,12 +6,11 @@ import textwrap
 from pathlib import Path
 
 from tests import generate
-from tests.compare import states_3, states_4
+from tests.compare.states import STATES
 from tests.lab.tools import REPO
 
 PAGE = REPO / "docs/comparison.md"
 RECORD = Path(__file__).with_name("recorded_run.md")
-STATES = {state.name: state for state in (*states_4.STATES, *states_3.STATES)}
 
 # Codes whose fault `make test` plants in real openssl, etcd, TLS or name resolution.
 REAL_PART = {

@@ -2,13 +2,17 @@
 
 import contextlib
 import json
+import platform
 import shutil
 from pathlib import Path
 
+import yaml
+
 from tests.compare.services import BOOTSTRAP_KUBECONFIG, Services
-from tests.lab import addresses, config_server, manifests, openshift
+from tests.lab import config_server, manifests, openshift, pki, repositories
 from tests.lab.heketi import Heketi
 from tests.lab.host import TOOLS
+from tests.lab.operator import command_in
 from tests.lab.sites import Site3, Site4
 
 STAND_INS = Path(__file__).with_name("stand_ins")
@@ -16,11 +20,16 @@ _DOES_NOTHING = "#!/bin/sh\necho stand-in\n"
 
 
 class Scene(contextlib.ExitStack):
-    """`groups` and `variables` go to the site's inventory, and `lines` after it. `for_gate` is given with -e."""
+    """`groups` and `variables` go to the site's inventory, and `lines` after it.
 
-    def __init__(self, cluster, hosts, is_3x):
+    `for_gate` is given to the gate with -e, and `arguments` to both commands.
+    """
+
+    repositories = None
+
+    def __init__(self, cluster, hosts, copy, is_3x):
         super().__init__()
-        self.cluster, self.hosts = cluster, hosts
+        self.cluster, self.hosts, self.upstream, self.arguments = cluster, hosts, copy.root, []
         self.groups, self.variables, self.lines, self.for_gate, self.environment = {}, {}, [], {}, {}
         self.callback(hosts.reset)
         self.services = self.enter_context(Services(cluster, hosts, is_3x))
@@ -42,8 +51,8 @@ class Scene4(Scene):
 
     playbook = "playbooks/scaleup.yml"
 
-    def __init__(self, cluster, hosts):
-        super().__init__(cluster, hosts, is_3x=False)
+    def __init__(self, cluster, hosts, copy):
+        super().__init__(cluster, hosts, copy, is_3x=False)
         self.ansible, self.line = "2.16", {"python": "3.6"}
         cluster.reset(keep=openshift.KINDS_4)
         openshift.openshift4(cluster)
@@ -51,8 +60,39 @@ class Scene4(Scene):
         self.site = self.enter_context(Site4(cluster, hosts, ["worker-2"], _ConfigServer))
         self.worker, self.master = self.site.workers[0], self.site.master
 
+    def uses_real_dnf(self):
+        """The base repository holds what upstream's own lists name."""
+        self.repositories = self.enter_context(repositories.Repositories())
+        # Only this Python has dnf's library.
+        self.line = {"ansible_python_interpreter": "/usr/bin/python3"}
+        repositories.set_up(self.worker)
+        self.offers_base()
+        self.offers_openshift()
+
+    def offers_base(self, without=None):
+        lists = yaml.safe_load((self.upstream / "roles/openshift_node/defaults/main.yml").read_text())
+        names = [
+            *lists["openshift_node_packages"],
+            *lists["openshift_node_support_packages_base"],
+            *lists["openshift_node_support_packages_by_os_major_version"]["8"],
+            *lists["openshift_node_support_packages_by_arch"][platform.machine()],
+        ]
+        self.offers("base", *(f"{name} 1" for name in names if "{{" not in name and name != without))
+
+    def offers_openshift(self, release="4.18.3", crio="1.34.1"):
+        """cri-o has to suit the lab's API server."""
+        self.offers("ocp", f"openshift-clients {release}", f"openshift-kubelet {release}", f"cri-o {crio}")
+
+    def offers(self, name, *packages, **settings):
+        self.repositories.enable(self.worker, name, repositories.build(*packages), **settings)
+
+    def api_is_answered_by(self, **certificate):
+        """Another server takes the API's port at api-int."""
+        self.site.api_relay.stop()
+        return self.enter_context(config_server.ConfigServer(self.master, "::", self.cluster.port, **certificate))
+
     def equip(self, host):
-        for program in ("podman", "dnf"):
+        for program in ("podman", *(() if self.repositories else ["dnf"])):
             host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
         host.path("/etc/containers").mkdir(exist_ok=True)
         host.write(BOOTSTRAP_KUBECONFIG, json.dumps(self.cluster.config(server=self.cluster.internal_url)))
@@ -72,8 +112,8 @@ class _ConfigServer(config_server.ConfigServer):
 class Scene3(Scene):
     """OKD 3.11, and one new node. Each master costs the playbook seconds, so most states have only one."""
 
-    def __init__(self, cluster, hosts, masters=1):
-        super().__init__(cluster, hosts, is_3x=True)
+    def __init__(self, cluster, hosts, copy, masters=1):
+        super().__init__(cluster, hosts, copy, is_3x=True)
         self.ansible, self.playbook, names = "2.9", "playbooks/openshift-node/scaleup.yml", openshift.MASTERS[:masters]
         self.line = {"ansible_python_interpreter": f"{TOOLS}/playbook-python-2.7/bin/python"}
         cluster.reset(keep=openshift.KINDS_3)
@@ -85,9 +125,7 @@ class Scene3(Scene):
 
     def adds_master(self):
         self.playbook, self.groups["new_masters"] = "playbooks/openshift-master/scaleup.yml", ["master-3"]
-        # The play that would sign its certificates and copy this file is cut.
-        admin = "/etc/origin/master/admin.kubeconfig"
-        self.hosts["master-3"].write(admin, self.master.path(admin).read_text())
+        # The tasks that would write it are cut.
         self.hosts["master-3"].write("/etc/origin/master/master-config.yaml", "kind: MasterConfig\n")
 
     def adds_member(self, host="etcd-3"):
@@ -96,7 +134,7 @@ class Scene3(Scene):
     def adds_registry_storage(self, key, cli_key=None):
         """node-2 joins node-0 in glusterfs_registry."""
         openshift.heketi(self.cluster, "registry", "default", key, cli_key, secret=None, gluster_nodes=["node-0"])
-        self.enter_context(Heketi(key, self.master, addresses.LOOPBACK, 8080))
+        self.enter_context(Heketi(key, self.master, "::", 8080))
         self.master.write("/etc/heketi-pod.env", f"HEKETI_CLI_KEY={cli_key or ''}\n")
         labels = {"glusterfs": "registry-pod"}
         self.services.follows_node.append(manifests.pod("glusterfs-registry-node-2", "default", "node-2", labels))
@@ -104,13 +142,26 @@ class Scene3(Scene):
         # There is no block device inside the containment, and no heketi that would use one.
         self.for_gate["preflight_waive"] = [{"code": "cluster_health.gluster_device_missing", "reason": "the lab"}]
 
+    def chains_the_ca(self):
+        """Returns the remedy, which runs the printed command."""
+        ca = self.master.path("/etc/origin/master/ca.crt")
+        ca.write_text(ca.read_text() + pki.Authority("root").cert)
+        return self.runs_on_master
+
+    def runs_on_master(self, finding):
+        self.equip(self.master)
+        self.master.run("sh", "-ec", command_in(finding.remedy))
+
     def equip(self, host):
-        for program in ("oc", "heketi-cli"):
+        for program in ("oc", "oc-sign", "heketi-cli"):
             shutil.copy(STAND_INS / program, host.path("/usr/local/bin"))
         host.write("/usr/local/bin/etcdctl", f'#!/bin/sh\nexec {TOOLS}/etcd-3.2/bin/etcdctl "$@"\n', 0o755)
         host.write("/usr/local/bin/master-exec", '#!/bin/sh\nshift 2\nexec "$@"\n', 0o755)
         for program in ("update-ca-trust", "journalctl"):
             host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
+        # The etcd role's handler restarts a member that has just been started.
+        systemctl = host.path("/usr/local/bin/systemctl")
+        systemctl.write_text(systemctl.read_text().replace("is-active)", "restart) ;; is-active)"))
         host.write("/usr/local/bin/rpm", "#!/bin/sh\nexit 1\n", 0o755)
         host.path("/etc/origin/node").mkdir(parents=True, exist_ok=True)
         host.write("/etc/pki/tls/openssl.cnf", Path("/etc/ssl/openssl.cnf").read_text())

@@ -37,7 +37,7 @@ class Services(HttpListener):
 
     def _start_kubelet(self, host):
         """If the real oc gets through from the host with the kubelet's kubeconfig, the node is there and approved."""
-        oc = [f"{TOOLS}/oc/bin/oc", f"--kubeconfig={BOOTSTRAP_KUBECONFIG}", "--request-timeout=30s"]
+        oc = [f"{TOOLS}/oc/bin/oc", f"--kubeconfig={BOOTSTRAP_KUBECONFIG}", "--request-timeout=8s"]
         if host.run(*oc, "get", "--raw=/api", check=False).returncode:
             return
         name = host.run("hostname").stdout.strip().lower()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
+DAMAGE = "The playbook goes on in silence, and leaves a host broken or the cluster at risk."
+
 
 @dataclass(frozen=True)
 class State:

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.compare.containment import CONFINED
 from tests.compare.scenes import STAND_INS
@@ -15,9 +16,8 @@ from tests.lab import tools
 from tests.lab.ansible import Controller
 from tests.lab.run import Run
 
-STOOD_IN_MODULES = ("package", "dnf", "service", "systemd", "reboot")
-# podman and the package managers are stand-ins here, so the playbook cannot speak to these checks.
-_WITHOUT_AN_ORACLE = ("image_pull", "packages")
+_SERVICE_MODULES, _PACKAGE_MODULES = ("service", "systemd", "reboot"), ("package", "dnf", "yum")
+_FAILURES = ("fatal:", "failed:", "ERROR!")
 
 
 class ConfinedController(Controller):
@@ -29,6 +29,21 @@ class ConfinedController(Controller):
 
     def echo(self, output):
         """It is shown only if it surprises."""
+
+
+class Row(NamedTuple):
+    state: str
+    gate: str
+    playbook: str
+    blocks: bool
+    differs: str | None
+    is_surprise: bool
+    problems: str
+    output: str
+
+    @property
+    def verdict(self):
+        return "SURPRISE" if self.is_surprise else "differ, as intended" if self.differs else "agree"
 
 
 @dataclass
@@ -58,11 +73,29 @@ class Outcome:
             playbook = not self.playbook.rc and self.was_ended == bool(state.enough)
         return gate and playbook and self.agrees != bool(state.differs)
 
+    def row(self):
+        state, blocking = self.state, self.gate.blocking_codes
+        gate = f"blocks: {', '.join(blocking)}" if blocking else "passes"
+        gate += f"; warns: {', '.join(self.warnings)}" if self.warnings else ""
+        went = f"gets past: {state.enough}" if self.was_ended else "completes"
+        told = [f"{f.code}: {f.summary}" for f in self.gate.findings if f.status not in ("pass", "skip")]
+        failures = [line[:900] for line in self.playbook.output.splitlines() if line.startswith(_FAILURES)]
+        return Row(
+            state.name,
+            gate,
+            playbook=f"stops at: {self.stopped_at}" if self.stopped_at else went,
+            blocks=bool(blocking),
+            differs=state.differs,
+            is_surprise=not self.is_as_expected,
+            problems="\n".join([*told, *(failures[-4:] or [self.playbook.output[-1500:]])]),
+            output=f"{self.gate.output}\n{self.playbook.output}",
+        )
 
-def try_both(state, scene, copy):
+
+def try_both(state, scene):
     inventory = scene.inventory()
     gate = _run_gate(scene, inventory)
-    playbook, events = _run_playbook(scene, inventory, copy, None if state.stops_at else state.enough)
+    playbook, events = _run_playbook(scene, inventory, None if state.stops_at else state.enough)
     failures = [place for event, place in events if event == "failed"]
     stopped_at = next(iter(failures), "before its first task") if playbook.rc else None
     return Outcome(state, gate, playbook, stopped_at, was_ended=any(event == "past" for event, _ in events))
@@ -71,12 +104,17 @@ def try_both(state, scene, copy):
 def _run_gate(scene, inventory):
     controller = ConfinedController(scene.ansible)
     controller.env.update(scene.environment)
-    skipped = [name for name in _WITHOUT_AN_ORACLE if (tools.REPO / f"plugins/modules/{name}.py").exists()]
-    # The timeout is generous, so that a busy machine is not taken for a fault.
-    return controller.preflight(inventory, **{"preflight_skip": skipped, "preflight_timeout": 20, **scene.for_gate})
+    settings = {
+        # Where podman or the package manager is a stand-in, the playbook cannot speak to its check.
+        "preflight_skip": "image_pull",
+        "preflight_thorough": bool(scene.repositories),
+        # So that a busy machine is not taken for a fault.
+        "preflight_timeout": 20,
+    }
+    return controller.preflight(inventory, *scene.arguments, **{**settings, **scene.for_gate})
 
 
-def _run_playbook(scene, inventory, copy, enough):
+def _run_playbook(scene, inventory, enough):
     controller = ConfinedController(scene.ansible)
     if scene.services.is_3x:
         controller.bin = tools.prefix("playbook-ansible-2.9") / "bin"
@@ -85,12 +123,12 @@ def _run_playbook(scene, inventory, copy, enough):
     )
     for folder in (actions, callbacks):
         folder.mkdir()
-    for module in STOOD_IN_MODULES:
+    for module in (*_SERVICE_MODULES, *(() if scene.repositories else _PACKAGE_MODULES)):
         shutil.copy(STAND_INS / "module.py", actions / f"{module}.py")
     shutil.copy(Path(__file__).with_name("progress.py"), callbacks)
     progress.touch()
     hosts.write_text(inventory)
-    controller.cwd = copy.root
+    controller.cwd = scene.upstream
     controller.env.update(
         scene.environment,
         ANSIBLE_ACTION_PLUGINS=str(actions),
@@ -105,5 +143,5 @@ def _run_playbook(scene, inventory, copy, enough):
         COMPARE_PROGRESS=str(progress),
         COMPARE_ENOUGH=enough or "",
     )
-    run = controller.run("ansible-playbook", "-i", hosts, scene.playbook)
+    run = controller.run("ansible-playbook", "-i", hosts, *scene.arguments, scene.playbook)
     return run, [json.loads(line) for line in progress.read_text().splitlines()]

@@ -49,7 +49,8 @@ def build(*packages, modular=False):
         spec += f"\n%description -n {name}\n%files -n {name}\n"
         artifacts.append(f"'{name}-0:{version}-1.noarch'")
     (top / "lab.spec").write_text(spec)
-    run("rpmbuild", "-bb", f"--define=_topdir {top}", f"--define=_dbpath {top}/db", top / "lab.spec", env={"HOME": top})
+    folders = (f"--define={name} {top}" for name in ("_topdir", "_dbpath", "_tmppath"))
+    run("rpmbuild", "--quiet", "-bb", *folders, top / "lab.spec", env={"HOME": top})
     if modular:
         (top / "RPMS/modules.yaml").write_text(_MODULE.format(artifacts=", ".join(artifacts)))
     run("createrepo_c", "--no-database", top / "RPMS")

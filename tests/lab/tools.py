@@ -78,6 +78,10 @@ def install(name):
         if wanted:
             pip = [target / "bin/python", "-s", "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
             subprocess.run([*pip, *wanted], check=True)
+            # The standard library arrives with stale bytecode, which `make compare` sees read-only.
+            stdlib = next((target / "lib").glob("python3.*/os.py")).parent
+            compile_all = [target / "bin/python", "-m", "compileall", "-qq", "-x", "site-packages|tests?/|idlelib"]
+            subprocess.run([*compile_all, stdlib], check=False)
         _receipt(name).write_text(tool.recipe)
 
 

@@ -5,7 +5,7 @@ from urllib.request import urlopen
 
 from ansible.plugins.action import ActionBase
 
-_LISTING = {"results": [{"yumstate": "available", "version": "1.31.0"}]}
+_LISTING = {"results": [{"yumstate": "available", "version": "1.34.0"}]}
 
 
 class ActionModule(ActionBase):

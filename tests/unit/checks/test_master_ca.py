@@ -12,6 +12,7 @@ from tests.unit.checks.folder_hosts import MASTERS, FolderHosts, address
 
 MASTER = {"new_masters": ["m4"], "new_nodes": ["m4"]}
 NODE = {"new_nodes": ["n5"]}
+MEMBER = {"new_etcd": ["e4"]}
 REORDERED = ["m2", "m1", "m3"]
 CA = pki.Authority("openshift-signer")
 URL = "https://master.invalid:8443"
@@ -69,14 +70,22 @@ def test_openshift_ca_host_may_name_the_first_master(site):
     assert site.ask("master_ca", variables={"openshift_ca_host": "m1"}, **MASTER).verdicts == ["pass ok"]
 
 
-@pytest.mark.parametrize(("version", "verdict"), [("3.11.143", "pass ok"), ("3.11.144", "fail several_certificates")])
-def test_a_chain_in_ca_crt(site, version, verdict):
-    path = site["m1"] / "etc/origin/master/ca.crt"
-    path.write_text(path.read_text() + pki.Authority("root").cert)
+@pytest.mark.parametrize("run", [MASTER, NODE, MEMBER])
+def test_every_playbook_from_3_11_144_wants_one_certificate_in_ca_crt(site, folder, run):
+    def ask(version):
+        return site.ask("master_ca", variables={"preflight_openshift_ansible_version": version}, **run)
 
-    assert site.ask("master_ca", variables={"preflight_openshift_ansible_version": version}, **MASTER).verdicts == [
-        verdict
-    ]
+    assert ask("3.11.144").verdicts == ["pass ok"]
+    (folder / "ca.crt").write_text(CA.cert + pki.Authority("root").cert)
+    assert (ask("3.11.143").blocks, ask("3.11.144").verdicts) == (False, ["fail several_certificates"])
+    (folder / "ca.crt").write_text("")
+    assert ask("3.11.144").verdicts == ["fail file_unusable"]
+
+
+def test_an_etcd_run_takes_nothing_else_from_the_first_master(site, folder):
+    shutil.rmtree(folder)
+
+    assert site.ask("master_ca", **MEMBER).verdicts == ["pass ok"]
 
 
 def test_an_unknown_openshift_ca_host_is_bad_input(site):

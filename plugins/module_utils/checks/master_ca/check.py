@@ -7,7 +7,7 @@ from typing import Mapping, Sequence
 
 from ...core.findings import Observed, Stop, bad_input, for_each
 from ...playbooks.releases import Playbook
-from ...playbooks.scaleup import MASTER, NODE
+from ...playbooks.scaleup import ETCD, MASTER, NODE
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
@@ -25,21 +25,28 @@ class Inputs:
     folder: str
     ca_host: str
     needed: Mapping[str, Sequence[str]]
-    other_masters: Sequence[str]
-    supplied: Sequence[str]
-    new_hosts: Sequence[str]
-    kept_path: str
+    other_masters: Sequence[str] = ()
+    supplied: Sequence[str] = ()
+    new_hosts: Sequence[str] = ()
+    kept_path: str = ""
 
 
 def unneeded(request: Request) -> str | None:
-    return None if request.scaleup.first_master else "The group masters is empty."
+    if not request.scaleup.first_master:
+        return "The group masters is empty."
+    if request.scaleup.does(MASTER, NODE) or request.playbook.refuses_a_chain_as_ca:
+        return None
+    return "This etcd playbook reads none of the first master's files."
 
 
 def inputs(request: Request) -> Inputs:
     scaleup, playbook, inventory, options = request.scaleup, request.playbook, request.inventory, request.options
+    first = (scaleup["masters"] or request.subjects([]))[0]
+    folder = absolute(options.get("config_dir") or "/etc/origin/master", "config_dir")
+    if not request.task_host and not scaleup.does(MASTER, NODE):
+        return Inputs(playbook, folder, first, needed={first: []})
     adds_masters = options["scaleup"] == "master" if options.get("scaleup") else not scaleup.does(NODE)
     signing = [*SIGNING, *playbook.master_files] if adds_masters else [] if playbook.bootstraps else SIGNING
-    first = (scaleup["masters"] or request.subjects([]))[0]
     named = _named_ca_host(request)
     if adds_masters and named and named != first:
         raise Stop(CA_HOST_NOT_FIRST.about(named, named=named, first=first))
@@ -50,7 +57,7 @@ def inputs(request: Request) -> Inputs:
     kept = "master-{}/master.server.crt" if adds_masters else "node-{}/server.crt"
     return Inputs(
         playbook,
-        folder=absolute(options.get("config_dir") or "/etc/origin/master", "config_dir"),
+        folder,
         ca_host=first,
         needed=needed,
         other_masters=request.others(scaleup.existing_masters if signing else []),
@@ -112,7 +119,7 @@ def _question(folder: str, name: str) -> Question:
 
 CHECK = Check(
     name="master_ca",
-    runs_for=(MASTER, NODE),
+    runs_for=(MASTER, NODE, ETCD),
     codes=[*CODES, *stale_certificates.CODES],
     options={
         "config_dir": {"type": "str", "default": "/etc/origin/master"},

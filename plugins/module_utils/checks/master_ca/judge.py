@@ -104,15 +104,13 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     if host != seen.ca_host and SERIAL in files and files[SERIAL].absent:
         reason = f"Only the CA host holds {SERIAL}. By this inventory that is {seen.ca_host}: check there."
         return [SKIPPED.about(host, reason=reason, ca_hosts=[seen.ca_host])]
-    require_access(host, *files.values())
+    require_access(host, *files.values(), *(seen.counted[:1] if seen.counted else ()))
     where = {"host": host, "folder": folder}
     # roles/openshift_ca writes these on every run, before they are copied.
     remade = {"client-ca-bundle.crt", *AGGREGATOR_FILES}
 
     def problems() -> Iterator[Finding]:
-        if seen.counted and len(seen.counted[0].certificates) > 1:
-            file, playbook = seen.counted
-            yield SEVERAL_CAS.about(host, path=file.path, count=len(file.certificates), playbook=playbook, **where)
+        yield from _miscounted(host, seen, now)
         absent = [name for name, file in files.items() if file.absent and name != BOOTSTRAP]
         harmless = [name for name in absent if name in remade or name in supplied]
         elsewhere = [name for name in absent if holders and name in SIGNING and name not in harmless]
@@ -130,7 +128,19 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             if name not in absent:
                 yield from (finding.only_warning(name in remade) for finding in _file(host, name, file, now))
 
-    return or_else(chain(judge_kept(host, seen.kept), problems()), lambda: OK.about(host, files=list(files), **where))
+    read = list(files) or ["ca.crt"]
+    return or_else(chain(judge_kept(host, seen.kept), problems()), lambda: OK.about(host, files=read, **where))
+
+
+def _miscounted(host: str, seen: Seen, now: datetime) -> Iterator[Finding]:
+    if not seen.counted:
+        return
+    file, playbook = seen.counted
+    count = len(file.certificates)
+    if count > 1:
+        yield SEVERAL_CAS.about(host, path=file.path, count=count, playbook=playbook, host=host, folder=seen.folder)
+    elif not (count or file.absent or "ca.crt" in seen.files):
+        yield from _file(host, "ca.crt", file, now)
 
 
 def _file(host: str, name: str, file: File, now: datetime) -> Iterator[Finding]:

@@ -6,8 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.compare.state import States
-from tests.lab import addresses, config_server, manifests, openshift, processes, tools
+from tests.compare.state import DAMAGE, States
+from tests.lab import addresses, config_server, manifests, openshift, pki, processes, tools
+from tests.lab.serving import Relay
 
 STATES = state = States("4.18")
 
@@ -217,3 +218,86 @@ def ansible_2_9(scene):
 def backlog_of_requests(scene):
     scene.cluster.apply(manifests.csr("csr", node="worker-1", age=7200))
     scene.cluster.clone("CertificateSigningRequest", "csr", 110)
+
+
+@state("inventory.all_left_out", differs="A policy: the playbook would end well, having added nothing.")
+def limit_leaves_out_the_worker(scene):
+    scene.arguments = ["--limit", "localhost"]
+
+
+@state("inventory.mixed_versions", differs="A policy: the gate cannot tell which playbook is meant.", enough=ACTIVE)
+def groups_of_both_generations(scene):
+    scene.groups.update(masters=["master-0"], new_nodes=["node-2"])
+    scene.for_gate["preflight_only"] = "inventory"
+    return lambda _: scene.groups.clear()
+
+
+@state("node_identity.duplicate_name", differs=DAMAGE)
+def two_workers_of_one_name(scene):
+    scene.groups["new_workers"] = ["worker-2", "worker-3"]
+    scene.hosts["worker-3"].set_hostname("worker-2")
+
+
+@state("cluster_health.upgrade_in_progress", differs=DAMAGE)
+def upgrade_is_under_way(scene):
+    history = scene.cluster.get("ClusterVersion", "version")["status"]["history"]
+    going = {**history[0], "version": "4.18.4", "state": "Partial", "completionTime": None}
+    status = {"desired": {"version": "4.18.4"}, "history": [going, *history]}
+    scene.cluster.patch("ClusterVersion", "version", {"status": status})
+    scene.cluster.set_condition("ClusterVersion", "version", "Progressing", True)
+
+
+@state("cluster_health.pool_not_rendered", stops_at="Check cluster FIPS status")
+def rendered_config_was_deleted(scene):
+    rendered = scene.cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
+    scene.cluster.delete("MachineConfig", rendered)
+
+
+@state(warns="cluster_health.operator_degraded")
+def dead_worker_degrades_the_operators(scene):
+    scene.cluster.apply(openshift.node4("worker-1", ready="Unknown"))
+    for name, reason in {"machine-config": "MachineConfigDaemonFailed", "network": "RolloutHung"}.items():
+        scene.cluster.set_condition("ClusterOperator", name, "Degraded", True, reason=reason)
+
+
+@state("mcs_endpoint.no_port", stops_at=IGNITION)
+def kubeconfigs_server_has_no_port(scene):
+    scene.enter_context(Relay((addresses.LOOPBACK, scene.cluster.port), port=443))
+    server = f"https://{addresses.API}"
+    scene.hosts.resolve(addresses.API, addresses.LOOPBACK)
+    scene.variables[KUBECONFIG] = _kubeconfig(
+        scene, lambda config: config["clusters"][0]["cluster"].update(server=server)
+    )
+    named = {"openshift_node_bootstrap_server": f"https://{addresses.API_INT}:{config_server.PORT}"}
+    return lambda _: scene.variables.update(named)
+
+
+@state("api_endpoint.timeout", stops_at=APPROVAL)
+def api_port_is_dropped(scene):
+    scene.master.block(scene.cluster.port, "drop", outsiders_only=False)
+    scene.for_gate["preflight_timeout"] = 8
+
+
+@state("api_endpoint.no_route", stops_at=APPROVAL)
+def api_port_is_prohibited(scene):
+    scene.master.block(scene.cluster.port, "prohibit", outsiders_only=False)
+
+
+@state("api_endpoint.certificate_out_of_date", stops_at=APPROVAL)
+def api_certificate_expired(scene):
+    scene.api_is_answered_by(ca=scene.cluster.ca, days=pki.EXPIRED)
+
+
+@state("api_endpoint.certificate_wrong_name", stops_at=APPROVAL)
+def api_int_leads_to_the_router(scene):
+    scene.api_is_answered_by().present(scene.cluster.ca.issue("router", names=["*.apps.lab.test"]))
+
+
+@state("api_endpoint.tls_failed", stops_at=APPROVAL)
+def plain_http_on_the_api_port(scene):
+    scene.api_is_answered_by().tls = None
+
+
+@state("api_endpoint.no_reply", stops_at=APPROVAL)
+def api_hangs(scene):
+    scene.api_is_answered_by(ca=scene.cluster.ca).stall, scene.for_gate["preflight_timeout"] = True, 8

@@ -1,10 +1,10 @@
-"""OpenShift 3.11: the scale-ups of nodes, masters and etcd."""
+"""OpenShift 3.11: playbooks/openshift-node/scaleup.yml."""
 
 import re
-import shutil
 
-from tests.compare.state import States
-from tests.lab import etcd_ca, openshift, pki
+from tests.compare.state import DAMAGE, States
+from tests.lab import addresses, config_server, openshift, pki
+from tests.lab.proxy import Proxy
 
 STATES = state = States("3.11")
 
@@ -12,23 +12,7 @@ SANITY = "Run variable sanity checks"
 NODE_GROUPS = "Validate openshift_node_groups"
 ACCESSIBLE = "Ensure that all non-node hosts are accessible / Gathering Facts"
 APPROVAL = "Approve node certificates when bootstrapping"
-CLIENT_CERTIFICATE = "Sign and create the client crt"
-MEMBER_ADD = "Add new etcd members to cluster"
-ETCD_FACTS = "set etcd host and ip facts"
-ETCD_HEALTH = "Verify cluster is healthy"
-HEKETI = "Verify heketi service"
 THREE = {"masters": 3}
-
-
-def _unset(scene, name):
-    return lambda _: scene.variables.update({name: None})
-
-
-def _ungroup(scene, group):
-    return lambda _: scene.groups.pop(group)
-
-
-# Nodes
 
 
 @state()
@@ -57,7 +41,7 @@ def two_nfs_hosts(scene):
 def balancer_is_down(scene):
     scene.groups["lb"] = ["lb-0"]
     scene.hosts["lb-0"].block(22, "reject", outsiders_only=False)
-    return _ungroup(scene, "lb")
+    return lambda _: scene.groups.pop("lb")
 
 
 @state("playbook_needs.no_login", stops_at=ACCESSIBLE)
@@ -164,121 +148,65 @@ def old_node_never_synced(scene):
     scene.cluster.patch("Node", "node-1", {"metadata": {"annotations": {"node.openshift.io/md5sum": None, "a": "b"}}})
 
 
-@state("heketi_secret.no_key", stops_at=HEKETI)
-def heketi_is_called_without_a_key(scene):
-    scene.adds_registry_storage("the-servers-key")
-    return lambda finding: scene.variables.update({re.search(r"Set (\w+)", finding.remedy)[1]: "the-servers-key"})
+@state("inventory.no_masters", stops_at="Initialize")
+def no_masters(scene):
+    scene.groups["masters"] = []
+    scene.for_gate["preflight_only"] = "inventory"
 
 
-@state("heketi_secret.wrong_key", stops_at=HEKETI)
-def stale_heketi_key_in_the_inventory(scene):
-    scene.adds_registry_storage("the-servers-key", cli_key="the-servers-key")
-    scene.variables["openshift_storage_glusterfs_registry_heketi_admin_key"] = "an-older-key"
+@state("master_ca.several_certificates", stops_at="Validate ca.crt from cluster")
+def chain_in_the_first_masters_ca(scene):
+    return scene.chains_the_ca()
 
 
-@state()
-def heketi_pod_has_its_own_key(scene):
-    scene.adds_registry_storage("the-servers-key", cli_key="the-servers-key")
+@state("master_ca.file_unusable", stops_at="Validate ca.crt from cluster")
+def first_masters_ca_is_empty(scene):
+    scene.master.write("/etc/origin/master/ca.crt", "")
 
 
-# Masters
+@state("node_requirements.selinux", stops_at="Verify SELinux is enabled")
+def enterprise_without_selinux(scene):
+    scene.variables["openshift_deployment_type"] = "openshift-enterprise"
+    scene.node.set_selinux("disabled")
 
 
-@state("inventory.new_master_not_in_new_nodes", stops_at="Ensure there are new_masters and new_nodes")
-def new_master_is_no_new_node(scene):
-    scene.adds_master()
-    scene.groups["new_nodes"] = ["node-2"]
-
-
-@state("inventory.new_master_in_etcd", stops_at="Report control plane errors")
-def new_master_in_etcd(scene):
-    scene.adds_master()
-    scene.lines += ["[etcd:children]", "new_masters"]
+@state("node_requirements.kernel_too_old", stops_at="Ensure minimum kernel version")
+def old_kernel_on_rhel_7_6(scene):
+    scene.node.set_release("7.6")
+    python = scene.line["ansible_python_interpreter"]
+    scene.node.write("/usr/local/bin/old-python", f'#!/bin/sh\nexec setarch --uname-2.6 {python} "$@"\n', 0o755)
+    scene.host_variable("node-2", "ansible_python_interpreter=/usr/local/bin/old-python")
     return lambda _: scene.lines.clear()
 
 
-@state(warns="inventory.old_and_new")
-def in_masters_and_new_masters(scene):
-    scene.adds_master()
-    scene.groups["masters"] = ["master-0", "master-3"]
+@state("node_identity.localhost", stops_at=APPROVAL)
+def node_calls_itself_localhost(scene):
+    scene.node.set_hostname("localhost")
+    return lambda _: scene.node.set_hostname("node-2")
 
 
-@state("etcd_ca.file_missing", stops_at="Create the client csr", enough=CLIENT_CERTIFICATE)
-def etcd_ca_without_openssl_cnf(scene):
-    scene.adds_master()
-    config = scene.site.ca_dir / "openssl.cnf"
-    config.unlink()
-    fragments = ["openssl.cnf", "openssl_append.cnf"]
-    return lambda _: config.write_text("".join((config.parent / "fragments" / name).read_text() for name in fragments))
+@state("node_identity.existing_host", differs=DAMAGE, enough=APPROVAL)
+def old_node_under_a_new_alias(scene):
+    scene.host_variable("node-2", f"ansible_host={scene.hosts['node-1'].address}")
 
 
-@state("etcd_ca.missing", stops_at="Create etcd client certificates for master hosts / fail")
-def etcd_ca_folder_is_empty(scene):
-    scene.adds_master()
-    shutil.rmtree(scene.site.ca_dir)
-    scene.site.ca_dir.mkdir()
+@state("node_identity.master_resolves_elsewhere", stops_at=APPROVAL)
+def stale_record_of_the_node(scene):
+    scene.inventory()
+    scene.hosts.resolve("node-2", scene.hosts["node-1"].address)
+    return lambda _: scene.hosts.resolve("node-2", scene.node.address)
 
 
-@state("etcd_ca.key_mismatch", stops_at=CLIENT_CERTIFICATE)
-def etcd_ca_has_another_key(scene):
-    scene.adds_master()
-    (scene.site.ca_dir / "ca.key").write_text(pki.Authority().key)
+@state("node_identity.oc_through_proxy", stops_at=APPROVAL)
+def first_masters_proxy_refuses_the_api(scene):
+    proxy = scene.enter_context(Proxy(address=addresses.CONTROLLER))
+    proxy.status, login = 403, f"export https_proxy={proxy.url}"
+    scene.master.write("/root/.bashrc", f"{login}\n")
+    return lambda finding: scene.master.write("/root/.bashrc", f"{login} no_proxy={finding.remedy.split()[1]}\n")
 
 
-@state("etcd_ca.serial_in_use", stops_at=CLIENT_CERTIFICATE)
-def etcd_ca_serial_was_reset(scene):
-    scene.adds_master()
-    (scene.site.ca_dir / "serial").write_text("01")
-
-
-# etcd
-
-
-@state(warns="etcd_health.single_member")
-def healthy_member(scene):
-    scene.adds_member()
-
-
-@state("inventory.etcd_run_not_alone", stops_at="Check for etcd stand-alone hosts on atomic")
-def etcd_run_while_new_nodes_is_filled(scene):
-    scene.adds_member()
-    scene.groups["new_nodes"] = ["node-2"]
-    return _ungroup(scene, "new_nodes")
-
-
-@state("inventory.etcd_run_skips_host", stops_at=ETCD_FACTS)
-def new_member_is_a_plain_node(scene):
-    scene.adds_member("node-1")
-    return lambda _: scene.groups.update(nodes=["master-0", "node-0"])
-
-
-@state("inventory.old_and_new")
-def in_etcd_and_new_etcd(scene):
-    scene.adds_member()
-    scene.groups["etcd"] = ["master-0", "etcd-3"]
-
-
-@state(warns="etcd_ca.file_missing")
-def etcd_play_rewrites_openssl_cnf(scene):
-    scene.adds_member()
-    (scene.site.ca_dir / "openssl.cnf").unlink()
-
-
-@state("etcd_ca.wrong_host", stops_at=ETCD_HEALTH, scene=THREE)
-def etcd_group_was_reordered(scene):
-    scene.adds_member()
-    scene.groups["etcd"] = ["master-1", "master-0", "master-2"]
-    return lambda finding: scene.variables.update([re.search(r"(etcd_ca_host)=([\w-]+)", finding.remedy).groups()])
-
-
-@state("etcd_ca.foreign_ca", differs="The playbook signs with the wrong CA in silence.", enough=CLIENT_CERTIFICATE)
-def etcd_ca_was_minted_anew(scene):
-    scene.adds_master()
-    shutil.rmtree(scene.site.ca_dir)
-    etcd_ca.write_ca(scene.site.ca_dir)
-
-
-@state("etcd_health.member_unhealthy", "etcd_health.quorum_at_risk", stops_at=MEMBER_ADD, scene=THREE)
-def etcd_member_is_dead(scene):
-    scene.adds_member()
-    scene.site.etcd.kill("master-2")
+@state("api_endpoint.certificate_untrusted", stops_at=APPROVAL)
+def api_name_leads_to_another_cluster(scene):
+    scene.inventory()
+    scene.node.resolve(addresses.API_INT, scene.node.address)
+    scene.enter_context(config_server.ConfigServer(scene.node, port=scene.cluster.port, ca=pki.Authority("other")))
