@@ -21,6 +21,7 @@ run: .venv/.runtime
 	$(BIN)/ansible-playbook preflight.yml -i "$(INVENTORY)" $(ARGS)
 else
 run: .venv/.practice
+	$(if $(ARGS),$(error ARGS go to a run on your cluster: add INVENTORY=hosts, or INVENTORY=localhost, for machines))
 	@$(BIN)/python -m tests.lab.tools kube-1.34
 	@$(BIN)/python -m tests.lab.practice
 endif

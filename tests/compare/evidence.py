@@ -12,13 +12,16 @@ from tests.lab.tools import REPO
 PAGE = REPO / "docs/comparison.md"
 RECORD = Path(__file__).with_name("recorded_run.md")
 
-# Codes whose fault `make test` plants in real openssl, etcd, TLS or name resolution.
+# Codes whose fault `make test` plants in a real part.
 REAL_PART = {
     "etcd_ca": "file_missing file_unusable key_mismatch serial_in_use",
     "etcd_health": "no_answer no_leader member_unhealthy member_unstarted quorum_at_risk",
     "api_endpoint": "no_dns timeout certificate_out_of_date certificate_wrong_name certificate_untrusted",
-    "mcs_endpoint": "no_dns dns_timeout timeout refused no_route",
+    "mcs_endpoint": "no_dns dns_timeout timeout refused no_route certificate_out_of_date certificate_wrong_name "
+    "certificate_untrusted",
     "playbook_needs": "no_login",
+    "csr_backlog": "not_issued",
+    "image_pull": "unreachable untrusted refused not_mirrored",
 }
 
 
@@ -29,14 +32,11 @@ def recorded():
 
 def totals():
     rows = recorded()
-    verdicts, missing = list(rows.values()), [name for name in STATES if name not in rows]
+    verdicts, remedied = list(rows.values()), len(rows.keys() - STATES.keys())
     said = (
-        f"The [recorded run](../tests/compare/{RECORD.name}) has {len(rows)} states, counting those after a remedy: "
+        f"The [recorded run](../tests/compare/{RECORD.name}) has {len(rows)} states, {remedied} of them after a remedy: "
         f"{verdicts.count('agree')} agree, {verdicts.count('differ')} differ as intended, and "
         f"{verdicts.count('SURPRISE')} surprise."
-    )
-    said += f" It lacks {len(missing)} of the {len(STATES)} planted states, which are not counted below." * bool(
-        missing
     )
     reasons = {}
     for name in (name for name, verdict in rows.items() if verdict == "differ"):

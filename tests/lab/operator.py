@@ -1,9 +1,18 @@
 """Does what the gate prints, and nothing else."""
 
 import re
+import sys
 
 from tests.lab import processes, tools
 from tests.lab.host import TOOLS
+
+_EDITOR = """#!{python}
+import pathlib, sys, yaml
+sys.path.insert(0, {repo!r})
+from tests.lab.wire import merged
+file = pathlib.Path(sys.argv[1])
+file.write_text(yaml.safe_dump(merged(yaml.safe_load(file.read_text()), {changes!r})))
+"""
 
 
 def command_in(remedy):
@@ -18,6 +27,14 @@ def with_oc(command, kubeconfig, folder):
         "HOME": str(folder),
     }
     return processes.run("sh", "-ec", command, env=env, cwd=folder).stdout
+
+
+def edited_with_oc(remedy, changes, kubeconfig, folder):
+    """Run the remedy's `oc edit`, with an editor that merges `changes` into the object."""
+    editor = folder / "editor"
+    editor.write_text(_EDITOR.format(python=sys.executable, repo=str(tools.REPO), changes=changes))
+    editor.chmod(0o755)
+    with_oc(f"KUBE_EDITOR={editor} {command_in(remedy)}", kubeconfig, folder)
 
 
 class Operator:

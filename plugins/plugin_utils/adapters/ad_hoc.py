@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
 
-from ...module_utils.core.findings import Result, bad_input, explain
+from ...module_utils.core.findings import CONTROLLER, Result, bad_input, explain
 from ...module_utils.playbooks.releases import LAST_3X
 from ...module_utils.runner.contract import Check
 from ...module_utils.runner.request import Request
@@ -34,6 +36,8 @@ class CheckAction(Action):
             if is_local or not check.is_module:
                 self.adopt_environment()
             options = validated(self._task.args, check.options)
+            if check.is_module and is_local and self._would_run_like_this_process():
+                return self._in_place_of_module(options)
             request = task_request(check, options, self.inventory, self.host, rpm_version())
             if check.is_module:
                 return self._as_module(request, is_local)
@@ -43,6 +47,23 @@ class CheckAction(Action):
             raise
         except Exception as error:
             return Result(check.name, [explain(error, self.host)]).to_task_result()
+
+    def _would_run_like_this_process(self) -> bool:
+        """With this Python and as this user, while the task waits."""
+        variables = self.task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, self.task_vars)
+        python = self._templar.template(variables.get("ansible_python_interpreter"))
+        return python == sys.executable and not (self._task.async_val or self._connection.become)
+
+    def _in_place_of_module(self, options: dict[str, Any]) -> dict[str, Any]:
+        """This spares packing the module and starting another Python, which take longer than most checks."""
+        before = os.getcwd()
+        # Where Ansible starts a local module.
+        os.chdir(self._loader.get_basedir())
+        try:
+            request = task_request(self.check, options, self.inventory, CONTROLLER, rpm_version())
+            return run_task(self.check, request, Hosts()).to_task_result()
+        finally:
+            os.chdir(before)
 
     def _as_module(self, request: Request, is_local: bool) -> dict[str, Any]:
         """A module cannot see the inventory, so it is sent the values that the check's `inputs` ask for."""

@@ -139,4 +139,4 @@ def etcd_ca_is_not_yet_valid(scene):
 def certificate_of_an_earlier_member(scene):
     scene.adds_member()
     etcd_ca.issue_member(scene.site.ca_dir, scene.hosts["node-1"].root, "etcd-3", scene.hosts["node-1"].address)
-    return lambda finding: scene.master.run("mv", re.search(r"folder (\S+)", finding.remedy)[1], "/root")
+    return scene.runs_on_master

@@ -186,6 +186,16 @@ def test_the_gate_changes_nothing_and_blocks_exactly_where_dnf_cannot_install(si
     assert told.blocks is not site.installs()
 
 
+@pytest.mark.applies("packages.repository_unreachable")
+def test_disabling_a_dead_repository_as_printed_clears_it(site):
+    a_repository_that_is_gone(site)
+    setting, folder = re.search(r"set (\S+) for it in (\S+)\.", site.gate().remedy).groups()
+
+    site.host.run("sh", "-c", f"echo {setting} >>{folder}/extras.repo")
+
+    assert (site.gate().verdicts, site.installs()) == (["pass ok"], True)
+
+
 def test_a_plain_query_would_change_the_host(site):
     before = site.files()
 

@@ -8,6 +8,7 @@ from tests.lab import machines, openshift
 from tests.lab.aws_cloud import REGION, Vpc
 from tests.lab.machines import CLUSTER_ID, SET, tagged
 from tests.lab.openstack_compute import Compute
+from tests.lab.operator import edited_with_oc
 
 BOTH = ["machine_set", "security_group"]
 
@@ -58,6 +59,18 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     assert told(instanceType="m5.xlrage") == ["fail not_in_cloud instanceType"]
     assert told(iamInstanceProfile={"id": "gone"}) == ["fail not_in_cloud iamInstanceProfile"]
     assert told(securityGroups="sg-1") == ["error bad_input"]
+
+
+@pytest.mark.applies("machine_set.not_in_cloud", "machine_set.cloud_conflict")
+@pytest.mark.parametrize("instance_type", ["m5.xlrage", "m6g.xlarge"])
+def test_editing_the_set_as_printed_clears_what_the_cloud_would_refuse(kube4, on_aws, tmp_path, instance_type):
+    on_aws(instanceType=instance_type)
+    change = {"spec": {"template": {"spec": {"providerSpec": {"value": {"instanceType": "m5.xlarge"}}}}}}
+
+    blocked = task("machine_set", kube4, name=SET, provider="aws")
+    edited_with_oc(blocked.remedy, change, kube4.kubeconfig(), tmp_path)
+
+    assert (blocked.blocks, task("machine_set", kube4, name=SET, provider="aws").codes) == (True, ["ok"])
 
 
 def test_port_22623_is_traced_on_aws_with_no_address_typed(kube4, aws, vpc, on_aws):

@@ -1,8 +1,14 @@
-"""The three modules as single tasks, on each controller and so with each version of the client libraries."""
+"""The cluster's checks as single tasks, on each controller and so with each version of the client libraries."""
 
 import json
 
+import pytest
+
 from tests.lab import wire
+from tests.lab.in_process import BY_NAME
+
+# Any other spelling of the controller's Python makes Ansible pack the module and start it.
+OTHER_PYTHON = {"ansible_python_interpreter": "/.{{ ansible_playbook_python }}"}
 
 
 def secrets_of(config):
@@ -10,10 +16,11 @@ def secrets_of(config):
     return [user["token"]] if "token" in user else [user["client-key-data"][40:100]]
 
 
-def test_a_kubeconfig_as_a_dict_shows_no_key_at_any_verbosity(steady4, any_ansible):
+@pytest.mark.parametrize("where", [[], ["-e", json.dumps(OTHER_PYTHON)]], ids=["in process", "as a module"])
+def test_a_kubeconfig_as_a_dict_shows_no_key_at_any_verbosity(steady4, any_ansible, where):
     config = steady4.config()
 
-    result = any_ansible.module("control_plane", {"kubeconfig": config}, options=["-vvvv"])
+    result = any_ansible.module("control_plane", {"kubeconfig": config}, options=["-vvvv", *where])
 
     assert (result.failed, result.changed, result.status) == (False, False, "pass")
     assert "master-0, master-1, master-2" in result.msg
@@ -91,6 +98,31 @@ def test_a_module_can_run_in_the_background(steady4, any_ansible):
     play = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
 
     assert any_ansible.play(play, "", preflight_kubeconfig=steady4.kubeconfig(), preflight_max_pending=7).rc == 0
+
+
+def test_each_module_answers_as_its_check_does_in_the_controllers_process(steady4, any_ansible):
+    config = steady4.config()
+    (any_ansible.dir / "beside-the-playbook").write_text(json.dumps(config))
+    any_ansible.cwd, any_ansible.time_limit = any_ansible.home, 300
+    tasks = []
+    for name in ["join_status", *(name for name, check in BY_NAME.items() if check.is_module)]:
+        given = {} if name == "security_group" else {"kubeconfig": "beside-the-playbook"}
+        task = {f"scaleup.preflight.{name}": given, "ignore_errors": True}
+        tasks += [
+            {**task, "register": "here"},
+            {**task, "register": "packed", "vars": OTHER_PYTHON},
+            {
+                "assert": {
+                    "that": ["here.findings == packed.findings", "'kubeconfig_missing' not in here.findings[0].code"]
+                }
+            },
+        ]
+    play = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
+
+    run = any_ansible.play(play, "", "-vvv", preflight_kubeconfig=config)
+
+    assert (run.rc, run.output.count("Using module file")) == (0, len(tasks) // 3)
+    assert [secret for secret in secrets_of(config) if secret in run.output] == []
 
 
 def test_a_module_runs_on_a_host_that_has_its_python_and_else_says_to_use_localhost(steady4, hosts, any_ansible):

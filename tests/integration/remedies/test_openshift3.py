@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.lab import addresses, etcd_ca, openshift, pki
+from tests.lab.heketi import Heketi
 from tests.lab.proxy import Proxy
 
 applies = pytest.mark.applies
@@ -93,3 +94,67 @@ def test_exempting_names_from_the_masters_proxies(operator3, site3):
         name = operator3.told("node_identity.oc_through_proxy").remedy.split()[1]
         first.write("/root/.bashrc", f"export https_proxy={proxy.url} no_proxy={name}\n")
         assert operator3.gate("node_identity") == []
+
+
+@applies("etcd_ca.stale_certificate", "master_ca.stale_certificate", "etcd_ca.ca_host_not_a_member")
+def test_moving_the_certificates_of_an_earlier_host_away(operator3, site3):
+    first, earlier = site3.masters[0], addresses.of("node-9")
+    etcd_ca.issue_member(site3.ca_dir, site3.hosts["node-1"].root, "etcd-3", earlier)
+    kept = site3.cluster.ca.issue("master-3", names=[earlier]).cert
+    first.write("/etc/origin/generated-configs/master-master-3/master.server.crt", kept)
+    first.write("/etc/origin/generated-configs/master-master-3.tgz", kept)
+    operator3.groups.update(new_masters=["master-3"], new_etcd=["etcd-3"])
+    operator3.variables["etcd_ca_host"] = "master0"
+    only, stale = "etcd_ca,master_ca", ["etcd_ca.stale_certificate", "master_ca.stale_certificate"]
+
+    assert "etcd_ca.ca_host_not_a_member" in operator3.gate(only)
+    operator3.variables[operator3.told("etcd_ca.ca_host_not_a_member").remedy.split()[1]] = first.name
+    assert operator3.gate(only) == stale
+    for code in stale:
+        operator3.run(code)
+    assert operator3.gate(only) == []
+    assert [path.name for path in first.path("/etc/origin/generated-configs").iterdir()] == ["master-master-3.old"]
+
+
+@applies(
+    "inventory.etcd_run_not_alone",
+    "inventory.unknown_node_group",
+    "inventory.variable_refused",
+    "inventory.variable_removed",
+    "inventory.variable_unset",
+)
+def test_correcting_the_inventorys_variables(operator3):
+    operator3.groups.update(new_nodes=["node-2"], new_etcd=["etcd-3"])
+    operator3.variables.update(
+        openshift_node_group_name="node-config-computer",
+        openshift_pkg_version="3.11.146",
+        openshift_hostname="old",
+        openshift_cloudprovider_kind="aws",
+    )
+
+    assert len(operator3.gate("inventory")) == 5
+    operator3.set("inventory.etcd_run_not_alone")
+    operator3.set("inventory.variable_refused")
+    meant = re.search(r"mean (.*)\?", operator3.told("inventory.unknown_node_group").remedy)[1]
+    operator3.variables["openshift_node_group_name"] = meant
+    operator3.variables[operator3.told("inventory.variable_unset").summary.split()[0]] = "prod"
+    del operator3.variables[operator3.told("inventory.variable_removed").summary.split()[-1].rstrip(".")]
+    assert operator3.gate("inventory") == []
+
+
+@applies("heketi_secret.pod_missing", "heketi_secret.no_url")
+def test_saying_where_heketi_is(operator3, site3):
+    def follow(code, value):
+        assert operator3.gate("heketi_secret") == [code]
+        operator3.variables[re.search(r"[Ss]et (\w+)", operator3.told(code).remedy)[1]] = value
+        assert operator3.gate("heketi_secret") == []
+
+    openshift.heketi(site3.cluster, namespace="storage", key="s3cret")
+    operator3.groups["glusterfs"] = [*openshift.NODES, "node-2"]
+    operator3.variables["openshift_storage_glusterfs_heketi_admin_key"] = "s3cret"
+    follow("heketi_secret.pod_missing", "storage")
+
+    with Heketi("s3cret", address=addresses.CONTROLLER) as heketi:
+        outside = {"is_native": False, "url": heketi.url, "port": heketi.port}
+        operator3.variables.update({f"openshift_storage_glusterfs_heketi_{name}": outside[name] for name in outside})
+        follow("heketi_secret.no_url", heketi.address)

@@ -8,6 +8,7 @@ import pytest
 from tests.lab import addresses, manifests, openshift, pki
 from tests.lab.config_server import PORT
 from tests.lab.proxy import Proxy
+from tests.lab.serving import Relay
 
 applies = pytest.mark.applies
 
@@ -51,6 +52,17 @@ def test_a_kubeconfig_with_one_cluster(operator4, site4, tmp_path):
 
     assert operator4.gate() == ["mcs_endpoint.wrong_cluster"]
     operator4.kubeconfig.write_text(operator4.run("mcs_endpoint.wrong_cluster"))
+    assert operator4.gate() == []
+
+
+@applies("mcs_endpoint.no_port", "security_group.no_port")
+def test_naming_the_config_server_where_the_kubeconfig_has_no_port(operator4, site4):
+    site4.enter_context(Relay((addresses.LOOPBACK, site4.cluster.port), address=addresses.CONTROLLER, port=443))
+    operator4.variables["openshift_kubeconfig_path"] = site4.cluster.kubeconfig(server=f"https://{addresses.API}")
+
+    assert operator4.gate() == ["mcs_endpoint.no_port"]
+    variable = re.search(r"set (\w+)", operator4.told("mcs_endpoint.no_port").remedy)[1]
+    operator4.variables[variable] = f"https://{addresses.API_INT}:{PORT}"
     assert operator4.gate() == []
 
 

@@ -20,7 +20,8 @@ STALE_CERTIFICATE = CODES.add(
     FAIL,
     "{path} was made for an earlier host of this name, at {addresses}. The playbook does not sign where it finds a "
     "certificate, so {new_host} would get one that is not valid for its address.",
-    "On {ca_host}, move the folder {folder} away, and any .tgz of the same name.",
+    "Move it and its archive away. On {ca_host}, run: mv --backup=numbered -T {folder!q} {folder!q}.old && "
+    "rm -f {folder!q}.tgz",
 )
 
 
