@@ -11,6 +11,7 @@ rules:
     verbs: [get]
     resourceNames:
       - coreos-bootimages
+      - machine-approver-config
       - machine-config-server-ca
       - node-config-compute
       - node-config-infra
@@ -51,6 +52,7 @@ rules:
     verbs: [get]
     resourceNames:
       - machine-api-controllers
+      - metal3
   # heketi_secret
   - apiGroups: ["apps.openshift.io"]
     resources: [deploymentconfigs]

@@ -25,7 +25,7 @@ class ActionModule(Action):
         run = hashlib.sha256(f"{self.play._uuid} {self._task.args.get('previous_run')}".encode()).hexdigest()[:24]
         outcome = once(constants.DEFAULT_LOCAL_TMP, run, self._decide)
         blocked = outcome["verdict"] != "pass"
-        stopping = how_to_stop(self.play, self.task_vars, outcome["at_fault"]) if blocked else {}
+        stopping = how_to_stop(self.play, self._task, self.task_vars, outcome["at_fault"]) if blocked else {}
         return {"run": run, **outcome, "failing": [], "abort": False, **stopping}
 
     def _decide(self) -> dict[str, Any]:

@@ -30,6 +30,11 @@ options:
       - Follow every Machine of this MachineSet, and expect as many as it has replicas.
       - By default, without I(nodes), C(preflight_machine_set).
     type: str
+  count:
+    description:
+      - Follow only so many of the set's Machines, the newest of the last day, and wait until there are that many.
+      - By default C(preflight_machine_count).
+    type: int
   wait:
     description: Seconds to wait for them, up to a day. With 0 it looks once.
     type: int

@@ -34,9 +34,9 @@ def totals():
     rows = recorded()
     verdicts, remedied = list(rows.values()), len(rows.keys() - STATES.keys())
     said = (
-        f"The [recorded run](../tests/compare/{RECORD.name}) has {len(rows)} states, {remedied} of them after a remedy: "
-        f"{verdicts.count('agree')} agree, {verdicts.count('differ')} differ as intended, and "
-        f"{verdicts.count('SURPRISE')} surprise."
+        f"The [recorded run](../tests/compare/{RECORD.name}) has {len(rows)} states, {remedied} of them after a "
+        f"remedy: {verdicts.count('agree')} agree, {verdicts.count('differ')} differ as intended, "
+        f"and {verdicts.count('SURPRISE')} surprise."
     )
     reasons = {}
     for name in (name for name, verdict in rows.items() if verdict == "differ"):

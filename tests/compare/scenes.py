@@ -42,6 +42,10 @@ class Scene(contextlib.ExitStack):
             self.equip(host)
         return "\n".join([*(line for line in text.splitlines() if line not in unset), *self.lines, ""])
 
+    def renames(self, host, name):
+        """/proc/sys is read-only here, and the hostname command refuses an invalid name."""
+        host.run("python3", "-c", "import socket, sys; socket.sethostname(sys.argv[1])", name)
+
     def host_variable(self, host, setting):
         self.lines += [f"[settings_of_{host.replace('-', '_')}]", f"{host} {setting}"]
 

@@ -41,6 +41,7 @@ PROVIDERS = {
     "Azure": {
         "kind": "AzureMachineProviderSpec",
         "location": "westeurope",
+        "resourceGroup": f"{CLUSTER_ID}-rg",
         "vmSize": "Standard_D4s_v3",
         "image": {"offer": "", "resourceID": f"/resourceGroups/{CLUSTER_ID}-rg/images/{CLUSTER_ID}-gen2"},
         "subnet": f"{CLUSTER_ID}-worker-subnet",
@@ -51,10 +52,17 @@ PROVIDERS = {
         "kind": "GCPMachineProviderSpec",
         "region": "europe-west1",
         "zone": "europe-west1-b",
+        "projectID": "lab",
         "disks": [{"boot": True, "image": "projects/rhcos-cloud/global/images/rhcos-418-94-202501221327-0-gcp-x86-64"}],
         **_SECRETS,
     },
-    "VSphere": {"kind": "VSphereMachineProviderSpec", "template": f"{CLUSTER_ID}-rhcos", "numCPUs": 4, **_SECRETS},
+    "VSphere": {
+        "kind": "VSphereMachineProviderSpec",
+        "template": f"{CLUSTER_ID}-rhcos",
+        "numCPUs": 4,
+        "workspace": {"server": "vc.lab.test"},
+        **_SECRETS,
+    },
     "OpenStack": {
         "kind": "OpenstackProviderSpec",
         "cloudName": "openstack",
@@ -74,7 +82,9 @@ PROVIDERS = {
     },
     "Unheard": {"kind": "UnheardMachineProviderSpec", "size": "large"},
 }
-_STATUS = {"AWS": {"aws": {"region": REGION}}, "GCP": {"gcp": {"region": "europe-west1"}}}
+_STATUS = {"AWS": {"aws": {"region": REGION}}, "GCP": {"gcp": {"region": "europe-west1", "projectID": "lab"}}}
+_STATUS["Azure"] = {"azure": {"resourceGroupName": f"{CLUSTER_ID}-rg"}}
+_VCENTERS = {"vsphere": {"vcenters": [{"server": "vc.lab.test"}]}}
 
 
 def install(cluster, platform="AWS", **provider):
@@ -86,12 +96,17 @@ def install(cluster, platform="AWS", **provider):
         the_set,
         machine("worker-0", the_set, "Running", nodeRef={"kind": "Node", "name": "worker-0"}),
         controllers(),
-        manifests.secret("cloud-credentials", NAMESPACE, {"credentials": "the-providers-own-key"}),
+        manifests.secret("cloud-credentials", NAMESPACE, dict.fromkeys(["credentials", "clouds.yaml"], "a-key")),
         *for_node_images(cluster),
     )
     if platform == "BareMetal":
         provisioning = manifest("Provisioning", "provisioning-configuration", spec={"provisioningNetwork": "Disabled"})
-        cluster.apply(provisioning, host("spare-0"), host("worker-0", "provisioned", consumerRef={"name": "worker-0"}))
+        cluster.apply(
+            provisioning,
+            controllers(name="metal3"),
+            host("spare-0"),
+            host("worker-0", "provisioned", consumerRef={"name": "worker-0"}),
+        )
     return the_set
 
 
@@ -109,7 +124,8 @@ def for_node_images(cluster):
 
 def set_platform(cluster, platform, **status):
     changes = {"platform": platform, "platformStatus": {"type": platform, **status}}
-    cluster.patch("Infrastructure", "cluster", {"status": changes})
+    spec = {"platformSpec": {"type": platform, **(_VCENTERS if platform == "VSphere" else {})}}
+    cluster.patch("Infrastructure", "cluster", {"spec": spec, "status": changes})
 
 
 def installed_as(cluster, version):
@@ -146,8 +162,7 @@ def machine(name, owner, phase, age=30 * DAY, **status):
     return merged(item, {"metadata": {"ownerReferences": [reference]}})
 
 
-def controllers(available=1):
-    name = "machine-api-controllers"
+def controllers(available=1, name="machine-api-controllers"):
     spec = manifests.daemon_set(name, NAMESPACE, 1)["spec"]
     return manifest("Deployment", name, NAMESPACE, spec=spec, status={"replicas": 1, "availableReplicas": available})
 

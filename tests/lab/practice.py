@@ -18,6 +18,7 @@ from tests.lab.addresses import LOOPBACK
 from tests.lab.ansible import Controller
 from tests.lab.config_server import PORT, ConfigServer
 from tests.lab.kube import Cluster
+from tests.lab.serving import Relay
 
 INVENTORY_3 = """\
 [masters]
@@ -142,7 +143,7 @@ def machine_set(ansible, cluster):
         machines.machine(f"{machines.SET}-q4zt9", mistaken, "Failed", age=3600, errorMessage=message),
         machines.user_data("worker-user-data", machines.pointer(cluster, pki.Authority("earlier-ca"), source)),
     )
-    with dropping_port(vip, PORT):
+    with dropping_port(vip, PORT), Relay((LOOPBACK, cluster.port), address=vip, port=cluster.port):
         ansible.show(
             "OpenShift 4.18: three more machines of a MachineSet, with no inventory and three faults planted",
             ["cluster_health.user_data_untrusting", "machine_set.machine_failed", "mcs_endpoint.timeout"],

@@ -42,6 +42,7 @@ checks:
     codes: [not_tested, ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed,
       operator_unavailable, operator_degraded, operator_progressing, pool_missing, pool_not_rendered, pool_unsettled,
       no_host_subnets, config_server_ca_expired, config_server_ca_expiring, user_data_untrusting, user_data_unchecked,
+      inventory_of_other_release,
       node_not_synced, sync_unavailable, api_service_unavailable, gluster_pods, gluster_devices_unset,
       gluster_device_missing, gluster_device_unread, gluster_device_in_use, skipped, bad_input, missing_library,
       crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
@@ -54,7 +55,7 @@ checks:
     codes: [ok, controllers_down, paused, selector_mismatch, other_cluster, no_user_data, old_boot_image, set_missing,
       secret_missing, machine_failed, old_failure, machine_stuck, no_provisioning, too_few_hosts, bad_host_selector,
       not_in_cloud, ambiguous_in_cloud, group_dropped, cloud_conflict, no_addresses, over_quota, unusable_settings,
-      login_failed, forbidden, timeout, cloud_error]
+      login_failed, forbidden, timeout, cloud_error, incomplete_spec, approver_disabled, ironic_down]
   boot_config:
     options: [machine_set, ignition_file, node_image, pool, boot_image_version, kubeconfig, context, host, api_key,
       ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy, must_gather, timeout]

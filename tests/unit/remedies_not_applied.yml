@@ -15,7 +15,7 @@ It needs a kubelet, an operator or another controller, and the lab runs none:
   heketi_secret: [stale_deployment_key, deployment_without_key, pod_not_ready, secret_missing, secret_empty,
                   secret_mismatch]
   master_ca: [bootstrap_kubeconfig_missing]
-  machine_set: [controllers_down, paused, no_provisioning]
+  machine_set: [controllers_down, paused, no_provisioning, ironic_down]
 It needs Nova, Glance or NMState, which the lab lacks or stands in for:
   machine_set: [ambiguous_in_cloud, over_quota]
   nodes_config: [bad_network_config]

@@ -9,11 +9,13 @@ from typing import Iterable
 
 # Control characters, line separators, bidirectional overrides, and what XML or UTF-8 cannot carry.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}):[^/\s@]{1,500}@")
 
 
 def inert(value: object, limit: int = 2000) -> str:
     """One bounded line in which escapes and control characters are spelt out instead of obeyed."""
-    text = str(value)
+    # Other programs' errors quote the URLs that they failed on.
+    text = _URL_PASSWORD.sub(r"\1:***@", str(value)[: limit + 1000])
     if len(text) > limit:
         text = text[: limit - 3] + "..."
     return _ACTIVE.sub(lambda match: match.group().encode("unicode_escape").decode(), text)

@@ -191,6 +191,11 @@ class Playbook:
         return self.release >= (3, 10)
 
     @property
+    def creates_node_groups(self) -> bool:
+        """Its scale-ups make the ConfigMap of each group in openshift_node_groups."""
+        return self.release == (3, 11)
+
+    @property
     def refuses_a_chain_as_ca(self) -> bool:
         """In playbooks/init/sanity_checks.yml."""
         return (3, 11, 144) <= self.version < (4,)

@@ -89,7 +89,8 @@ class Request:
     def machine_count(self) -> int:
         count = to_count(self.setting("preflight_machine_count"), "preflight_machine_count", least=1)
         path = None if count else self.nodes_config
-        return count or (nodes_file.host_count(path) if path else 0) or len(self.machine_addresses) or 1
+        single = (address for address in self.machine_addresses if "/" not in address)
+        return count or (nodes_file.host_count(path) if path else 0) or len(set(single)) or 1
 
     @property
     def machine_set(self) -> str | None:

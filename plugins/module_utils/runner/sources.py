@@ -40,6 +40,12 @@ def capture_path(request: Request) -> str | None:
     return value or None
 
 
+def require_live(request: Request, what: str) -> None:
+    """Call this before looking at anything but the cluster and the hosts, or advising how to. `what` is not tested."""
+    if capture_path(request):
+        raise needs_live_cluster(what)
+
+
 def _unvisited(questions: Mapping[str, object], secret: bool) -> Iterator[Visit]:
     return (Visit(host, failure=needs_live_cluster("What only a host can tell", host).finding) for host in questions)
 
@@ -81,9 +87,7 @@ class Sources:
         return utc_now()
 
     def require_live(self, what: str) -> None:
-        """Call this before looking at anything but the cluster and the hosts. `what` is then not tested."""
-        if self.is_capture:
-            raise needs_live_cluster(what)
+        require_live(self._request, what)
 
     def release(self) -> Version | None:
         """If it cannot be read, each check that needs the cluster says why not."""

@@ -9,6 +9,8 @@ from ansible.module_utils.common import validation
 from ...module_utils.core.findings import bad_input
 from ...module_utils.core.text import suggestion
 
+_FORMS = {"int": "a whole number", "float": "a number", "bool": "true or false", "list": "a list", "dict": "a mapping"}
+
 
 def validated(arguments: Mapping[str, Any], spec: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     names = {alias: name for name, option in spec.items() for alias in (name, *option.get("aliases", ()))}
@@ -25,7 +27,10 @@ def _converted(name: str, value: Any, option: Mapping[str, Any]) -> Any:
     try:
         converted = getattr(validation, f"check_type_{option['type']}")(value)
     except (TypeError, ValueError):
-        raise bad_input(f"The option {name} is not a {option['type']}.", "See ansible-doc for its form.") from None
+        raise bad_input(
+            f"The option {name} is not {_FORMS.get(option['type'], 'of the right form')}.",
+            "See ansible-doc for its form.",
+        ) from None
     if option.get("elements"):
         return [str(item) for item in converted]
     if "choices" in option and converted not in option["choices"]:

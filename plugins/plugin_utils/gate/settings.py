@@ -6,7 +6,7 @@ import difflib
 import functools
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Collection, Iterable, Mapping, Sequence
+from typing import Collection, Mapping, Sequence
 
 from ...module_utils.core.documents import parse_document
 from ...module_utils.core.findings import Finding, bad_input, explain
@@ -16,6 +16,8 @@ from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
 from ..adapters.variables import AnsibleInventory
 from .policy import GATE, Policy, parse_policy
 from .registry import full_codes
+
+_KUBECONFIG = "openshift_kubeconfig_path"
 
 
 @dataclass
@@ -73,11 +75,15 @@ def _require_agreement(inventory: AnsibleInventory, hosts: Sequence[str]) -> Non
             )
 
 
-def _misspelt(names: Iterable[str]) -> dict[str, str]:
+def _misspelt(names: Collection[str]) -> dict[str, str]:
     """A site may have preflight_ variables of its own, so only near misses count."""
     known = {name.partition("_")[2]: name for name in _role_variables()}
     strays = [name for name in names if name.lower().startswith("preflight_") and name not in known.values()]
     nearest = {
         name: difflib.get_close_matches(name.lower().partition("_")[2], known, 1, 0.8) for name in sorted(strays)
     }
-    return {name: known[near[0]] for name, near in nearest.items() if near}
+    unread = {name: _KUBECONFIG for name in ("openshift_kubeconfig", "kubeconfig_path") if name in names}
+    return {
+        **({} if _KUBECONFIG in names else unread),
+        **{name: known[near[0]] for name, near in nearest.items() if near},
+    }

@@ -9,6 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
 
+from ...module_utils.core.hostnames import as_address
 from ..gate.policy import GATE
 from .model import PLACEHOLDER, STANDINGS, Json, is_not_tested, results_by_check, worst
 
@@ -16,6 +17,8 @@ T = TypeVar("T")
 
 STRICT = "This warning blocks because preflight_strict is set."
 WAY_OUT = "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:"
+
+MOST_WAIVED_BY_NAME = 3
 
 PROGRAM = "(?:oc|kubectl|ansible|ansible-inventory|ansible-playbook|etcdctl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
@@ -38,7 +41,9 @@ class Story:
     def subject(self) -> str:
         subject, source = self.finding["subject"], self.finding["evidence"].get("source")
         # A flow of the cloud's model may lead to its subject, and then the source is another machine.
-        is_own = isinstance(source, str) and not self.finding["code"].startswith("security_group.")
+        is_own = (
+            isinstance(source, str) and as_address(source) and not self.finding["code"].startswith("security_group.")
+        )
         return f"{subject} ({source})" if is_own and source not in ("", subject) else str(subject)
 
     @property
@@ -168,8 +173,17 @@ def waiver_option(report: Json, found: Sequence[Cause]) -> str | None:
     codes = _distinct(code for cause in found if cause.blocks for code in cause.codes)
     if not codes or any(code.startswith((f"{GATE}.", "inventory.nothing_to_add")) for code in codes):
         return None
-    waivers = [*report["policy"]["waivers"], *({"code": code, "reason": PLACEHOLDER} for code in codes)]
+    waivers = [*report["policy"]["waivers"], *(one for code in codes for one in _waivers(report, code))]
     return f"-e {shlex.quote(json.dumps({'preflight_waive': waivers}))}"
+
+
+def _waivers(report: Json, code: str) -> list[Json]:
+    """A fault of a few of the new hosts is waived for them alone."""
+    findings = (finding for result in report["results"] for finding in result["findings"])
+    subjects = _distinct(finding["subject"] for finding in findings if finding["code"] == code and finding["blocks"])
+    are_some = len(subjects) <= MOST_WAIVED_BY_NAME and set(subjects) < set(report.get("scope", {}).get("hosts", ()))
+    places = [{"host": host} for host in subjects] if are_some else [{}]
+    return [{"code": code, **place, "reason": PLACEHOLDER} for place in places]
 
 
 def waiver_terms(finding: Json) -> str:

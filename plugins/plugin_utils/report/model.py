@@ -42,7 +42,7 @@ def build_report(
     nothing_checked = scope.scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
     blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
     standings = standing_by_check(entries)
-    all_notes = [NOTHING_CHECKED if nothing_checked else None, *scope.notes, *waiver_notes]
+    all_notes = [NOTHING_CHECKED if nothing_checked else None, *scope.notes, *waiver_notes, _waived_doubts(entries)]
     report = {
         "schema_version": SCHEMA_VERSION,
         "verdict": "blocked" if blocked else "pass",
@@ -113,6 +113,16 @@ def stats(report: Json) -> Json:
         "preflight_counts": dict(report["counts"]),
         "preflight_blocking_codes": blocking_codes(report),
     }
+
+
+def _waived_doubts(results: Iterable[Json]) -> str | None:
+    waived = (finding for finding in _findings(results) if "waiver" in finding and finding["status"] == "error")
+    checks = list(dict.fromkeys(finding["code"].partition(".")[0] for finding in waived))
+    return (
+        f"These checks could not tell, and that is waived, so their part is not tested: {', '.join(checks)}."
+        if checks
+        else None
+    )
 
 
 def _findings(results: Iterable[Json]) -> Iterator[Json]:

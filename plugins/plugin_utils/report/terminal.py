@@ -48,7 +48,9 @@ def summary(report: Json) -> str:
 
 def _coverage(report: Json) -> Iterator[str]:
     if report.get("passed"):
-        yield _tagged("PASS", ", ".join(report["passed"]))
+        yield _tagged(
+            "PASS", ", ".join(name + " (in part)" * (name in report["not_tested"]) for name in report["passed"])
+        )
     for checks, finding in untested(report):
         yield _tagged("NOT TESTED ", f"{', '.join(checks)}   {finding['summary']}")
         yield from _passage(Passage([("Fix", finding["remedy"])]))

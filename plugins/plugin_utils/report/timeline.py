@@ -23,7 +23,7 @@ class Changes:
     def lines(self, seen: Observed[Seen]) -> Iterator[str]:
         was_out, self._is_out = self._is_out, isinstance(seen, Finding)
         if isinstance(seen, Finding):
-            yield from () if was_out else [_wrapped(f"No answer: {seen.summary}")]
+            yield from () if was_out else [_wrapped(f"No answer: {seen.summary}")] * seen.name.startswith("api_")
             return
         yield from [f"{seen.now:%H:%M:%S}  The API answers again."] if was_out else ()
         findings = [f for name, one in seen.standings.items() for f in (seen.finding(name), *one.asides)]
@@ -37,13 +37,16 @@ class Changes:
 def ending(result: Result) -> Iterator[str]:
     followed = [finding for finding in result.findings if "timeline" in finding.evidence]
     joined = sum(finding.status is PASS for finding in followed)
-    verdict = "JOINED" if joined and not result.status.blocks else "NOT JOINED"
-    yield f"{verdict}: {joined} of {len(followed)} (times in UTC)" if followed else verdict
+    verdict, count = (
+        ("JOINED", joined) if joined and not result.status.blocks else ("NOT JOINED", len(followed) - joined)
+    )
+    yield f"{verdict}: {count} of {len(followed)} (times in UTC)" if count else verdict
     for finding in sorted(followed, key=lambda finding: finding.subject):
         yield f"\n{finding.subject}"
         for span in finding.evidence["timeline"]:
             spent = "" if span["stage"] == "joined" else duration(timedelta(seconds=span["seconds"]))
-            yield f"  {span['since'][11:19]}  {span['stage']:<17}{spent}".rstrip()
+            day = f", from {span['since'][:10]}" if span["seconds"] >= 86400 else ""
+            yield f"  {span['since'][11:19]}  {span['stage']:<17}{spent}{day}".rstrip()
     for finding in result.findings:
         if finding.status is not PASS:
             yield f"\n{finding.status.value.upper():<6}{result.code(finding)}   {finding.subject}"

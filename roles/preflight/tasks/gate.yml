@@ -1,11 +1,21 @@
 ---
-# Every task runs once, so a large inventory costs no process for each host. The gate logs in to hosts by itself.
+# The tasks run once, so a large inventory costs no process for each host. The gate logs in to hosts by itself.
+# But Ansible decides a run-once task by the play's first host, so where a `when` leaves that one out, all hosts try.
+- name: See whether the first host runs the gate
+  ansible.builtin.assert:
+    that: true
+    quiet: true
+  register: preflight_first_host
+  delegate_to: localhost
+  run_once: true  # noqa: run-once[task]
+  tags: always
+
 - name: Run the checks
   scaleup.preflight.gate:
     previous_run: "{{ preflight_result.run | default('') }}"
   register: preflight_result
   delegate_to: localhost
-  run_once: true  # noqa: run-once[task] (under the free strategy the work is still done once: see once.py)
+  run_once: "{{ preflight_first_host is not skipped }}"  # noqa: run-once[task] (the work is done once: see once.py)
   ignore_errors: false
   tags: always
 
@@ -15,24 +25,29 @@
     aggregate: false
   when: preflight_result.sets_stats
   delegate_to: localhost
-  run_once: true  # noqa: run-once[task]
+  run_once: "{{ preflight_first_host is not skipped }}"  # noqa: run-once[task]
   tags: always
 
-# plugin_utils/gate/stopping.py says when this is the only way.
-- name: End the playbook with an error if failing its hosts would not end it
-  ansible.builtin.meta: end_play
-  when: preflight_result.abort and preflight_has_blocked | mandatory("Preflight blocked the scale-up. See above.")
-  tags: always
-
-# Either way every host of the play fails, and that ends the playbook.
-- name: Stop if the scale-up is blocked
-  ansible.builtin.fail:
+# An error in run_once ends the whole playbook. plugin_utils/gate/stopping.py says when that is the only way.
+- name: Fail the hosts at fault
+  ansible.builtin.fail: &blocked
     msg: Preflight blocked the scale-up. The causes and their fixes are in the summary above.
-  when:
-    - preflight_result.verdict != "pass"
-    - inventory_hostname in preflight_result.failing or not preflight_result.failing
+  when: inventory_hostname in preflight_result.failing
   delegate_to: localhost
-  run_once: "{{ not preflight_result.failing }}"  # noqa: run-once[task]
+  run_once: >-  # noqa: run-once[task]
+    {{ preflight_has_blocked | mandatory("Preflight blocked the scale-up. See above.")
+       if preflight_result.abort | default(false)
+       else preflight_first_host is not skipped and not preflight_result.failing }}
+  any_errors_fatal: true
+  ignore_errors: false
+  tags: always
+
+# Either task fails every host of the play, and that ends the playbook.
+- name: Stop if the scale-up is blocked
+  ansible.builtin.fail: *blocked
+  when: preflight_result.verdict != "pass"
+  delegate_to: localhost
+  run_once: "{{ preflight_first_host is not skipped }}"  # noqa: run-once[task]
   any_errors_fatal: true
   ignore_errors: false
   tags: always

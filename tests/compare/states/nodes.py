@@ -2,7 +2,7 @@
 
 import re
 
-from tests.compare.state import DAMAGE, States
+from tests.compare.state import States
 from tests.lab import addresses, config_server, openshift, pki
 from tests.lab.proxy import Proxy
 
@@ -124,7 +124,11 @@ def network_manager_is_off(scene):
     scene.node.set_service("NetworkManager", False)
 
 
-@state("master_ca.bootstrap_kubeconfig_missing", stops_at="Copy master bootstrap config locally")
+@state(
+    "api_endpoint.kubeconfig_invalid",
+    "master_ca.bootstrap_kubeconfig_missing",
+    stops_at="Copy master bootstrap config locally",
+)
 def no_bootstrap_kubeconfig(scene):
     scene.for_gate["preflight_kubeconfig"] = scene.cluster.kubeconfig(server=scene.cluster.internal_url)
     scene.master.path("/etc/origin/master/bootstrap.kubeconfig").unlink()
@@ -148,7 +152,7 @@ def old_node_never_synced(scene):
     scene.cluster.patch("Node", "node-1", {"metadata": {"annotations": {"node.openshift.io/md5sum": None, "a": "b"}}})
 
 
-@state("inventory.no_masters", stops_at="Initialize")
+@state("inventory.no_masters", stops_at="Set openshift_version")
 def no_masters(scene):
     scene.groups["masters"] = []
     scene.for_gate["preflight_only"] = "inventory"
@@ -176,16 +180,23 @@ def old_kernel_on_rhel_7_6(scene):
     python = scene.line["ansible_python_interpreter"]
     scene.node.write("/usr/local/bin/old-python", f'#!/bin/sh\nexec setarch --uname-2.6 {python} "$@"\n', 0o755)
     scene.host_variable("node-2", "ansible_python_interpreter=/usr/local/bin/old-python")
-    return lambda _: scene.lines.clear()
+    # The playbook asks uname, and the gate reads this file.
+    scene.node.write("/run/osrelease", scene.node.run("setarch", "--uname-2.6", "uname", "-r").stdout)
+    scene.node.run("mount", "--bind", "/run/osrelease", "/proc/sys/kernel/osrelease")
+
+
+@state(enough="Ensure minimum kernel version")
+def newer_kernel_on_rhel_7_6(scene):
+    scene.node.set_release("7.6")
 
 
 @state("node_identity.localhost", stops_at=APPROVAL)
 def node_calls_itself_localhost(scene):
-    scene.node.set_hostname("localhost")
-    return lambda _: scene.node.set_hostname("node-2")
+    scene.renames(scene.node, "localhost")
+    return lambda _: scene.renames(scene.node, "node-2")
 
 
-@state("node_identity.existing_host", differs=DAMAGE, enough=APPROVAL)
+@state("node_identity.existing_host", stops_at=APPROVAL)
 def old_node_under_a_new_alias(scene):
     scene.host_variable("node-2", f"ansible_host={scene.hosts['node-1'].address}")
 

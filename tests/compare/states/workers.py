@@ -75,7 +75,7 @@ def name_contains_a_nodes(scene):
 
 @state("node_identity.invalid_name", stops_at=APPROVAL)
 def underscore_in_the_host_name(scene):
-    scene.worker.run("python3", "-c", "import socket; socket.sethostname('worker_2')")
+    scene.renames(scene.worker, "worker_2")
 
 
 @state("node_requirements.os_unsupported", stops_at=RHEL)
@@ -222,7 +222,7 @@ def backlog_of_requests(scene):
 
 @state("inventory.all_left_out", differs="A policy: the playbook would end well, having added nothing.")
 def limit_leaves_out_the_worker(scene):
-    scene.arguments = ["--limit", "localhost"]
+    scene.groups["workers"], scene.arguments = ["worker-1"], ["--limit", "localhost,workers"]
 
 
 @state("inventory.mixed_versions", differs="A policy: the gate cannot tell which playbook is meant.", enough=ACTIVE)
@@ -235,7 +235,7 @@ def groups_of_both_generations(scene):
 @state("node_identity.duplicate_name", differs=DAMAGE)
 def two_workers_of_one_name(scene):
     scene.groups["new_workers"] = ["worker-2", "worker-3"]
-    scene.hosts["worker-3"].set_hostname("worker-2")
+    scene.renames(scene.hosts["worker-3"], "worker-2")
 
 
 @state("cluster_health.upgrade_in_progress", differs=DAMAGE)

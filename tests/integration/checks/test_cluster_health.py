@@ -4,8 +4,10 @@ import json
 
 import yaml
 
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from tests.integration.kube.tasks import ask
 from tests.lab import manifests, openshift, pki, processes, tools, wire
+from tests.lab.in_process import as_task
 from tests.lab.openshift import MCO, OPERATORS
 
 CLUSTER_ROLE = tools.REPO / "tests/integration/kube/released_clusterrole.yml"
@@ -194,3 +196,17 @@ def test_gluster_needs_its_pods_and_blank_devices(site3, ansible, blank_disk):
 
 def test_a_negative_count_is_refused():
     assert ask("cluster_health", None, new_nodes=-1).codes == ["bad_input"]
+
+
+def test_an_inventory_that_was_not_updated_after_an_upgrade_warns(kube3):
+    def with_release(release):
+        inventory = Inventory({"masters": ["m"], "new_nodes": ["n"]}, {"openshift_release": release})
+        return as_task("cluster_health", {"kubeconfig": kube3.config()}, inventory).verdicts
+
+    assert (with_release("v3.10"), with_release("3.11.146")) == (["warn inventory_of_other_release"], ["pass ok"])
+
+
+def test_a_cluster_without_its_infrastructure_object_is_not_passed_in_silence(kube4):
+    kube4.delete("Infrastructure", "cluster")
+
+    assert told(kube4).codes == ["ok", "not_tested"]

@@ -186,6 +186,36 @@ def test_a_set_without_replicas_has_not_joined(kube4):
     assert told(kube4, machine_set="lab-worker-a").verdicts == ["fail no_machine"]
 
 
+def test_with_a_count_only_new_machines_are_followed_and_awaited(kube4):
+    def subjects(**options):
+        return told(kube4, machine_set="lab-worker-a", **options).said
+
+    joins.machine_set(kube4, 1)
+    kube4.apply(machine("old", "Running", node="worker-0", age=30 * 86400))
+    before = subjects(), subjects(count=1)
+    kube4.apply(machine("new", "Provisioned"))
+
+    assert before == ([("ok", "pass", "old")], [("no_machine", "fail", "lab-worker-a")])
+    assert subjects(count=1) == [("no_request", "fail", "new")]
+
+
+def test_a_failure_of_an_earlier_try_does_not_end_the_wait_for_a_later_machine(kube4):
+    joins.machine_set(kube4, 2)
+    kube4.apply(machine("earlier", "Failed", age=7200), machine("later", "Provisioning", age=20))
+    waiting = told(kube4, machine_set="lab-worker-a")
+    kube4.apply(machine("later", "Running", node="worker-0", age=20))
+
+    assert [finding.evidence["final"] for finding in waiting.findings] == [False, False]
+    assert told(kube4, machine_set="lab-worker-a", wait=3600).codes == ["machine_failed", "ok"]
+
+
+def test_a_machine_that_has_its_host_and_an_error_shows_the_error(kube4):
+    stuck = machine("a", "Provisioning", errorMessage="Image provisioning failed")
+    kube4.apply({**stuck, "spec": {"providerID": "baremetalhost:///a"}})
+
+    assert "Image provisioning failed" in told(kube4, nodes=["a"]).summary
+
+
 def test_the_approvers_cut_off_is_named(kube4):
     kube4.apply(machine("a", "Provisioned"), request(kube4, "ours", "ip-a"), request(kube4, "noise", "worker-9"))
     kube4.clone(CSR, "noise", 110)
@@ -321,7 +351,7 @@ def test_on_3x_the_playbook_needs_only_the_inventory_and_asks_a_host_for_its_nam
     run = ansible.play(WATCH, inventory, preflight_wait=0)
 
     assert run.rc == 2
-    assert "NOT JOINED: 0 of 1" in run.output
+    assert "NOT JOINED: 1 of 1" in run.output
     assert "oc adm certificate approve node-csr-x" in run.output
 
 

@@ -156,3 +156,16 @@ def test_what_only_later_playbooks_repair(hosts, ansible):
     assert told("4.1", "4.1.13") == ["fail swap_unit"]
     host.set_release("8.6")
     assert told("4.11", "4.11.0") == ["pass ok"]
+
+
+def test_a_node_group_that_3_11_has_yet_to_create_goes_by_the_default_ones_mtu(site3, ansible):
+    config = {"node-config.yaml": "networkConfig: {mtu: 1450}"}
+    site3.cluster.apply(manifests.config_map("node-config-compute", "openshift-node", config))
+    site3.hosts["node-3"].set_mtu(1400)
+    inventory = site3.inventory({"openshift_node_group_name": "node-config-gpu"}, new_nodes=["node-2", "node-3"])
+
+    run = ansible.preflight(inventory, preflight_only="node_requirements")
+
+    assert [(f.subject, f.code) for f in run.findings if f.status == "warn"] == [
+        ("node-3", "node_requirements.mtu_too_small")
+    ]

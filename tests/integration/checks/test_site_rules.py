@@ -64,6 +64,7 @@ def told(cluster, *rules):
             "not_met",
         ),
         ({"kind": "ds", "namespace": "site", "field": "status.numberReady"}, {"equals": 4}, {"equals": 0}, "not_met"),
+        ({"kind": "no", "field": "status.capacity.memory"}, {"at_least": 2**34}, {"at_least": 2**35}, "not_met"),
         ({"kind": "machineconfigpool", "field": "spec.paused"}, {"equals": False}, {"equals": "True"}, "not_met"),
         (
             {"kind": "no", "namespace": "x"},
@@ -258,3 +259,14 @@ def test_rules_join_the_gates_summary_waivers_and_reports(cluster, any_ansible):
     ]
     assert [found.subject for found in task.findings] == ["site/cm/freeze", "site/secret/login"]
     assert VALUE not in run.output + task.run.output + "".join(path.read_text() for path in run.report_dir.iterdir())
+
+
+def test_forbidding_a_misspelt_condition_is_no_pass(cluster):
+    def forbidding(condition):
+        return told(cluster, {"kind": "clusteroperator", "name": "dns", "condition": condition, "absent": True})
+
+    assert (forbidding("Degarded").verdicts, forbidding("Degarded").remedy) == (
+        ["error bad_input"],
+        "Did you mean Degraded?",
+    )
+    assert forbidding("Degraded").codes == forbidding("Disabled").codes == ["ok"]

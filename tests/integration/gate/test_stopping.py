@@ -193,3 +193,45 @@ def test_the_recap_blames_the_host_at_fault(small_site, any_ansible, gate):
 
     assert re.findall(r"^(\S+) +:.* failed=1", run.output, re.MULTILINE) == ["worker-3"]
     assert RAN not in run.output
+
+
+ROLE = "scaleup.preflight.preflight"
+FIRST, NOT_FIRST = "inventory_hostname == ansible_play_hosts[0]", "inventory_hostname == 'worker-2'"
+SOME_HOSTS = {
+    "included once": {"tasks": [{"include_role": {"name": ROLE}, "run_once": True}]},
+    "on the first host": {"roles": [{"role": ROLE, "when": FIRST}]},
+    "on another host": {"tasks": [{"import_role": {"name": ROLE}, "when": NOT_FIRST}]},
+    "included on another host": {"tasks": [{"include_role": {"name": ROLE}, "when": NOT_FIRST}]},
+    "included on another host, freely": {
+        "strategy": "free",
+        "tasks": [{"include_role": {"name": ROLE}, "when": NOT_FIRST}],
+    },
+    "on another host, after a loss": {
+        "pre_tasks": [{"fail": {}, "when": "inventory_hostname == 'worker-3'"}],
+        "roles": [{"role": ROLE, "when": NOT_FIRST}],
+    },
+}
+# worker-3 is at fault, which takes no login to see.
+LOCAL = "bystander\n[new_workers]\nworker-2\nworker-3\n[workers]\nworker-3\n[all:vars]\nansible_connection=local\n"
+
+
+@pytest.mark.parametrize("form", SOME_HOSTS)
+def test_a_block_holds_when_the_host_at_fault_does_not_run_the_role(any_ansible, form):
+    play = yaml.safe_dump([{"hosts": "all", "gather_facts": False, **SOME_HOSTS[form]}])
+
+    run = any_ansible.play(play + SCALEUP + ELSEWHERE, LOCAL, preflight_only="inventory", preflight_strict=True)
+
+    assert (run.output.count("Preflight BLOCKED"), run.rc != 0, RAN in run.output) == (1, True, False)
+
+
+def test_a_when_on_the_playbook_switches_it_off_only_if_it_is_false_for_all_hosts(any_ansible):
+    playbook = f"{PLAYBOOK}  when: run_gate | default(false) | bool\n{SCALEUP}"
+    for_some = f"{LOCAL}[new_workers:vars]\nrun_gate=true\n"
+
+    off, passed, blocked = (
+        any_ansible.play(playbook, inventory, preflight_only="inventory", preflight_strict=strict)
+        for inventory, strict in ((LOCAL, True), (for_some, False), (for_some, True))
+    )
+
+    assert [(run.rc, run.output.count(RAN)) for run in (off, passed, blocked)] == [(0, 2), (0, 2), (2, 0)]
+    assert [run.output.count("Preflight PASSED") for run in (off, passed)] == [0, 1]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.lab import wire
 from tests.lab.in_process import BY_NAME
+from tests.lab.machines import NODES_CONFIG
 
 # Any other spelling of the controller's Python makes Ansible pack the module and start it.
 OTHER_PYTHON = {"ansible_python_interpreter": "/.{{ ansible_playbook_python }}"}
@@ -104,18 +105,21 @@ def test_each_module_answers_as_its_check_does_in_the_controllers_process(steady
     config = steady4.config()
     (any_ansible.dir / "beside-the-playbook").write_text(json.dumps(config))
     any_ansible.cwd, any_ansible.time_limit = any_ansible.home, 300
+    (any_ansible.dir / "nodes-config.yaml").write_text(NODES_CONFIG)
+    needs = {
+        "join_status": {"nodes": ["worker-0"], "wait": 0},
+        "nodes_config": {"path": "nodes-config.yaml"},
+        "security_group": {"provider": "openstack", "cloud": "absent", "target": "127.0.0.1", "sources": ["127.0.0.2"]},
+        "site_rules": {"rules": [{"kind": "co", "condition": "Available"}]},
+    }
     tasks = []
     for name in ["join_status", *(name for name, check in BY_NAME.items() if check.is_module)]:
-        given = {} if name == "security_group" else {"kubeconfig": "beside-the-playbook"}
+        given = {**({} if name == "security_group" else {"kubeconfig": "beside-the-playbook"}), **needs.get(name, {})}
         task = {f"scaleup.preflight.{name}": given, "ignore_errors": True}
         tasks += [
             {**task, "register": "here"},
             {**task, "register": "packed", "vars": OTHER_PYTHON},
-            {
-                "assert": {
-                    "that": ["here.findings == packed.findings", "'kubeconfig_missing' not in here.findings[0].code"]
-                }
-            },
+            {"assert": {"that": ["here.msg == packed.msg", "'kubeconfig_missing' not in here.findings[0].code"]}},
         ]
     play = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
 

@@ -107,6 +107,8 @@ def test_a_node_image_without_the_managed_secret_would_use_plain_http(cluster):
         ("https://api-int.other.test:22623/config/worker", ["fail wrong_address"]),
         ("https://{name}:6443/config/worker", ["fail wrong_address"]),
         ("http://{name}:22623/config/worker", ["fail wrong_address"]),
+        ("{name}:22623/config/worker", ["fail not_ignition"]),
+        ("htps://{name}:22623/config/worker", ["fail not_ignition"]),
         ("https://{name}:8623/config/worker", ["warn wrong_address"]),
         ("https://{name}:22623/worker?key=" + USER_KEY, ["fail wrong_path"]),
         ("https://{name}:22623/config/wroker", ["fail pool_missing"]),
@@ -143,6 +145,9 @@ def test_a_file_from_before_a_rotation_warns_while_its_ca_is_in_the_bundle_and_t
         ("2.2.0", "append", "4.18", ["fail spec_unreadable"]),
         ("3.1.0", "append", None, ["fail no_source"]),
         ("3.2", "merge", None, ["fail not_ignition"]),
+        ("3.9.0", "merge", None, ["fail spec_unreadable"]),
+        ("3.4.0-experimental", "merge", None, ["fail spec_unreadable"]),
+        ("3.6.0-experimental", "merge", None, ["warn spec_unreadable"]),
     ],
 )
 def test_a_files_spec_must_be_one_that_the_image_reads(cluster, of_file, version, key, image, verdicts):
@@ -219,3 +224,20 @@ def test_the_printed_command_extracts_a_pointer_config_that_passes(cluster, of_f
 
     assert [one.codes[0] for one in told] == list(faulty)
     assert of_file((tmp_path / "userData").read_text()).codes == ["ok"]
+
+
+@pytest.mark.parametrize("fault", [{"ca": OTHER_CA}, {"source": "https://api-int.stage.test:22623/config/worker"}])
+def test_the_printed_command_mends_a_sets_secret_on_a_cluster_that_never_rotated_its_ca(cluster, tmp_path, fault):
+    cluster.apply(user_data("worker-user-data", pointer(cluster, **fault)))
+
+    (blocked,) = (told for told in role(ALL, cluster, machine_set=SET) if told.blocks)
+    with_oc(command_in(blocked.remedy), cluster.kubeconfig(), tmp_path)
+
+    assert faults(role(ALL, cluster, machine_set=SET)) == []
+
+
+@pytest.mark.parametrize("fault", [{"ca": OTHER_CA}, {"source": "https://api-int.stage.test:22623/config/worker"}])
+def test_a_faulty_managed_secret_is_its_operators_to_mend(cluster, fault):
+    cluster.apply(user_data("worker-user-data-managed", pointer(cluster, **fault)))
+
+    assert command_in(task("boot_config", cluster, node_image=True).remedy).endswith("clusteroperator machine-config")

@@ -64,6 +64,8 @@ def test_without_a_set_a_person_must_approve_but_a_named_one_blocks(cluster):
         ("Deployment", "machine-api-controllers", {"status": {"availableReplicas": 0}}, "controllers_down"),
         ("Secret", "worker-user-data", {"data": {"userData": None}}, "secret_missing"),
         ("Secret", "cloud-credentials", {"data": None}, "secret_missing"),
+        ("Secret", "cloud-credentials", {"data": {"credentials": None, "aws_access_key_id": "YQ=="}}, "secret_missing"),
+        ("MachineSet", SET, {"spec": {"template": {"spec": {"providerSpec": {"value": None}}}}}, "incomplete_spec"),
     ],
 )
 def test_what_stops_a_named_set_only_warns_when_none_is_named(cluster, kind, name, changes, code):
@@ -87,6 +89,11 @@ def test_a_set_without_user_data_would_boot_blank(cluster):
         ("AWS", {"labels": {"machine.openshift.io/cluster-api-cluster": "old-9q4zt"}}, "warn"),
         ("OpenStack", {"labels": {"machine.openshift.io/cluster-api-cluster": "old-9q4zt"}}, "fail"),
         ("GCP", {"region": "us-east1"}, "warn"),
+        ("GCP", {"zone": "us-east1-b"}, "warn"),
+        ("GCP", {"projectID": "other"}, "warn"),
+        ("AWS", {"placement": {"availabilityZone": "us-west-2a"}}, "warn"),
+        ("Azure", {"resourceGroup": "old-9q4zt-rg"}, "warn"),
+        ("VSphere", {"workspace": {"server": "vc.other.test"}}, "warn"),
     ],
 )
 def test_a_set_copied_from_another_cluster_blocks_where_its_machines_cannot_join(cluster, platform, copy, verdict):
@@ -112,6 +119,7 @@ def test_a_machine_that_failed_on_the_present_spec_blocks_until_the_remedy_is_fo
     ("machine", "why"),
     [
         (failed(owner=machines.machine_set(keyName="removed-since")), "has changed"),
+        (failed(owner=machines.machine_set(spotMarketOptions={})), "has changed"),
         (failed(errorMessage="Can't find created instance."), "was deleted"),
         (
             failed(conditions=[{"type": "InstanceExists", "status": "False", "reason": "InstanceMissing"}]),
@@ -234,6 +242,37 @@ def test_bare_metal_needs_its_provisioning_object_and_a_selector_that_the_provid
     cluster.delete("Provisioning", "provisioning-configuration")
 
     assert told(cluster).verdicts == ["fail no_provisioning", "fail bad_host_selector"]
+
+
+def test_bare_metal_needs_ironic_and_something_to_install(cluster):
+    machines.install(cluster, "BareMetal", customDeploy=None, image={"url": "http://a/b.qcow2", "checksum": "1"})
+    with_an_image = told(cluster)
+    cluster.apply(machines.machine_set("BareMetal", customDeploy=None), machines.controllers(0, "metal3"))
+
+    assert (with_an_image.codes, told(cluster).verdicts) == (["ok"], ["fail ironic_down", "fail incomplete_spec"])
+
+
+def test_a_password_in_a_hosts_error_is_masked(cluster):
+    machines.install(cluster, "BareMetal")
+    cluster.apply(machines.host("spare-0", error="cannot reach redfish://admin:hunter2@bmc-0/redfish/v1"))
+
+    assert "redfish://admin:***@bmc-0" in told(cluster).summary
+
+
+@pytest.mark.parametrize(
+    ("config", "verdicts"),
+    [
+        ("nodeClientCert: {disabled: true}", ["warn approver_disabled"]),
+        ("nodeClientCert: {}", []),
+        ("[", []),
+        ("a", []),
+    ],
+)
+def test_an_approver_that_is_switched_off_warns(cluster, config, verdicts):
+    namespace = "openshift-cluster-machine-approver"
+    cluster.apply(manifests.config_map("machine-approver-config", namespace, {"config.yaml": config}))
+
+    assert problems(told(cluster)) == verdicts
 
 
 def test_the_first_cluster_role_still_passes_and_the_present_one_lacks_only_the_credentials(cluster):

@@ -4,12 +4,8 @@ import itertools
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
-from ansible_collections.scaleup.preflight.plugins.module_utils.sources.hosts.questions import Visit
-from ansible_collections.scaleup.preflight.plugins.plugin_utils.adapters.probe_command import ProbeCommand
-from tests.integration.machines.runs import PATIENT
+from tests.integration.machines.runs import PATIENT, from_probe_host
 from tests.lab import addresses, machines, manifests, openshift, pki
-from tests.lab.in_process import as_role
 from tests.lab.machines import NODES_CONFIG, SET, USER_KEY, pointer, user_data
 from tests.lab.sites import Site4
 
@@ -23,17 +19,10 @@ def site(cluster, hosts):
 
 @pytest.fixture
 def probed(site):
-    """What api_endpoint and mcs_endpoint tell. The probe runs on the host, without the way there by ssh."""
-
-    def visit(questions, _):
-        for name, asked in questions.items():
-            command = ProbeCommand(asked, 2 * PATIENT)
-            yield Visit(name, command.answers(site.hosts[name].run("sh", "-c", command.text(None)).stdout))
-
     def run(host="bastion", timeout=PATIENT):
-        named = {"machine_set": SET, "kubeconfig": str(site.kubeconfig), "probe_host": host, "timeout": timeout}
-        inventory = Inventory({"all": ["bastion", "worker-1"]}, {f"preflight_{n}": value for n, value in named.items()})
-        return as_role(["api_endpoint", "mcs_endpoint"], inventory, visit)
+        return from_probe_host(
+            ["api_endpoint", "mcs_endpoint"], site, machine_set=SET, probe_host=host, timeout=timeout
+        )
 
     return run
 
@@ -82,6 +71,16 @@ def test_api_int_must_be_in_the_machines_dns_unless_they_call_a_virtual_ip(site,
     assert (verdicts(by_name), verdicts(probed())) == (["fail no_dns"] * 2, ["pass ok"] * 2)
 
 
+def test_a_pool_that_does_not_exist_is_told_once(site):
+    site.cluster.apply(user_data("worker-user-data-managed", pointer(site.cluster, pool="gpu")))
+
+    together = from_probe_host(["cluster_health", "boot_config", "mcs_endpoint"], site, machine_set=SET)
+    (alone,) = from_probe_host(["mcs_endpoint"], site, machine_set=SET)
+
+    assert [told.codes for told in together if told.blocks] == [["pool_missing"]]
+    assert (alone.codes, "pointer config" in alone.remedy) == (["unknown_pool"], True)
+
+
 def test_one_bad_server_of_three_blocks(site, probed, monkeypatch):
     answers = itertools.cycle([200, 200, 500])
     monkeypatch.setattr(site.config_server, "answer", lambda _: (next(answers), {}, b""))
@@ -108,6 +107,9 @@ def test_after_a_rotation_the_server_must_present_what_ignition_accepts(site, pr
 
     assert presenting(openshift.root_ca().issue("server", names=[addresses.API_INT])) == ["fail certificate_untrusted"]
     assert presenting(renewed.issue(addresses.API_INT)) == ["fail certificate_wrong_name"]
+    assert presenting(renewed.issue("server", names=[addresses.API_INT], days=pki.EXPIRED)) == [
+        "fail certificate_out_of_date"
+    ]
     assert presenting(renewed.issue("server", names=[addresses.API_INT])) == ["pass ok"]
 
 

@@ -37,6 +37,18 @@ def test_editing_a_set(cluster, tmp_path):
     assert (changes, problems(of_set(cluster))) == ({}, [])
 
 
+@applies("machine_set.incomplete_spec")
+def test_giving_a_bare_metal_set_something_to_install(cluster, tmp_path):
+    machines.install(cluster, "BareMetal", customDeploy=None)
+    value = {"customDeploy": {"method": "install_coreos"}}
+
+    blocked = of_set(cluster)
+    change = {"spec": {"template": {"spec": {"providerSpec": {"value": value}}}}}
+    edited_with_oc(blocked.remedy, change, cluster.kubeconfig(), tmp_path)
+
+    assert (blocked.codes, of_set(cluster).codes) == (["incomplete_spec"], ["ok"])
+
+
 @applies("machine_set.set_missing", "boot_config.set_missing", "cluster_health.set_missing")
 @pytest.mark.parametrize("check", ["machine_set", "boot_config"])
 def test_taking_the_suggested_set(cluster, check):

@@ -29,6 +29,8 @@ def test_a_dead_4x_worker_gives_way_to_a_host_of_its_name(operator4, site4):
     operator4.groups["new_workers"] = ["worker-1"]
     assert operator4.gate() == ["node_identity.already_a_node"]
     operator4.run("node_identity.already_a_node")
+    assert operator4.gate("cluster_health") == ["cluster_health.operator_degraded"]
+    assert "wait until the operator has noticed" in operator4.told("cluster_health.operator_degraded").remedy
     cluster.apply(*map(openshift.operator, ("machine-config", "network")))
     assert operator4.gate() == []
 
@@ -42,11 +44,12 @@ def test_a_dead_3x_infra_node_with_gluster(operator3, site3, blank_disk):
     lose(site3, "node-1")
     cluster.set_condition("Pod", "glusterfs-storage-node-1", "Ready", False, "glusterfs")
 
-    assert "cluster_health.gluster_pods" in operator3.gate()
+    assert operator3.gate() == ["cluster_health.gluster_pods", "playbook_needs.no_login"]
+    assert operator3.told("playbook_needs.no_login").remedy.count("gone for good") == 1
     listed = operator3.run("cluster_health.gluster_pods")
     assert "make the group list exactly the gluster hosts" in operator3.told("cluster_health.gluster_pods").remedy
     assert "glusterfs-storage-node-1" in listed
-    operator3.groups["glusterfs"].remove("node-1")
+    operator3.delist("playbook_needs.no_login")
     assert operator3.gate() == []
 
 
@@ -57,12 +60,20 @@ def test_the_first_master_with_its_cas(operator3, site3, tmp_path):
     shutil.copytree(site3.ca_dir, tmp_path / "backup")
     site3.etcd.kill("master-0")
     lose(site3, "master-0")
+    cluster.apply(manifests.daemon_set("sync", "openshift-node", 5, available=4))
 
     assert {code.partition(".")[2] for code in operator3.gate()} == {"host_unreachable"}
     assert operator3.last.output.count("If the host is gone for good") == 1
     operator3.delist("master_ca.host_unreachable")
 
-    assert operator3.gate() == ["control_plane.node_not_ready", "etcd_ca.missing", "master_ca.file_missing"]
+    assert operator3.gate() == [
+        "cluster_health.sync_unavailable",
+        "control_plane.node_not_ready",
+        "etcd_ca.missing",
+        "master_ca.file_missing",
+    ]
+    assert "master-0" in operator3.told("cluster_health.sync_unavailable").summary
+    assert "not_in_inventory" not in operator3.last.output
     for code in ("control_plane.node_not_ready", "etcd_health.member_unhealthy", "master_ca.file_missing"):
         operator3.run(code)
     missing = operator3.told("etcd_ca.missing")

@@ -49,6 +49,11 @@ AWAITS_FIVE = {
 }
 
 
+def crashing(*kinds):
+    said = '{} "/ovn/ovnkube" rollout is not making progress - pod ovnkube-{} is in CrashLoopBackOff State'
+    return {**HUNG, "message": "\n".join(said.format(kind, number) for number, kind in enumerate(kinds))}
+
+
 def operator(name, **troubles):
     """Each trouble is the rest of a condition that is not as it should be."""
     well = {"Available": True, "Degraded": False, "Progressing": False}
@@ -84,6 +89,9 @@ def test_only_the_operators_that_a_join_needs_block(name, trouble, machines, ver
         (operator("machine-config", Degraded={"reason": "MachineConfigServerFailed"}), ["worker"], "fail"),
         (operator("network", Degraded=HUNG), ["worker"], "warn"),
         (operator("network", Degraded=HUNG), [], "fail"),
+        (operator("network", Degraded=crashing("DaemonSet")), ["worker"], "warn"),
+        (operator("network", Degraded=crashing("DaemonSet", "DaemonSet")), ["worker"], "fail"),
+        (operator("network", Degraded=crashing("Deployment")), ["worker"], "fail"),
         (operator("network", Degraded=HUNG, Progressing=AWAITS_FIVE), ["worker"], "fail"),
         (operator("network", Degraded={"reason": "ApplyOperatorConfig"}), ["worker"], "fail"),
         (operator("etcd", Degraded={"reason": "EtcdMembers_UnhealthyMembers"}), ["worker"], "fail"),

@@ -156,3 +156,13 @@ def test_an_etcd_run_needs_each_host_to_be_master_and_node_or_neither(groups, ho
 
 def test_a_master_that_is_a_node_may_join_etcd():
     assert told(new_nodes=[], etcd=["m1"], new_etcd=["m2"]).verdicts == ["pass ok"]
+
+
+def test_a_new_host_that_misses_the_variables_of_osev3_blocks_for_that_one_cause():
+    unset = dict.fromkeys(HEALTHY)
+
+    left_out = told(unset, by_host={"m1": HEALTHY, "m2": HEALTHY}, OSEv3=["m1", "m2", "n1"])
+
+    assert left_out.said == [("variable_unset", "fail", "n2"), ("not_in_osev3", "warn", "n2")]
+    assert {finding.remedy for finding in left_out.findings} == {"List its group under [OSEv3:children]."}
+    assert told(OSEv3=["m1", "m2", "n1"]).verdicts == ["warn not_in_osev3"]

@@ -203,7 +203,7 @@ def test_a_certificate_kept_under_a_reused_name(site, release, run, kept, kept_f
     told = site.ask("master_ca", release=release, **run)
 
     assert told.verdicts == [verdict]
-    assert (f"move the folder /etc/origin/generated-configs/{path.parent.name} away" in told.text) == told.blocks
+    assert (f"-T /etc/origin/generated-configs/{path.parent.name} " in told.text) == told.blocks
 
 
 @pytest.mark.parametrize(

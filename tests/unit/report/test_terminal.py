@@ -40,6 +40,19 @@ def test_the_verdict_then_each_cause_once_then_the_way_out():
     ]
 
 
+def test_the_printed_waiver_names_the_hosts_if_only_some_of_the_new_ones_are_at_fault():
+    def option(*hosts):
+        return summary(report_of(timeout(4), scope={"hosts": hosts})).splitlines()[-1]
+
+    assert ('"host": "worker-4"' in option("worker-4", "worker-5"), "host" in option("worker-4")) == (True, False)
+
+
+def test_a_waived_doubt_is_said_to_be_untested():
+    doubt = result("csr_backlog", finding("api_timeout", ERROR))
+
+    assert "is not tested: csr_backlog." in summary(report_of(doubt, waivers=(Waiver("csr_backlog", "CHG-1"),)))
+
+
 def test_the_most_serious_cause_comes_first():
     assert [line.split()[0] for line in headings(summary(incident()))] == [
         "FAIL",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Mapping, Sequence
 
 from ...core.certificates import parse_bundle
-from ...core.findings import Finding, Observed, Stop, bad_input, for_each, observe
+from ...core.findings import Finding, Observed, bad_input, for_each, observe
 from ...core.urls import checked_url
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -51,9 +51,7 @@ class Inputs:
 
 def inputs(request: Request) -> Inputs:
     if not request.task_host and request.scaleup.does(MACHINE):
-        if not request.probe_host:
-            raise Stop(probe_host.no_probe_host("the API"))
-        return Inputs([request.probe_host], None, False, None, bootstraps=False, is_probe_host=True)
+        return Inputs([probe_host.named(request, "the API")], None, False, None, bootstraps=False, is_probe_host=True)
     options, url = request.options, request.options.get("url")
     hosts = request.subjects(request.scaleup.new_nodes)
     return Inputs(

@@ -66,7 +66,8 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     seen = Seen(
         configs,
         hosts=[name, *config_server_addresses(infrastructure)],
-        bundle=observe(lambda: user_data.read_bundle(cluster)),
+        trust=observe(lambda: user_data.read_trust(cluster, (), is_named=True, boot_config_runs=True)),
+        release=release,
         wanted_pool=given.boot.chosen_pool,
         is_named=given.boot.is_named,
         now=cluster.transport.now,

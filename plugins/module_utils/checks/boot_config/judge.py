@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Iterable, Iterator, Mapping, Sequence
 
-from ...core.certificates import Certificate
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else, skip
+from ...core.text import inert
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT
-from ...core.versions import dotted
-from ...playbooks.rhcos import is_spec_2, reads_spec
+from ...core.versions import Version, dotted
+from ...playbooks.rhcos import is_spec_2, newest_spec, reads_spec
 from ..cluster_health.openshift4 import CA_EXPIRED, CA_EXPIRING, USER_DATA_STALE, Trust, trust
-from ..common.boot import MANAGED
+from ..common.boot import EXTRACT, MANAGED, renewal
 from ..common.boot_image import BootImage
 from ..common.pointer_config import PLAIN_PORT, Pointer, Server
 
-_AFRESH = (
-    "Start from the cluster's own, and add your changes to that. Run: "
-    f"oc extract -n openshift-machine-api secret/{MANAGED} --keys=userData --to=."
-)
+_AFRESH = f"Start from the cluster's own, which this saves as userData, and add your changes. Run: {EXTRACT} --to=."
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{title} has spec {spec} and leads to {url}{trusting}.")
@@ -65,8 +62,8 @@ OTHER_POOL = CODES.add(
 FILE_STALE = CODES.add(
     "file_untrusting",
     FAIL,
-    "{title} does not trust the config server's present CA, so Ignition would retry for ever. It is from before a "
-    "rotation, or from an earlier cluster of this name.",
+    "{title} does not trust the config server's present CA, so Ignition would retry for ever. It names no CA, or is "
+    "from before a rotation or from an earlier cluster of this name.",
     _AFRESH,
     note=USER_DATA_STALE.note,
 )
@@ -75,8 +72,12 @@ SPEC = CODES.add(
     FAIL,
     "{title} has spec {spec}, which Ignition on the boot image of {image} ({basis}) cannot read.",
     "{fix} If the image is of another release, set preflight_boot_image_version.",
-    note="Warns when the image's release is only inferred.",
+    note="Warns when the image's release is only inferred, and for an experimental spec that may still be read.",
 )
+TOO_NEW = SPEC.reworded(
+    "{title} has spec {spec}, which no boot image up to {release} reads.", "Set ignition.version to {newest}."
+)
+EXPERIMENTAL = TOO_NEW.reworded("{title} has an experimental spec, which Ignition refuses once {spec} is released.")
 NO_MANAGED = CODES.add(
     "no_managed_secret",
     WARN,
@@ -102,7 +103,8 @@ class Seen:
 
     configs: Sequence[Observed[Config]]
     hosts: Sequence[str]
-    bundle: Observed[Sequence[Certificate]]
+    trust: Observed[Trust]
+    release: Version
     wanted_pool: str | None
     is_named: bool
     now: datetime
@@ -111,7 +113,7 @@ class Seen:
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     for config in seen.configs:
-        for found in if_known(config, partial(_verdict, seen)):
+        for found in if_known(config, lambda one: (_for_its_place(one.pointer, f) for f in _verdict(seen, one))):
             if found.name in seen.told_by:
                 yield skip(f"Its fault is told by {seen.told_by[found.name]}.").finding
             else:
@@ -119,12 +121,19 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
                 yield found.only_warning(not seen.is_named and found.status is FAIL)
 
 
+def _for_its_place(pointer: Pointer, found: Finding) -> Finding:
+    """The declared remedies are for a file."""
+    return (
+        found if pointer.is_file else replace(found, remedy=found.remedy.replace(_AFRESH, inert(renewal(pointer.name))))
+    )
+
+
 def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
     pointer = config.pointer
     server, evidence = pointer.server, {"title": pointer.title, "spec": dotted(pointer.spec or (0,))}
     if pointer.problem:
         return [NOT_IGNITION.about(pointer.name, title=pointer.title, problem=pointer.problem)]
-    of_spec = list(_spec(config))
+    of_spec = list(_spec(config, seen.release))
     if not server:
         return [*of_spec, _without_server(pointer)]
     problems = [*of_spec, *_server(pointer, server, config, seen)]
@@ -144,9 +153,15 @@ def _without_server(pointer: Pointer) -> Finding:
     return NO_SOURCE.about(pointer.name, title=pointer.title, why=why)
 
 
-def _spec(config: Config) -> Iterator[Finding]:
+def _spec(config: Config, release: Version) -> Iterator[Finding]:
     pointer, image = config.pointer, config.image
-    if isinstance(image, Finding):
+    own = {"title": pointer.title, "spec": dotted(pointer.spec), "newest": dotted(newest_spec(release))}
+    is_newer = isinstance(image, BootImage) and image.release > release
+    if pointer.is_experimental:
+        yield EXPERIMENTAL.about(pointer.name, **own).only_warning(not reads_spec(release, pointer.spec))
+    elif not (is_spec_2(pointer.spec) or is_newer or reads_spec(release, pointer.spec)):
+        yield TOO_NEW.about(pointer.name, release=dotted(release), **own)
+    elif isinstance(image, Finding):
         yield image
     elif image and not reads_spec(image.release, pointer.spec):
         versions = {"spec": dotted(pointer.spec), "image": dotted(image.release)}
@@ -177,22 +192,23 @@ def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Ite
     elif config.has_pool is not True:
         yield config.has_pool or POOL_MISSING.about(name, title=title, pool=server.pool)
     elif server.pool == "master" != seen.wanted_pool:
-        yield OTHER_POOL.reworded(OTHER_POOL.summary, status=FAIL).about(
+        yield OTHER_POOL.reworded(OTHER_POOL.summary, "Ask for /config/{wanted} in it.", FAIL).about(
             name, title=title, pool=server.pool, wanted=seen.wanted_pool or "worker"
         )
     elif seen.wanted_pool not in (None, server.pool, *config.roles):
         yield OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
     if server.scheme == "https":
-        yield from if_known(seen.bundle, partial(_trust, pointer, seen.now))
+        yield from if_known(seen.trust, partial(_trust, pointer, seen.now))
 
 
-def _trust(pointer: Pointer, now: datetime, bundle: Sequence[Certificate]) -> Iterator[Finding]:
+def _trust(pointer: Pointer, now: datetime, known: Trust) -> Iterator[Finding]:
+    bundle = known.bundle
     if not bundle or pointer.authorities is None:
         why = f"{pointer.name} gets its CA from elsewhere." if bundle else "the cluster shows no CA for it."
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
         yield not_tested("Whether Ignition trusts the config server", why, how, pointer.name)
         return
-    for found in trust(Trust(bundle, {pointer.name: pointer.authorities}), now):
+    for found in trust(replace(known, user_data={pointer.name: pointer.authorities}), now):
         is_of_file = pointer.is_file and found.name == USER_DATA_STALE.name
         yield (
             FILE_STALE.about(pointer.name, title=pointer.title).only_warning(found.status is WARN)

@@ -8,7 +8,7 @@ from typing import Mapping, Sequence
 
 from ...core.findings import CONTROLLER, Stop, for_each, observe, skip, split
 from ...core.values import to_count
-from ...core.versions import dotted
+from ...core.versions import dotted, parse_version
 from ...playbooks.gluster import Gluster, growing
 from ...playbooks.releases import LAST_3X, Playbook
 from ...playbooks.scaleup import KINDS_3X, MACHINE, MASTER, NODE, WORKER, ScaleupKind
@@ -78,6 +78,7 @@ def _join(request: Request) -> Join:
         machines=MACHINE in kinds_,
         masters=MASTER in kinds_,
         is_3x=None if either else any(kind in KINDS_3X for kind in kinds_),
+        named_release=parse_version(request.setting("openshift_release")) if scaleup.is_3x else None,
     )
 
 
@@ -136,6 +137,7 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
         version=basics.cluster_version(cluster) or {},
         operators=observe(lambda: read_operators(cluster)),
         network=observe(lambda: basics.network(cluster)),
+        has_infrastructure=bool(basics.infrastructure(cluster)),
         pools=for_each(names, partial(pools.read_pool, cluster)),
         trust=trust,
         now=cluster.transport.now,
@@ -153,6 +155,7 @@ def _three(given: Inputs, cluster: Cluster) -> Cluster3:
     return Cluster3(
         sync=observe(lambda: cluster.get(DAEMON_SETS, "sync", "openshift-node")),
         api_services=observe(api_services),
+        shown_release=basics.release(cluster),
         gluster=[observe(partial(pods, gluster)) for gluster in given.gluster],
     )
 

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import chain
 from typing import Iterable, Iterator, Mapping, Sequence
 
-from ...core.findings import ERROR, PASS, Codes, Finding, Observed, if_known, known, or_else
-from ...core.versions import dotted
+from ...core.findings import ERROR, PASS, Codes, Finding, Observed, if_known, known, not_tested, or_else
+from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
 from ...sources.kube.objects import Node, Object, Pod
@@ -39,6 +39,7 @@ class Join:
     machines: bool = False
     masters: bool = False
     is_3x: bool | None = None
+    named_release: Version | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Cluster4:
     version: Object
     operators: Observed[Listing[list[Operator]]]
     network: Observed[Object]
+    has_infrastructure: bool
     pools: Mapping[str, Observed[Pool | None]]
     trust: Observed[four.Trust] | None
     now: datetime
@@ -55,6 +57,7 @@ class Cluster4:
 class Cluster3:
     sync: Observed[Object | None]
     api_services: Observed[Listing[list[three.ApiService]]]
+    shown_release: Version | None
     gluster: Sequence[Observed[tuple[three.GlusterPods, Listing[list[Pod]]]]]
 
 
@@ -99,6 +102,9 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     )
     yield from if_known(seen.operators, lambda all_: absent_operators(all_.value, is_hosted=not seen.pools))
     yield from if_known(seen.network, lambda network: four.host_subnets(network, len(nodes), join.count))
+    if not seen.has_infrastructure:
+        why = "there is no infrastructure.config/cluster with a status."
+        yield not_tested("What depends on the platform", why, "Run: oc describe infrastructure cluster")
     for name, pool in seen.pools.items():
         yield from if_known(pool, partial(judge_pool, name, state.playbook.release, join.machines))
     if seen.trust:
@@ -106,7 +112,9 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
 
 
 def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:
-    nodes = state.nodes.value
+    nodes, named, shown = state.nodes.value, join.named_release, seen.shown_release
+    if named and shown and named[:2] != shown:
+        yield three.OTHER_RELEASE.about("inventory", named=dotted(named), release=dotted(shown))
     yield from if_known(seen.sync, lambda sync: three.sync(nodes, sync, join.hosts, join.masters, state.playbook))
     yield from if_known(seen.api_services, lambda s: chain(s.complaints(), three.api_services(s.value, join.masters)))
     for gluster, pods in map(known, seen.gluster):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Iterator, Sequence
 
-from ...core.findings import ERROR, FAIL, Codes, Finding
+from ...core.findings import ERROR, FAIL, WARN, Codes, Finding
+from ...core.text import few
 from ...playbooks.releases import Playbook
 from ...sources.kube.objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
 
@@ -28,6 +29,13 @@ SYNC_DOWN = CODES.add(
     "The DaemonSet openshift-node/sync {state}.",
     "Repair or delete the nodes on which it is not running. Run: oc -n openshift-node get pods -o wide",
     note="Some pods unavailable only warns for a node scale-up; a master scale-up waits for all of them.",
+)
+OTHER_RELEASE = CODES.add(
+    "inventory_of_other_release",
+    WARN,
+    "openshift_release is {named}, but the cluster runs {release}. The playbook would refuse that, or give the new "
+    "hosts that release's packages and images.",
+    "Set openshift_release={release}, and bring openshift_image_tag and openshift_pkg_version in line.",
 )
 API_DOWN = CODES.add(
     "api_service_unavailable",
@@ -115,7 +123,9 @@ def sync(
         yield SYNC_DOWN.about("cluster", state="does not exist, so no new node is synced").only_warning(masters)
     elif available < desired or not desired:
         awaited = masters and playbook.awaits_sync_pods
-        yield SYNC_DOWN.about("cluster", state=f"has {available} of {desired} pods available").only_warning(not awaited)
+        unready = few(node.name for node in nodes if not node.ready)
+        state = f"has {available} of {desired} pods available" + (unready and f". Not Ready: {unready}")
+        yield SYNC_DOWN.about("cluster", state=state).only_warning(not awaited)
 
 
 def api_services(services: Sequence[ApiService], masters: bool) -> Iterator[Finding]:

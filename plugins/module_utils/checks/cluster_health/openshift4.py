@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Iterator, Mapping, Sequence
 
 from ...core.certificates import NEAR_EXPIRY, Certificate
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
+from ...core.text import inert
 from ...core.versions import dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.objects import Object, dig, holds
+from ..common.boot import renewal
 
 _NEW_CA = "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
 
@@ -56,7 +58,8 @@ USER_DATA_STALE = CODES.add(
     "ever.",
     "Extract any saved worker.ign afresh afterwards. Run: "
     "oc adm ocp-certificates update-ignition-ca-bundle-for-machine-config-server",
-    note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle.",
+    note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle. The fix is another "
+    "for a managed secret, and where the CA was never rotated.",
 )
 USER_DATA_UNKNOWN = CODES.add(
     "user_data_unchecked",
@@ -74,6 +77,7 @@ class Trust:
     user_data: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
     gaps: Sequence[Finding] = ()
     expects_user_data: bool = True
+    was_rotated: bool = True
 
 
 def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
@@ -123,4 +127,9 @@ def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
     for secret, trusted in seen.user_data.items():
         keys = {ca.public_key for ca in trusted if now <= ca.not_after}
         if present.public_key not in keys:
-            yield USER_DATA_STALE.about(secret, secret=secret).only_warning(any(ca.public_key in keys for ca in valid))
+            stale = USER_DATA_STALE.about(secret, secret=secret).only_warning(
+                any(ca.public_key in keys for ca in valid)
+            )
+            # oc's command takes the CA from a secret that only a rotation makes, and passes over the managed secrets.
+            can_update = seen.was_rotated and not secret.endswith("-managed")
+            yield stale if can_update else replace(stale, remedy=inert(renewal(secret)))

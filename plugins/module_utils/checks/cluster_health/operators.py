@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections import Counter
+from dataclasses import replace
 from datetime import datetime
 from typing import Iterator, Sequence
 
@@ -27,6 +29,7 @@ _WARNS = (
     "not Ready, a stuck drain, or the garbage collector's want of monitoring."
 )
 _DESCRIBE = "Run: oc describe clusteroperator {name!q}"
+_MAY_LAG = f"If you have just deleted a dead node, wait until the operator has noticed. {_DESCRIBE}"
 
 CODES = Codes()
 DOWN = CODES.add("operator_unavailable", FAIL, "The operator {name} is not available: {reason}", _DESCRIBE, _WARNS)
@@ -63,6 +66,7 @@ def judge_operators(
         elif trouble:
             harmless = name in _HARMLESS and not masters and all(one.is_only(_HARMLESS[name]) for one in troubles)
             code = DOWN if operator.unavailable else DEGRADED
+            code = replace(code, remedy=_MAY_LAG) if _lacks_only(operator, troubles, 1) and not masters else code
             yield code.about(name, name=name, reason=trouble.message).only_warning(harmless or not needed)
         elif operator.progressing and needed:
             yield BUSY.about(name, name=name, reason=operator.progressing.message)
@@ -81,6 +85,10 @@ def absent_operators(found: Sequence[Operator], is_hosted: bool) -> Iterator[Fin
 def _lacks_only(operator: Operator, troubles: Sequence[Trouble], nodes: int) -> bool:
     """A daemon that is also missing on nodes that are Ready would be missing on a new one."""
     reasons = _LACKS_A_POD.get(operator.name, ())
+    # A dead node keeps the last status of its daemons, one of each. Any other crash is on a node that lives.
+    crashes = Counter(operator.crashing)
+    if any(count > nodes or not workload.startswith("DaemonSet") for workload, count in crashes.items()):
+        return False
     return operator.awaits <= nodes and all(trouble.is_only(*reasons) for trouble in troubles)
 
 

@@ -16,10 +16,16 @@ from .openshift4 import Trust
 READS = [kinds.CONFIG_MAPS.to_get("machine-config-server-ca", "root-ca"), *boot.READS]
 
 
-def read_bundle(cluster: Cluster) -> list[Certificate]:
+def rotated_bundle(cluster: Cluster) -> str:
     rotated = cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", "openshift-machine-config-operator")
-    bundle = dig(rotated, "data", "ca-bundle.crt")
-    return parse_bundle(bundle or dig(cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system"), "data", "ca.crt") or "")
+    return str(dig(rotated, "data", "ca-bundle.crt") or "")
+
+
+def read_bundle(cluster: Cluster) -> list[Certificate]:
+    def first() -> str:
+        return str(dig(cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system"), "data", "ca.crt") or "")
+
+    return parse_bundle(rotated_bundle(cluster) or first())
 
 
 def read_trust(
@@ -29,5 +35,9 @@ def read_trust(
     found, gaps = split(pointers)
     user_data = {one.name: one.authorities for one in found if one.authorities is not None and not one.is_file}
     return Trust(
-        read_bundle(cluster), user_data, [] if is_named and boot_config_runs else gaps, not is_named and not gaps
+        read_bundle(cluster),
+        user_data,
+        gaps=[] if is_named and boot_config_runs else gaps,
+        expects_user_data=not is_named and not gaps,
+        was_rotated=bool(rotated_bundle(cluster)),
     )

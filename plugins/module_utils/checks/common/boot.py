@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import shlex
 from dataclasses import dataclass
 from functools import partial
 from typing import Sequence
@@ -17,6 +18,7 @@ from .machine_sets import MACHINE_SETS, NAMESPACE, SECRET_MISSING, SecretName, n
 from .pointer_config import MOST_MIB, Pointer, parse_pointer
 
 MANAGED = "worker-user-data-managed"
+EXTRACT = f"oc extract -n {NAMESPACE} secret/{MANAGED} --keys=userData"
 READS = [MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
 
 USER_DATA_QUESTION = "Whether the machines' pointer config suits this cluster"
@@ -91,6 +93,20 @@ def of_pool(cluster: Cluster, pool: str) -> Pointer | None:
     # Machine sets name the plain secret, and the operator keeps the managed one. A custom pool may boot as a worker.
     names = (f"{owner}-user-data{suffix}" for owner in (pool, "worker") for suffix in ("", "-managed"))
     return next(filter(None, (_in_secret(name, cluster.get(kinds.SECRETS, name, NAMESPACE)) for name in names)), None)
+
+
+def renewal(secret: str) -> str:
+    """The remedy for a secret whose pointer config is wrong."""
+    if secret.endswith("-managed"):
+        return (
+            "The machine-config operator keeps this secret, and has not put it right. "
+            "Run: oc describe clusteroperator machine-config"
+        )
+    return (
+        "Replace it with the cluster's own, which is for the pool worker, and then add your changes again. "
+        f"Run: {EXTRACT} --to=- | "
+        f"oc set data -n {NAMESPACE} secret/{shlex.quote(secret)} --from-file=userData=/dev/stdin"
+    )
 
 
 def user_data_problem(secret: Object | None) -> str:

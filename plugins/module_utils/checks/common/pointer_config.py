@@ -18,6 +18,7 @@ from ...sources.kube.objects import dig
 PLAIN_PORT = 22624
 MOST_MIB = 16
 
+_SCHEMES = ("https", "http", "tftp", "s3", "arn", "gs", "data")
 _POOL_PATH = re.compile(r"/config/([\w.-]{1,253})", re.ASCII)
 
 
@@ -47,6 +48,7 @@ class Pointer:
     is_file: bool = False
     problem: str = ""
     spec: Version = ()
+    is_experimental: bool = False
     server: Server | None = None
     authorities: Sequence[Certificate] | None = None
     has_other_sources: bool = False
@@ -87,19 +89,27 @@ def _fields(blank: Pointer, document: Any) -> Pointer:
     used, unused = ("append", "merge") if spec and is_spec_2(spec) else ("merge", "append")
     entries = [config["replace"]] if dig(config, "replace", "source") else config.get(used) or []
     servers = [_server(entry.get("source") or "") for entry in entries]
-    server = next(filter(None, servers), None)
+    # Ignition merges them all, and a control plane's config outweighs the rest.
+    server = max(filter(None, servers), key=lambda server: server.pool == "master", default=None)
+    if not problem and not all(_can_be_fetched(entry.get("source") or "") for entry in entries):
+        problem = f"a source under ignition.config is no URL of {', '.join(_SCHEMES)}"
     authorities = _authorities(ignition)
     paths = [file.get("path") for file in dig(document, "storage", "files") or ()]
     return replace(
         blank,
         problem=problem,
         spec=spec,
+        is_experimental=str(version).endswith("-experimental"),
         server=server,
         authorities=authorities if authorities or (server and server.scheme == "https") else None,
         has_other_sources=None in servers,
         ignored_key=unused if config.get(unused) else "",
         is_full_config="/etc/kubernetes/kubeconfig" in paths,
     )
+
+
+def _can_be_fetched(source: str) -> bool:
+    return urlsplit(source).scheme in _SCHEMES
 
 
 def _server(source: str) -> Server | None:
@@ -125,5 +135,5 @@ def _authorities(ignition: Any) -> list[Certificate] | None:
         if not kind.startswith("data:") or authority.get("compression"):
             return None
         text = unquote(data)
-        found += parse_bundle(base64.b64decode(text).decode() if kind.endswith(";base64") else text)
+        found += parse_bundle(base64.b64decode(text, validate=True).decode() if kind.endswith(";base64") else text)
     return found

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ...core.findings import ERROR, Codes, Finding, Stop, not_tested
-from ...runner.sources import Sources
+from ...core.findings import ERROR, Codes, Stop, not_tested
+from ...runner.request import Request
+from ...runner.sources import Sources, require_live
 from ...sources.hosts.questions import IDENTITY
 from ...sources.kube import basics
 
@@ -30,7 +31,11 @@ def refuse_node(host: str, sources: Sources) -> None:
             raise Stop(IS_A_NODE.about(host, host=host, node=node.name))
 
 
-def no_probe_host(what: str) -> Finding:
-    """`what` is what machines must reach."""
-    how = "Set preflight_probe_host to an inventory host, or localhost, that is on their network and is no node."
-    return not_tested(f"Whether machines reach {what}", "there is no host to try it from.", how)
+def named(request: Request, goal: str) -> str:
+    """`goal` is what machines must reach."""
+    what = f"Whether machines reach {goal}"
+    require_live(request, what)
+    if not request.probe_host:
+        how = "Set preflight_probe_host to an inventory host, or localhost, that is on their network and is no node."
+        raise Stop(not_tested(what, "there is no host to try it from.", how))
+    return request.probe_host

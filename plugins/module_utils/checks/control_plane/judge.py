@@ -161,7 +161,8 @@ def _problems(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Findi
         # A new revision replaces the static pod on one master at a time, and the others go on serving.
         if component.operator in seen.rolling_out and len(found) == 1 and len(up) == len(expected) >= 3:
             cause = f" The operator {component.operator} is rolling out a revision, and the other masters serve."
-            found = [replace(found[0], summary=found[0].summary + cause).only_warning()]
+            wait = f"Wait for it if you can. Run: oc get clusteroperator {component.operator}"
+            found = [replace(found[0], summary=found[0].summary + cause, remedy=wait).only_warning()]
         yield from found
 
 

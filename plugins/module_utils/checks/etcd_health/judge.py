@@ -155,7 +155,9 @@ def _members(members: Sequence[Member], listed: Sequence[Listed], adding: bool, 
         # A host that was not asked may be any of the members.
         if listed and all(host.asked for host in unmatched):
             for member in members:
-                if member.name and not any(member.is_one_of(host.names) for host in listed):
+                # One that is down has its own finding, which says how to remove it.
+                is_told = member.problem and not migrating
+                if member.name and not is_told and not any(member.is_one_of(host.names) for host in listed):
                     yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
 
     return or_else(problems(), lambda: OK.about("etcd", count=len(members), members=names))

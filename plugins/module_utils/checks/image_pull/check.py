@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import Finding, Observed, Stop, explain, for_each, known, observe
+from ...core.findings import Finding, Observed, explain, for_each, known, observe
 from ...core.values import to_bool, to_text
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
@@ -40,9 +40,7 @@ def inputs(request: Request) -> Inputs:
     is_machine = request.scaleup.does(MACHINE)
     hosts = request.subjects(request.scaleup.new_nodes)
     if is_machine and not request.task_host:
-        if not request.probe_host:
-            raise Stop(probe_host.no_probe_host("their registries"))
-        hosts = [request.probe_host]
+        hosts = [probe_host.named(request, "their registries")]
     return Inputs(
         hosts,
         request.playbook,

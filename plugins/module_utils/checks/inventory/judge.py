@@ -25,8 +25,9 @@ NOTHING_TO_ADD = CODES.add(
     "nothing_to_add",
     FAIL,
     "There is nothing to add: no host is in {groups}.{hint}",
-    "Put the new hosts there and pass the inventory with -i. For RHCOS machines set preflight_scaleup=machine, and for "
-    "an etcd migration preflight_scaleup=etcd_migrate.",
+    "Put the new hosts there and pass the inventory with -i. For RHCOS machines set preflight_machine_set, "
+    "preflight_nodes_config, preflight_ignition_file or just preflight_scaleup=machine. For an etcd migration set "
+    "preflight_scaleup=etcd_migrate.",
 )
 ALL_LEFT_OUT = CODES.add(
     "all_left_out",

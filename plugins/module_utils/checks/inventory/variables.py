@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, Codes, Finding, Observed, Stop, known, not_tested
@@ -49,6 +49,7 @@ _READ = (
 )
 # Only whether they are set is looked at, so a vault need not be open.
 _NOTED = ("oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
+_ELSEWHERE = " If the scale-up gets it with -e, give the gate the same."
 _REGISTRY_WITH_LOGIN = "registry.redhat.io"
 
 
@@ -70,9 +71,13 @@ class Host:
         return REFUSED.about(self.name, variable=variable, value=str(self[variable]), why=why, fix=fix)
 
     def lacks(self, variable: str, fix: str, when: str = "") -> Finding:
+        found = UNSET.about(self.name, variable=variable, when=when, fix=fix)
         # An inventory without even the deployment type has its variables in a file that only the scale-up is given.
-        has_variables = _TYPE in self.values or "deployment_type" in self.values
-        return UNSET.about(self.name, variable=variable, when=when, fix=fix).only_warning(not has_variables)
+        return found if self.has_variables else replace(found, remedy=found.remedy + _ELSEWHERE).only_warning()
+
+    @property
+    def has_variables(self) -> bool:
+        return _TYPE in self.values or "deployment_type" in self.values
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,15 @@ def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
     playbook, nodes = given.playbook, set(scaleup.nodes_to_configure)
     removed, masters = set(sanity.removed_variables(playbook)), scaleup.masters_to_configure
     for host in given.hosts:
+        if (
+            given.hosts[0].has_variables
+            and not host.has_variables
+            and scaleup["OSEv3"]
+            and host.name not in scaleup["OSEv3"]
+        ):
+            fix = "List its group under [OSEv3:children]."
+            yield UNSET.about(host.name, variable=_TYPE, when=". This host is not in OSEv3, which sets it", fix=fix)
+            continue
         rules: dict[Rule, Callable[[Host], Iterator[Finding]]] = {
             **_ON_EVERY_HOST,
             Rule.ONE_NETWORK_PLUGIN: lambda host: _network(host, playbook),

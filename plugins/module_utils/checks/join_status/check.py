@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Callable, Mapping, Sequence
 
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, for_each, observe, split
@@ -22,6 +23,7 @@ from ...sources.kube.options import CLUSTER_OPTIONS
 from ..csr_backlog.check import CSR_KINDS, MACHINES
 from . import judge
 from .codes import CODES
+from .joiners import Growth
 from .judge import Seen
 from .snapshot import MACHINE_SETS, look
 from .stages import standings
@@ -45,7 +47,7 @@ class Inputs:
 
     hosts: Mapping[str, Sequence[str]]
     logins: Sequence[str]
-    machine_set: str | None
+    growth: Growth | None
     wait_s: int
     interval_s: float
 
@@ -70,7 +72,8 @@ def inputs(request: Request) -> Inputs:
         raise bad_input(f"wait is {wait}.", f"Give a number of seconds up to {LONGEST_WAIT_S}.")
     hosts = {**{name: [name.lower()] for name in named}, **{host: _spellings(host, request) for host in new}}
     interval = to_timeout(options.get("interval"), "interval")
-    return Inputs(hosts, request.others(new), machine_set or None, wait, interval)
+    count = request.parsed("count", "preflight_machine_count", partial(to_count, least=1))
+    return Inputs(hosts, request.others(new), Growth(machine_set, count) if machine_set else None, wait, interval)
 
 
 def _spellings(host: str, request: Request) -> list[str]:
@@ -117,8 +120,8 @@ class _Lookout:
         given, cluster = self._given, self._cluster
         cluster.forget()
         self._setting = self._setting or (self._playbook(), basics.is_hosted(cluster))
-        snapshot = look(cluster, *self._setting, given.machine_set)
-        found = standings(given.hosts, given.machine_set, snapshot)
+        snapshot = look(cluster, *self._setting, given.growth.name if given.growth else None)
+        found = standings(given.hosts, given.growth, snapshot)
         # An object that cannot be read never makes a node count as joined.
         complaints = [complaint.only_warning() for complaint in snapshot.complaints]
         self.last = Seen(snapshot.now, found, complaints=complaints).after(self.last)
@@ -139,6 +142,7 @@ CHECK = Check(
     options={
         "nodes": {"type": "list", "elements": "str"},
         "machine_set": {"type": "str"},
+        "count": {"type": "int"},
         "wait": {"type": "int", "default": 0},
         "interval": {"type": "float", "default": 5},
         **CLUSTER_OPTIONS,

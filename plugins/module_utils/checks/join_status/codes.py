@@ -16,6 +16,9 @@ NO_MACHINE = CODES.add(
     _AT + "the MachineSet asks for {replicas} machines, and has {machines}.",
     "{how} Run: " + _MACHINE_API + " describe machinesets.machine.openshift.io {name!q}",
 )
+NO_NEW_MACHINE = NO_MACHINE.reworded(
+    _AT + "{replicas} new machines are awaited, and the last day has brought {machines}."
+)
 MACHINE_PENDING = CODES.add(
     "machine_pending",
     FAIL,
@@ -31,7 +34,7 @@ MACHINE_FAILED = CODES.add(
     "Correct the cause in its MachineSet or in the cloud, then have it replaced. Run: "
     + _MACHINE_API
     + " delete machines.machine.openshift.io {machine!q}",
-    _FINAL,
+    "Final, unless a later Machine is followed too.",
 )
 NO_REQUEST = CODES.add(
     "no_request",

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Iterator, Mapping, Sequence
 
 from ...core.hostnames import as_address, same_host
 from .signing_requests import SigningRequest
 from .snapshot import Machine, Node, Snapshot
+
+NEW_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A MachineSet to follow: its `count` newest Machines, or without one all."""
+
+    name: str
+    count: int | None
 
 
 @dataclass(frozen=True)
@@ -26,18 +37,23 @@ class Joiner:
         return {address for part in (self.machine, self.node) if part for address in part.addresses}
 
 
-def find_joiners(hosts: Mapping[str, Sequence[str]], machine_set: str | None, seen: Snapshot) -> Iterator[Joiner]:
+def find_joiners(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
     """`hosts` has the names that each expected node may go by, the likeliest first."""
     index = _Index(seen)
     for host, spellings in hosts.items():
         machine = index.machine_called(spellings)
         yield index.of_machine(host, machine) if machine else index.joiner(host, index.node_names(spellings), None)
-    for machine in machines_of(machine_set, seen):
+    for machine in machines_of(growth, seen):
         yield index.of_machine(machine.name, machine)
 
 
-def machines_of(machine_set: str | None, seen: Snapshot) -> list[Machine]:
-    return [one for one in seen.machines or () if machine_set and machine_set in one.owners and one.phase != "Deleting"]
+def machines_of(growth: Growth | None, seen: Snapshot) -> list[Machine]:
+    own = [one for one in seen.machines or () if growth and growth.name in one.owners and one.phase != "Deleting"]
+    if not growth or not growth.count:
+        return own
+    return sorted((one for one in own if seen.now - one.created < NEW_FOR), key=lambda one: one.created)[
+        -growth.count :
+    ]
 
 
 class _Index:

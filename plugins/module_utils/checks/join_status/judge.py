@@ -28,7 +28,7 @@ class Seen:
     @property
     def is_over(self) -> bool:
         every = self.standings.values()
-        return all(one.stage is Stage.JOINED for one in every) or any(one.is_final for one in every)
+        return not any(one.can_change for one in every) or any(one.is_final for one in every)
 
     def after(self, before: Seen | None) -> Seen:
         """With the earlier looks' timelines, continued."""

@@ -70,6 +70,7 @@ class Machine:
     owners: tuple[str, ...]
     phase: str
     trouble: str
+    has_error: bool
     node: str
     provider_id: str
     addresses: tuple[str, ...]
@@ -87,6 +88,7 @@ class Machine:
             owners=tuple(owners or [dig(metadata, "labels", "machine.openshift.io/cluster-api-machineset") or ""]),
             phase="Deleting" if metadata.get("deletionTimestamp") else status.get("phase") or "",
             trouble=str(next(filter(None, said), "no reason given")).strip().partition("\n")[0][:300].rstrip("."),
+            has_error=bool(status.get("errorMessage")),
             node=dig(status, "nodeRef", "name") or "",
             provider_id=dig(item, "spec", "providerID") or "",
             addresses=_addresses(item),

@@ -13,7 +13,7 @@ from ...core.findings import FAIL, Code, Finding
 from ..csr_backlog.backlog import State
 from ..csr_backlog.judge import APPROVER_HEADROOM, STALE
 from . import codes
-from .joiners import Joiner, find_joiners, machines_of
+from .joiners import Growth, Joiner, find_joiners, machines_of
 from .signing_requests import SigningRequest
 from .snapshot import Machine, Node, Snapshot
 
@@ -22,6 +22,8 @@ APPROVER_WINDOW = timedelta(hours=2)
 # Issued requests are swept away after an hour at the earliest.
 KEPT = timedelta(hours=1)
 SERVING_GRACE = timedelta(minutes=1)
+# A Machine that is older than the newest by more than this is from an earlier try.
+ONE_SCALING = timedelta(minutes=5)
 
 # Of requests that were filed in the same second, the one that got furthest counts.
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
@@ -49,21 +51,30 @@ class Standing:
     is_final: bool = False
     asides: Sequence[Finding] = ()
 
+    @property
+    def can_change(self) -> bool:
+        return self.stage is not Stage.JOINED and self.code is not codes.MACHINE_FAILED
 
-def standings(hosts: Mapping[str, Sequence[str]], machine_set: str | None, seen: Snapshot) -> dict[str, Standing]:
-    found = {joiner.subject: _Join(joiner, seen).standing() for joiner in find_joiners(hosts, machine_set, seen)}
-    machines = len(machines_of(machine_set, seen))
-    if machine_set and machines < max(seen.replicas, 1):
-        how = "See whether it is paused, or its selector misses its template." if seen.replicas else "Scale it up."
-        facts = {"name": machine_set, "replicas": seen.replicas, "machines": machines, "how": how}
-        found[machine_set] = Standing(Stage.MACHINE, codes.NO_MACHINE, facts=facts)
+
+def standings(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen: Snapshot) -> dict[str, Standing]:
+    joiners = list(find_joiners(hosts, growth, seen))
+    newest = max((joiner.machine.created for joiner in joiners if joiner.machine), default=seen.now)
+    found = {joiner.subject: _Join(joiner, seen, newest).standing() for joiner in joiners}
+    machines = len(machines_of(growth, seen))
+    if growth and machines < (growth.count or max(seen.replicas, 1)):
+        is_asked = seen.replicas > len(machines_of(replace(growth, count=None), seen))
+        how = "See whether it is paused, or its selector misses its template." if is_asked else "Scale it up."
+        facts = {"name": growth.name, "replicas": growth.count or seen.replicas, "machines": machines, "how": how}
+        code = codes.NO_NEW_MACHINE if growth.count else codes.NO_MACHINE
+        found[growth.name] = Standing(Stage.MACHINE, code, facts=facts)
     return found
 
 
 class _Join:
     """Requests are swept away, so a later stage is proof of the earlier ones."""
 
-    def __init__(self, joiner: Joiner, seen: Snapshot) -> None:
+    def __init__(self, joiner: Joiner, seen: Snapshot, newest_machine: datetime) -> None:
+        self._newest_machine = newest_machine
         self._joiner, self._seen, self._machine, self._node = joiner, seen, joiner.machine, joiner.node
         self._misfits = {request.csr.name: self._misfit(request) for request in joiner.requests}
         # What somebody has approved counts, whoever filed it.
@@ -78,7 +89,8 @@ class _Join:
         if len(joiner.names) > 1:
             return Standing(Stage.CLIENT_REQUEST, codes.AMBIGUOUS, facts={"names": joiner.names}, is_final=True)
         if machine and machine.phase == "Failed":
-            held = Standing(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), is_final=True)
+            is_final = self._newest_machine - machine.created < ONE_SCALING
+            held = Standing(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), is_final)
         else:
             held = next(self._with_node(node)) if node and not self._starts_anew(node) else self._without_node()
         others = [request for request in self._suspects if request.csr.name != held.facts.get("request")]
@@ -113,7 +125,7 @@ class _Join:
         if self._client:
             unit = "atomic-openshift-node -u origin-node" if self._seen.is_3x else "kubelet"
             return Standing(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].csr.approved, {"unit": unit})
-        if machine and machine.phase in ("", "Provisioning") and not machine.provider_id:
+        if machine and machine.phase in ("", "Provisioning") and (machine.has_error or not machine.provider_id):
             return Standing(Stage.MACHINE, codes.MACHINE_PENDING, machine.created, _about(machine))
         needs = "the API" if self._seen.is_3x else "its Ignition from port 22623, its images and the API"
         how = (

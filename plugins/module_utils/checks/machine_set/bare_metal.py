@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, Codes, Finding
+from ...core.text import inert
 from ...sources.kube.objects import Object, dig
 from ..common.machine_sets import NAMESPACE, MachineSet, selects
 
@@ -18,6 +19,12 @@ NO_PROVISIONING = CODES.add(
     "There is no Provisioning object, so no Ironic runs to install a host, although the baremetal operator reports "
     "itself available.",
     "Create provisionings.metal3.io/provisioning-configuration. For its fields, run: oc explain provisioning.spec",
+)
+IRONIC_DOWN = CODES.add(
+    "ironic_down",
+    FAIL,
+    "The Deployment metal3 {problem}, so no Ironic runs to install a host.",
+    "Run: oc describe clusteroperator baremetal",
 )
 TOO_FEW_HOSTS = CODES.add(
     "too_few_hosts",
@@ -34,6 +41,21 @@ BAD_SELECTOR = CODES.add(
 
 
 @dataclass(frozen=True)
+class Provisioning:
+    """`ironic` is the Deployment that the object asks for."""
+
+    exists: bool
+    ironic: Object | None
+
+
+def provisioning(seen: Provisioning) -> Iterator[Finding]:
+    if not seen.exists:
+        yield NO_PROVISIONING.about("cluster")
+    elif not dig(seen.ironic, "status", "availableReplicas"):
+        yield IRONIC_DOWN.about("cluster", problem="has no available pod" if seen.ironic else "does not exist")
+
+
+@dataclass(frozen=True)
 class Host:
     """`obstacle` is why no set can take it."""
 
@@ -47,7 +69,7 @@ class Host:
         metadata, status = item["metadata"], item.get("status") or {}
         state, consumer = dig(status, "provisioning", "state"), dig(item, "spec", "consumerRef", "name")
         annotations = metadata.get("annotations") or {}
-        error = f"{status.get('errorType') or 'error'}: {str(status.get('errorMessage'))[:120]}"
+        error = f"{status.get('errorType') or 'error'}: {inert(status.get('errorMessage'), 120)}"
         obstacles = {
             f"in use by {consumer}": consumer,
             "being deleted": metadata.get("deletionTimestamp"),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from functools import partial
 from typing import Callable, Iterator, Sequence, TypeVar
 
-from ...core.findings import CONTROLLER, Finding, Observed, known, not_tested, observe, skip
+from ...core.documents import Unreadable, parse_document
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, known, not_tested, observe, skip
 from ...core.values import to_count
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
@@ -18,11 +20,12 @@ from ...sources.cloud.launch import Launch
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing, if_allowed, shared
 from ...sources.kube.kinds import Kind
+from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, boot_image, machine_sets
 from ..common.cloud_account import ACCOUNT_OPTIONS, PROVIDERS, Account, launch_of
 from ..common.machine_sets import NAMESPACE, MachineSet, SecretName, read_secret
-from . import bare_metal, cloud, judge, record
+from . import bare_metal, cloud, judge, origin, record
 from .judge import CODES, Secret, Seen, SetSeen
 
 T = TypeVar("T")
@@ -31,8 +34,14 @@ MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
 DEPLOYMENTS = Kind("apps/v1", "deployments")
 HOSTS = Kind("metal3.io/v1alpha1", "baremetalhosts")
 PROVISIONINGS = Kind("metal3.io/v1alpha1", "provisionings")
-CONTROLLERS, PROVISIONING = "machine-api-controllers", "provisioning-configuration"
+CONTROLLERS, IRONIC, PROVISIONING = "machine-api-controllers", "metal3", "provisioning-configuration"
+APPROVER_CONFIG = "machine-approver-config"
 
+# One of each platform's choices must be there.
+_CREDENTIAL_KEYS = {
+    "AWS": (("credentials",), ("aws_access_key_id", "aws_secret_access_key")),
+    "OpenStack": (("clouds.yaml",),),
+}
 _BY_HAND = "so a person must approve both certificate requests of each new node."
 
 
@@ -67,20 +76,35 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     doubts += [found.only_warning(not given.name) for found in machines.complaints()]
     is_metal = any(one.platform == "BareMetal" for one in sets)
     seen = Seen(
-        sets=[_look_at(one, machines.value, given, cluster, release) for one in sets],
+        sets=[_look_at(one, machines.value, given, sources, release) for one in sets],
         count=given.count,
         is_named=bool(given.name),
         release=release,
-        infrastructure=basics.infrastructure(cluster),
+        infrastructure=cluster.get(kinds.INFRASTRUCTURES, "cluster") or {},
         controllers=given.read(
             "Whether the machine controllers run", lambda: cluster.get(DEPLOYMENTS, CONTROLLERS, NAMESPACE)
         ),
-        has_provisioning=not is_metal
-        or given.read("Whether hosts can be provisioned", lambda: bool(cluster.get(PROVISIONINGS, PROVISIONING))),
+        provisioning=given.read("Whether hosts can be provisioned", partial(_provisioning, cluster))
+        if is_metal
+        else None,
+        is_approver_off=given.read("Whether the machine approver is on", partial(_is_approver_off, cluster)),
         now=cluster.transport.now,
         doubts=doubts,
     )
     return {CONTROLLER: seen}
+
+
+def _provisioning(cluster: Cluster) -> bare_metal.Provisioning:
+    exists = bool(cluster.get(PROVISIONINGS, PROVISIONING))
+    return bare_metal.Provisioning(exists, cluster.get(DEPLOYMENTS, IRONIC, NAMESPACE) if exists else None)
+
+
+def _is_approver_off(cluster: Cluster) -> bool:
+    item = cluster.get(kinds.CONFIG_MAPS, APPROVER_CONFIG, "openshift-cluster-machine-approver")
+    # The approver, too, goes by its defaults if it cannot read this.
+    with contextlib.suppress(Unreadable, AttributeError, TypeError):
+        return dig(parse_document(dig(item, "data", "config.yaml") or ""), "nodeClientCert", "disabled") is True
+    return False
 
 
 def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Finding]]:
@@ -95,8 +119,9 @@ def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Findi
 
 
 def _look_at(
-    one: MachineSet, machines: Sequence[record.Machine], given: Inputs, cluster: Cluster, release: Version
+    one: MachineSet, machines: Sequence[record.Machine], given: Inputs, sources: Sources, release: Version
 ) -> SetSeen:
+    cluster = sources.cluster
     image: Observed[boot_image.BootImage] | None = None
     if given.image_version:
         image = boot_image.stated(given.image_version)
@@ -109,7 +134,7 @@ def _look_at(
         list(_secrets(one, given, cluster)),
         image,
         hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster).value) if is_metal else None,
-        launch=_launch(one, given, cluster) if given.name else None,
+        launch=observe(partial(_launch, one, given, sources)) if given.name else None,
     )
 
 
@@ -121,9 +146,13 @@ def _secrets(one: MachineSet, given: Inputs, cluster: Cluster) -> Iterator[Obser
     def credentials(name: SecretName) -> Secret:
         # The ClusterRole leaves them out, since whoever reads them can act in the cloud.
         item = read_secret(cluster, name, "Whether the provider's credentials exist", required=False)
-        return Secret(
-            name, "cloud credentials", "does not exist" if not item else "" if item.get("data") else "is empty"
-        )
+        keys, choices = set(dig(item, "data") or ()), _CREDENTIAL_KEYS.get(one.platform, ((),))
+        faults = {
+            "does not exist": not item,
+            "is empty": not keys,
+            f"has no key {', nor '.join(map(' with '.join, choices))}": not any(map(keys.issuperset, choices)),
+        }
+        return Secret(name, "cloud credentials", next((fault for fault, holds in faults.items() if holds), ""))
 
     if one.user_data:
         yield observe(partial(user_data, one.user_data))
@@ -136,19 +165,29 @@ def _hosts(cluster: Cluster) -> Listing[list[bare_metal.Host]]:
     return cluster.list(HOSTS, bare_metal.Host.of, NAMESPACE)
 
 
-def _launch(one: MachineSet, given: Inputs, cluster: Cluster) -> Observed[Launch] | None:
-    provider = one.platform.lower()
+def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
+    provider, what = one.platform.lower(), "Whether the cloud has the set's subnet, groups and image"
+    if not given.account and provider not in PROVIDERS:
+        return None
+    sources.require_live(what)
     if given.account:
-        return observe(partial(launch_of, one, given.account, cluster))
-    what = "Whether the cloud has the set's subnet, groups and image"
+        return launch_of(one, given.account, sources.cluster)
     how = f"Set preflight_cloud_provider to {provider}."
-    return not_tested(what, "preflight_cloud_provider is not set.", how, one.name) if provider in PROVIDERS else None
+    raise Stop(not_tested(what, "preflight_cloud_provider is not set.", how, one.name))
 
 
 CHECK = Check(
     name="machine_set",
     runs_for=(MACHINE,),
-    codes=[*CODES, *machine_sets.CODES, *record.CODES, *bare_metal.CODES, *cloud.CODES, *cloud_errors.CODES],
+    codes=[
+        *CODES,
+        *origin.CODES,
+        *machine_sets.CODES,
+        *record.CODES,
+        *bare_metal.CODES,
+        *cloud.CODES,
+        *cloud_errors.CODES,
+    ],
     options={
         "name": {"type": "str"},
         "count": {"type": "int"},
@@ -163,7 +202,8 @@ CHECK = Check(
         *boot.READS,
         *boot_image.READS,
         *(kind.to_list() for kind in (MACHINES, HOSTS)),
-        DEPLOYMENTS.to_get(CONTROLLERS),
+        DEPLOYMENTS.to_get(CONTROLLERS, IRONIC),
+        kinds.CONFIG_MAPS.to_get(APPROVER_CONFIG),
         PROVISIONINGS.to_get(PROVISIONING),
     ],
     unneeded=unneeded,

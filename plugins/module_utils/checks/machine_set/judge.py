@@ -14,10 +14,8 @@ from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, is_too_old
 from ...sources.cloud.launch import Launch
 from ...sources.kube.objects import Object, dig
 from ..common.boot_image import BootImage
-from ..common.machine_sets import NAMESPACE, PLATFORMS, SECRET_MISSING, MachineSet, SecretName
-from . import bare_metal, cloud, record
-
-CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
+from ..common.machine_sets import NAMESPACE, SECRET_MISSING, MachineSet, SecretName
+from . import bare_metal, cloud, origin, record
 
 _SETS = f"machinesets.machine.openshift.io -n {NAMESPACE}"
 
@@ -41,13 +39,17 @@ SELECTOR = CODES.add(
     "The selector of {name} does not match its template's labels, so the controller makes no Machine.",
     f"Give spec.template.metadata.labels all that spec.selector asks for. Run: oc edit {_SETS} {{name!q}}",
 )
-FOREIGN = CODES.add(
-    "other_cluster",
+INCOMPLETE = CODES.add(
+    "incomplete_spec",
     FAIL,
-    "The {field} of {name} is {value}, but this cluster's is {expected}. The set may be a copy from another cluster.",
-    f"Make the set anew from one of this cluster's own. Run: oc get {_SETS}",
-    note="Warns where such a machine can still join: for the cluster label except on OpenStack, for the region except "
-    "on AWS, and whenever one has.",
+    "The providerSpec of {name} has no {lacks}, so the provider would refuse its machines.",
+    f"Add that as the cluster's other sets have it, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
+)
+APPROVER_OFF = CODES.add(
+    "approver_disabled",
+    WARN,
+    "The config map machine-approver-config disables nodeClientCert, so no new machine's first request is approved.",
+    "Approve each with oc adm certificate approve, or take that setting out.",
 )
 NO_USER_DATA = CODES.add(
     "no_user_data",
@@ -94,7 +96,8 @@ class Seen:
     release: Version
     infrastructure: Object
     controllers: Observed[Object | None]
-    has_provisioning: Observed[bool]
+    provisioning: Observed[bare_metal.Provisioning] | None
+    is_approver_off: Observed[bool]
     now: datetime
     doubts: Sequence[Finding] = field(default_factory=list)
 
@@ -103,9 +106,8 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def problems() -> Iterator[Finding]:
         yield from seen.doubts
         yield from if_known(seen.controllers, _controllers)
-        yield from if_known(
-            seen.has_provisioning, lambda has: [] if has else [bare_metal.NO_PROVISIONING.about("cluster")]
-        )
+        yield from if_known(seen.provisioning, bare_metal.provisioning) if seen.provisioning else ()
+        yield from if_known(seen.is_approver_off, lambda is_off: [APPROVER_OFF.about("cluster")] if is_off else [])
         for one in seen.sets:
             yield from _set(one, seen)
 
@@ -135,7 +137,10 @@ def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     if not machine_set.selects_own_machines:
         yield SELECTOR.about(name, name=name)
     has_joined = bool(record.proven_since(machine_set, one.machines))
-    yield from (found.only_warning(has_joined) for found in _foreign(machine_set, seen.infrastructure))
+    yield from (found.only_warning(has_joined) for found in origin.contradictions(machine_set, seen.infrastructure))
+    lacks = _lacking(machine_set)
+    if lacks:
+        yield INCOMPLETE.about(name, name=name, lacks=lacks)
     # A provider that is not known may name its user data otherwise.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
@@ -152,26 +157,13 @@ def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
         yield from if_known(one.launch, partial(cloud.launch, name, seen.count))
 
 
-def _foreign(machine_set: MachineSet, infrastructure: Object) -> Iterator[Finding]:
-    name, status = machine_set.name, infrastructure.get("platformStatus")
-    platform = dig(status, "type") or infrastructure.get("platform")
-    if machine_set.platform and platform in PLATFORMS.values() and platform != machine_set.platform:
-        yield FOREIGN.about(name, name=name, field="platform", value=machine_set.platform, expected=platform)
-        return
-    # OpenStack's provider refuses another label. On AWS the cloud controller finds no instance in another region.
-    fields = (
-        (
-            "cluster label",
-            machine_set.machine_labels.get(CLUSTER_LABEL),
-            infrastructure.get("infrastructureName"),
-            "OpenStack",
-        ),
-        ("region", machine_set.region, dig(status, str(platform).lower(), "region"), "AWS"),
-    )
-    for what, value, expected, fatal_on in fields:
-        if value and expected and value != expected:
-            found = FOREIGN.about(name, name=name, field=what, value=value, expected=expected)
-            yield found.only_warning(platform != fatal_on)
+def _lacking(machine_set: MachineSet) -> str | None:
+    provider = machine_set.provider
+    if machine_set.platform != "BareMetal":
+        return None if provider else "value"
+    has_image = dig(provider, "image", "url") and dig(provider, "image", "checksum")
+    installs = has_image or dig(provider, "customDeploy", "method")
+    return None if installs else "customDeploy.method, and no image with a url and a checksum"
 
 
 def _secret(name: str, secret: Secret) -> Iterator[Finding]:

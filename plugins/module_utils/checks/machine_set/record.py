@@ -16,6 +16,8 @@ from ..common.machine_sets import NAMESPACE, MachineSet
 STUCK_AFTER, SLOW_STUCK_AFTER = timedelta(minutes=30), timedelta(minutes=90)
 
 _MACHINES = f"machines.machine.openshift.io -n {NAMESPACE}"
+# Pointers in Go: an empty one asks for a spot instance, or for no public address.
+_MEANT_WHEN_EMPTY = ("spotMarketOptions", "spotVMOptions", "publicIp")
 _CAUSES = {
     "": "The controller has not reached the cloud: its credentials, or the way to the cloud's API.",
     "Provisioning": "It has no instance yet: a missing secret, the cloud's quota or capacity, or no free host.",
@@ -91,7 +93,7 @@ def essence(value: Any) -> Any:
     """A providerSpec without the empty fields that come and go as Go writes it out again."""
     if isinstance(value, dict):
         kept = {key: essence(item) for key, item in value.items() if key != "apiVersion"}
-        return {key: item for key, item in kept.items() if item}
+        return {key: item for key, item in kept.items() if item or (key in _MEANT_WHEN_EMPTY and item is not None)}
     return [essence(item) for item in value] if isinstance(value, list) else value
 
 

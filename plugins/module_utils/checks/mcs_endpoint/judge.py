@@ -8,7 +8,7 @@ from typing import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else, skip
 from ...core.text import few
 from ...core.urls import API_PORT
 from ..common.reachability import NO_DNS, Attempt, Tried, failures
@@ -29,6 +29,9 @@ UNKNOWN_POOL = CODES.add(
     "{endpoint} answered HTTP 500 for the pool {pool}: there is no such pool, it has no rendered config, or a "
     "bootstrap node is still behind the load balancer.",
     "Check openshift_node_machineconfigpool. Run: oc get machineconfigpool {pool!q}",
+)
+UNKNOWN_TO_MACHINES = UNKNOWN_POOL.reworded(
+    UNKNOWN_POOL.summary, "Have the pointer config ask for a pool that exists. Run: oc get machineconfigpool"
 )
 BAD_STATUS = CODES.add(
     "bad_status",
@@ -79,6 +82,7 @@ class Machines:
     """For a probe host. `ca_owner` is the pointer config whose CAs it verified with."""
 
     ca_owner: str
+    pool_is_told: bool = False
     nameless: Sequence[str] = ()
     not_looked_up: Sequence[str] = ()
 
@@ -135,14 +139,17 @@ def _names(host: str, machines: Machines) -> Iterator[Finding]:
     if machines.nameless:
         yield NO_NAME.about(host, addresses=machines.nameless)
     if machines.not_looked_up:
-        why = f"DNS gave no answer for {few(machines.not_looked_up)}, or there are more than 50 addresses."
+        why = f"no answer was had for {few(machines.not_looked_up)}. At most 50 addresses are looked up."
         yield not_tested("Whether the machines have names", why, "Check the probe host's name servers.", host)
 
 
 def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[Finding]:
     tried, evidence = seen.tried, seen.tried.evidence(attempt)
-    if attempt.status == 500:
-        code = (BAD_BACKEND if seen.machines else CANNOT_SERVE) if seen.pool_has_config else UNKNOWN_POOL
+    if attempt.status == 500 and seen.pool_has_config is False and seen.machines and seen.machines.pool_is_told:
+        yield skip("Its fault is told by cluster_health.").finding
+    elif attempt.status == 500:
+        with_config, without = (BAD_BACKEND, UNKNOWN_TO_MACHINES) if seen.machines else (CANNOT_SERVE, UNKNOWN_POOL)
+        code = with_config if seen.pool_has_config else without
         yield code.about(host, pool=pool_in(tried.url), http_status=500, **evidence)
     elif attempt.status != 200:
         yield (STOPS_IGNITION if seen.ca else BAD_STATUS).about(host, http_status=attempt.status, **evidence)

@@ -7,7 +7,7 @@ from typing import Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import Certificate
-from ...core.findings import Observed, Stop, bad_input, for_each, not_tested, observe, skip, split
+from ...core.findings import Observed, bad_input, for_each, known, not_tested, observe, skip, split
 from ...core.hostnames import as_address
 from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
 from ...core.versions import dotted
@@ -36,23 +36,28 @@ _NAMED_BY_DNS = ("", "None", "External", "BareMetal")
 
 @dataclass(frozen=True)
 class MachineInputs:
-    host: str | None
+    host: Observed[str]
     boot: Boot
     addresses: Sequence[str]
     stale_ca_is_told: bool
+    pool_is_told: bool
 
     @classmethod
     def of(cls, request: Request) -> MachineInputs:
         addresses = [address for address in request.machine_addresses if as_address(address)]
-        return cls(request.probe_host, Boot.of(request), addresses, "boot_config" in request.running)
+        host, boot, running = (
+            observe(lambda: probe_host.named(request, "port 22623")),
+            Boot.of(request),
+            request.running,
+        )
+        return cls(host, boot, addresses, "boot_config" in running, boot.is_named and "cluster_health" in running)
 
 
 async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
-    cluster, host, timeout = sources.cluster, given.host, sources.timeout
+    cluster, timeout = sources.cluster, sources.timeout
     if observe(lambda: basics.is_hosted(cluster)) is True:
         raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
-    if not host:
-        raise Stop(probe_host.no_probe_host("port 22623"))
+    host = known(given.host)
     internal, release = basics.infrastructure(cluster).get("apiServerInternalURI"), basics.release(cluster)
     if not internal or not release:
         raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
@@ -82,6 +87,7 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
             ca=None if server.scheme == "http" else ca if is_usable else no_ca,
             machines=Machines(
                 owner,
+                given.pool_is_told,
                 nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
                 not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
             ),

@@ -9,6 +9,7 @@ from typing import Mapping
 from ...core.documents import parse_document
 from ...core.findings import Observed, bad_input, for_each, known, observe
 from ...core.values import to_list, to_version
+from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import ETCD, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
@@ -22,6 +23,7 @@ from . import judge
 from .judge import CODES, Host, Seen, Setting, Wanted
 
 _MTU = "whether the MTU suits the cluster"
+_MADE_BY = "which openshift-master/openshift_node_group.yml makes"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     def seen_on(host: str) -> Seen:
         group = known(given.node_groups.get(host))
         if host in given.node_groups and group not in wanted:
-            wanted[group] = observe(lambda: _wanted(sources.cluster, group))
+            wanted[group] = observe(lambda: _wanted(sources.cluster, group, known(given.settings[host]).playbook))
         expected = wanted[group] if host in given.node_groups else Wanted()
         return Seen(Host(**sources.hosts.answer(host, make_up)), known(given.settings[host]), expected)
 
@@ -74,12 +76,19 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     return for_each(given.settings, seen_on)
 
 
-def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
+def _wanted(cluster: Cluster, node_group: str | None, playbook: Playbook) -> Wanted:
     architectures = {node.architecture for node in basics.nodes(cluster).value if node.architecture}
     version = basics.cluster_version(cluster)
     if not version:
         config = cluster.get(kinds.CONFIG_MAPS, node_group, "openshift-node") if node_group else None
-        unknown = {_MTU: f"it has no ConfigMap for the node group {node_group}"} if node_group and not config else {}
+        if node_group and not config and playbook.creates_node_groups:
+            # It makes a new group's from the same template as the default ones.
+            config = cluster.get(kinds.CONFIG_MAPS, "node-config-compute", "openshift-node")
+        unknown = (
+            {_MTU: f"it has no ConfigMap for the node group {node_group}, {_MADE_BY}"}
+            if node_group and not config
+            else {}
+        )
         mtu = _node_group_mtu(config, node_group)
         return Wanted(architectures, network_type="OpenShiftSDN", mtu=mtu, unknown=unknown)
     accepted = condition(version, "ReleaseAccepted").get("message") or ""
@@ -91,7 +100,7 @@ def _wanted(cluster: Cluster, node_group: str | None) -> Wanted:
     network = basics.network(cluster)
     missing = {
         "whether the FIPS mode suits the cluster": not config and "the pool worker has no rendered MachineConfig",
-        _MTU: not network.get("networkType") and "it shows no Network object",
+        _MTU: not network.get("networkType") and "it shows no Network object with a networkType",
         "whether the architecture suits the cluster": not (takes_any or architectures) and "no node shows its own",
     }
     if network.get("networkType") in ("OVNKubernetes", "OpenShiftSDN") and not network.get("clusterNetworkMTU"):

@@ -78,7 +78,7 @@ BAD_SSH_KEY = CODES.add(
 TAKEN = CODES.add(
     "taken",
     FAIL,
-    "The {what} {value} of {host} belongs to {owner}.",
+    "The {what} {value} is given to a new host, but belongs to {owner}.",
     "Choose another. If this host replaces a node, first drain and delete that Node.",
     note="Warns when a name is a node's only without its domain.",
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from typing import Iterable, Iterator, Sequence
+from typing import Collection, Iterable, Iterator, Sequence
 
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...core.hostnames import as_address
@@ -13,7 +13,7 @@ from .hosts import Host, unicast_mac
 _HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 _LOCALHOST = re.compile(r"localhost[46]?(\.localdomain[46]?)?")
 _DEVICE = re.compile(r"/dev/(disk/by-path/)?[^/]+")
-_SECOND_NIC = "Warns when the host has another interface, which networkConfig does not describe."
+_SECOND_NIC = "Warns when the host may get one by DHCP: on an interface that is not described, or in the other family."
 
 CODES = Codes()
 NO_INTERFACE = CODES.add(
@@ -61,8 +61,9 @@ NO_ROUTE = CODES.add(
     FAIL,
     "{host} has static addresses and no default route, without which it is not installed.",
     "Under routes.config add one with destination 0.0.0.0/0 or ::/0, next-hop-address and next-hop-interface.",
-    _SECOND_NIC,
+    f"Also for one that cannot work. {_SECOND_NIC} A gateway outside the subnet warns too.",
 )
+BAD_ROUTE = NO_ROUTE.reworded("The default route of {host} {why}.", "Correct it under routes.config.")
 NO_RESOLVER = CODES.add(
     "no_resolver",
     FAIL,
@@ -105,9 +106,7 @@ def _links(host: Host) -> Iterator[Finding]:
         return BAD_NETWORK.about(label, host=label, problem=problem)
 
     label, macs = host.label, dict(host.interfaces)
-    if host.network.is_malformed:
-        yield refused("its interfaces, addresses, routes or dns-resolver have the wrong form")
-    yield from (refused(f"{one} is no IP address") for one in host.network.addresses if not as_address(one))
+    yield from map(refused, host.network.refusals)
     for link in host.network.links:
         mac, other = unicast_mac(macs.get(link.name, "")), unicast_mac(link.mac)
         if mac and other and mac != other:
@@ -120,21 +119,38 @@ def _links(host: Host) -> Iterator[Finding]:
 
 def _static(host: Host) -> Iterator[Finding]:
     label, network = host.label, host.network
-    if not network.is_static:
+    versions = {address.version for address in map(as_address, network.addresses) if address}
+    if not versions or network.refusals or any(map(network.is_dynamic, versions)):
         return
     # One that is only a bond's port, or a VLAN's base, need not be described.
     described = {link.name for link in network.links}
-    may_use_dhcp = (
+    may_use_dhcp = any(link.dynamic for link in network.links) or (
         len(host.interfaces) > 1
         and all(link.is_ethernet for link in network.links)
         and any(name not in described for name, _ in host.interfaces)
     )
-    if not network.has_default_route:
-        yield NO_ROUTE.about(label, host=label).only_warning(may_use_dhcp)
+    yield from (found.only_warning(may_use_dhcp) for found in _routes(host, versions))
     if not network.has_resolver:
         yield NO_RESOLVER.about(label, host=label).only_warning(may_use_dhcp)
     if not host.hostname:
         yield NO_HOSTNAME.about(label, host=label)
+
+
+def _routes(host: Host, versions: Collection[int]) -> Iterator[Finding]:
+    label, network = host.label, host.network
+    routes = [route for route in network.default_routes if route.version in versions]
+    if not routes:
+        yield NO_ROUTE.about(label, host=label)
+    names = {*(link.name for link in network.links), *(name for name, _ in host.interfaces)}
+    for route in routes:
+        if route.interface not in names:
+            why = f"goes through {route.interface or 'no next-hop-interface'}, which is none of its interfaces"
+            yield BAD_ROUTE.about(label, host=label, why=why)
+        elif route.gateway in network.addresses:
+            yield BAD_ROUTE.about(label, host=label, why=f"leads to its own address, {route.gateway}")
+        elif route.gateway and not network.is_on_link(route.gateway):
+            why = f"leads to {route.gateway}, which is outside its subnets"
+            yield BAD_ROUTE.about(label, host=label, why=why).only_warning()
 
 
 def repetitions(hosts: Sequence[Host]) -> Iterator[Finding]:

@@ -35,7 +35,8 @@ MISSING = CODES.add(
     "missing",
     FAIL,
     "No enabled repository offers {packages}. Enabled: {repositories}.",
-    f"{_ENABLE}, of RHEL and, on 4.x, of Fast Datapath, and lift any exclude or module that hides these packages.",
+    f"{_ENABLE}, of RHEL and, on 4.x, of Fast Datapath. Red Hat's have rhocp-{{release}} or ose-{{release}}, and "
+    "fast-datapath, in their ids. Lift any exclude or module that hides these packages.",
     note=_ADDS,
 )
 WRONG_RELEASE = CODES.add(

@@ -21,7 +21,7 @@ NO_LOGIN = CODES.add(
     "no_login",
     FAIL,
     "The playbook gathers the facts of every host in [{group}], and fails without this one's. {cause}",
-    "{fix} If it is gone for good, take it out of the inventory.",
+    "{fix}",
 )
 PROGRAM_MISSING = CODES.add(
     "program_missing",

@@ -107,6 +107,7 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
     if not given:
         platform = observe(lambda: basics.platform(sources.cluster).lower())
         if platform in PROVIDERS:
+            sources.require_live("Whether the cloud admits the new nodes' traffic")
             raise Stop(_untested("preflight_cloud_provider is not set.", [str(platform)]))
         raise skip("preflight_cloud_provider is not set.")
     sources.require_live("Whether the cloud admits the new nodes' traffic")

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import difflib
 import json
 import re
 from typing import Any
 
+from ...core.findings import bad_input
+from ...core.libraries import require
 from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Object, dig, reason
 from .fields import follow
@@ -49,6 +52,13 @@ def _of_condition(rule: Rule, item: Object) -> str | None:
     conditions = {str(found.get("type")).lower(): found for found in dig(item, "status", "conditions") or []}
     found = conditions.get(rule.condition.lower())
     if not found:
+        near = difflib.get_close_matches(rule.condition.lower(), conditions, n=1, cutoff=0.85)
+        # Nothing has a misspelt condition, so such a rule would always hold.
+        if near and rule.absent:
+            meant = conditions[near[0]]["type"]
+            raise bad_input(
+                f"The rule {rule.subject} forbids the condition {rule.condition}.", f"Did you mean {meant}?"
+            )
         others = ", ".join(str(other.get("type")) for other in list(conditions.values())[:8])
         return f"has no condition {rule.condition}" + (f" (only {others})" if others else "")
     if str(found.get("status")).lower() == rule.status.lower():
@@ -60,7 +70,8 @@ def _of_condition(rule: Rule, item: Object) -> str | None:
 def _of_field(rule: Rule, kind: Kind, item: Object) -> str | None:
     value = follow(item, rule.steps)
     if value is None:
-        return f"has no {rule.path}"
+        hint = " (the API leaves out most fields that are false: forbid true instead, with absent)"
+        return f"has no {rule.path}" + (hint if str(rule.equals).lower() == "false" else "")
     if rule.equals is not None:
         holds = any(_equal(form, rule.equals) for form in _forms(value, rule, kind))
     else:
@@ -84,9 +95,10 @@ def _equal(value: Any, wanted: str | bool) -> bool:
 
 
 def _reaches(value: Any, least: int) -> bool:
-    """A list counts by its length."""
-    with contextlib.suppress(TypeError, ValueError):
-        return (len(value) if isinstance(value, list) else float(value)) >= least
+    """A list counts by its length, and a quantity such as 16Gi or 500m by its value."""
+    with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+        quantity = require("kubernetes.utils", "kubernetes").parse_quantity
+        return bool((len(value) if isinstance(value, list) else quantity(value)) >= least)
     return False
 
 

@@ -28,6 +28,7 @@ KEYS = (
 MOST_RULES = 200
 MOST_CHARACTERS = 1000
 
+_ALSO_CALLED = {"selector": "labels", "value": "equals", "count": "at_least", "min": "at_least", "path": "field"}
 _SEVERITIES = {"fail": False, "warn": True, "warning": True}
 _STATUSES = ("true", "false", "unknown")
 _FORM = "Write a list such as [{kind: clusteroperator, name: storage, condition: Available}]."
@@ -80,7 +81,11 @@ class _Entry:
         for key, value in self._given.items():
             if key not in KEYS:
                 word = re.split(r"[\s:=]", key)[0][:40]
-                hint = "Put a colon and a space after it." if word in KEYS else suggestion(word, KEYS)
+                hint = (
+                    "Put a colon and a space after it."
+                    if word in KEYS
+                    else suggestion(_ALSO_CALLED.get(word, word), KEYS)
+                )
                 raise self._wrong(f"there is no key {word + '...' * (word != key)!r}", hint)
             # An unset variable must not widen the rule, or drop its test.
             if value in (None, {}, []) or (key != "equals" and not to_text(value).strip()):

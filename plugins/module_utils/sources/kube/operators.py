@@ -12,6 +12,7 @@ from .objects import Object, condition, dig, holds, reason
 OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
 # In the words of the machine-config operator, and of the network operator.
 _AWAITED = re.compile(r"(?:is not ready\. status: \([^()]*unavailable: |is not available \(awaiting )(\d{1,6})")
+_CRASHING = re.compile(r'(\w+ "[^"]{1,300}") rollout is not making progress - pod \S+ is in CrashLoopBackOff')
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,17 @@ class Trouble:
 
 @dataclass(frozen=True)
 class Operator:
-    """`awaits` is the most nodes on which any of its daemon sets lacks a pod, as far as it says."""
+    """`awaits` is the most nodes on which any of its daemon sets lacks a pod, as far as it says.
+
+    `crashing` has the workload of each pod that it says is in a crash loop.
+    """
 
     name: str
     unavailable: Trouble | None = None
     degraded: Trouble | None = None
     progressing: Trouble | None = None
     awaits: int = 0
+    crashing: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, item: Object) -> Operator:
@@ -49,6 +54,7 @@ class Operator:
             trouble("Degraded") if holds(item, "Degraded") else None,
             trouble("Progressing") if holds(item, "Progressing") else None,
             max(map(int, _AWAITED.findall(said)), default=0),
+            tuple(_CRASHING.findall(str(condition(item, "Degraded").get("message")))),
         )
 
     @property

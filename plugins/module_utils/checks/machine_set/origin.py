@@ -1,0 +1,58 @@
+"""Was a MachineSet made for this cluster, or copied from another?"""
+
+from __future__ import annotations
+
+from typing import Iterator, NamedTuple, Sequence
+
+from ...core.findings import FAIL, Codes, Finding
+from ...core.text import few
+from ...sources.kube.objects import Object, dig
+from ..common.machine_sets import NAMESPACE, PLATFORMS, MachineSet
+
+CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
+
+CODES = Codes()
+FOREIGN = CODES.add(
+    "other_cluster",
+    FAIL,
+    "The {field} of {name} is {value}, but this cluster's is {expected}. The set may be a copy from another cluster.",
+    f"Make the set anew from one of this cluster's own. Run: oc get machinesets.machine.openshift.io -n {NAMESPACE}",
+    note="Fails for the platform, for the cluster label on OpenStack and for the region on AWS, unless such a machine "
+    "has joined. Otherwise it warns.",
+)
+
+
+class _Field(NamedTuple):
+    name: str
+    value: object
+    expected: Sequence[object]
+    is_fatal: bool = False
+
+
+def contradictions(machine_set: MachineSet, infrastructure: Object) -> Iterator[Finding]:
+    name, status = machine_set.name, infrastructure.get("status")
+    platform = dig(status, "platformStatus", "type") or dig(status, "platform")
+    if machine_set.platform and platform in PLATFORMS.values() and platform != machine_set.platform:
+        yield FOREIGN.about(name, name=name, field="platform", value=machine_set.platform, expected=platform)
+        return
+    for field in _fields(machine_set, infrastructure, str(platform)):
+        expected = [str(one) for one in field.expected if one]
+        if field.value and expected and str(field.value).lower() not in map(str.lower, expected):
+            found = FOREIGN.about(name, name=name, field=field.name, value=str(field.value), expected=few(expected))
+            yield found.only_warning(not field.is_fatal)
+
+
+def _fields(machine_set: MachineSet, infrastructure: Object, platform: str) -> Iterator[_Field]:
+    provider, own = machine_set.provider, dig(infrastructure, "status", "platformStatus", platform.lower())
+    label, region = machine_set.machine_labels.get(CLUSTER_LABEL), dig(own, "region")
+    # OpenStack's provider refuses another label. On AWS the cloud controller finds no instance in another region.
+    yield _Field("cluster label", label, [dig(infrastructure, "status", "infrastructureName")], platform == "OpenStack")
+    yield _Field("region", machine_set.region, [region], platform == "AWS")
+    zone = str(dig(provider, "placement", "availabilityZone") or provider.get("zone") or "")
+    if platform in ("AWS", "GCP") and machine_set.region == region and not zone.startswith(str(region)):
+        yield _Field("zone", zone, [f"one in {region}"])
+    yield _Field("resource group", provider.get("resourceGroup"), [dig(own, "resourceGroupName")])
+    yield _Field("project", provider.get("projectID"), [dig(own, "projectID")])
+    centers = [dig(one, "server") for one in dig(infrastructure, "spec", "platformSpec", "vsphere", "vcenters") or ()]
+    # An upgrade may leave a placeholder there.
+    yield _Field("vCenter", dig(provider, "workspace", "server"), [c for c in centers if "placeholder" not in str(c)])
