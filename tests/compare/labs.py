@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from tests.compare import containment
 from tests.compare.scenes import Scene3, Scene4
 from tests.compare.states import STATES
-from tests.compare.trial import ConfinedController, Row, try_both
+from tests.compare.trial import ConfinedController, Row, run_gate, try_both
 from tests.lab.hosts import Hosts
 from tests.lab.kube import Cluster
 
@@ -38,15 +38,18 @@ def _try(copy, name):
 
 
 def _before_and_after(state, new_scene):
+    def told(gate):
+        return next((finding for finding in gate.findings if finding.code in (*state.blocks, state.warns)), None)
+
     with new_scene() as scene:
         has_remedy = state.plant(scene)
         first = try_both(state, scene)
-    findings = [finding for finding in first.gate.findings if finding.code in (*state.blocks, state.warns)]
-    if not (has_remedy and findings):
+    if not (has_remedy and told(first.gate)):
         return [first.row()]
     # On a new scene: the operator follows the remedy instead of running the playbook, not after it.
     with new_scene() as scene:
-        state.plant(scene)(findings[0])
+        remedy = state.plant(scene)
+        remedy(told(run_gate(scene, scene.inventory())))
         return [first.row(), try_both(state.remedied(), scene).row()]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from tests.compare.services import BOOTSTRAP_KUBECONFIG, Services
-from tests.lab import config_server, manifests, openshift, pki, repositories
+from tests.lab import config_server, etcd_ca, manifests, openshift, pki, repositories
 from tests.lab.heketi import Heketi
 from tests.lab.host import TOOLS
 from tests.lab.operator import command_in
@@ -135,6 +135,13 @@ class Scene3(Scene):
     def adds_member(self, host="etcd-3"):
         self.playbook, self.groups["new_etcd"] = "playbooks/openshift-etcd/scaleup.yml", [host]
 
+    def has_stand_alone_member(self):
+        member, etcd = self.hosts["etcd-1"], self.site.etcd
+        etcd_ca.issue_member(self.site.ca_dir, member.root, member.name, member.address)
+        etcd.members.append(member)
+        etcd.start()
+        self.groups["etcd"] = [host.name for host in etcd.members]
+
     def adds_registry_storage(self, key, cli_key=None):
         """node-2 joins node-0 in glusterfs_registry."""
         openshift.heketi(self.cluster, "registry", "default", key, cli_key, secret=None, gluster_nodes=["node-0"])
@@ -161,7 +168,7 @@ class Scene3(Scene):
             shutil.copy(STAND_INS / program, host.path("/usr/local/bin"))
         host.write("/usr/local/bin/etcdctl", f'#!/bin/sh\nexec {TOOLS}/etcd-3.2/bin/etcdctl "$@"\n', 0o755)
         host.write("/usr/local/bin/master-exec", '#!/bin/sh\nshift 2\nexec "$@"\n', 0o755)
-        for program in ("update-ca-trust", "journalctl"):
+        for program in ("update-ca-trust", "journalctl", "master-logs"):
             host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
         # The etcd role's handler restarts a member that has just been started.
         systemctl = host.path("/usr/local/bin/systemctl")

@@ -94,14 +94,14 @@ class Outcome:
 
 def try_both(state, scene):
     inventory = scene.inventory()
-    gate = _run_gate(scene, inventory)
+    gate = run_gate(scene, inventory)
     playbook, events = _run_playbook(scene, inventory, None if state.stops_at else state.enough)
     failures = [place for event, place in events if event == "failed"]
     stopped_at = next(iter(failures), "before its first task") if playbook.rc else None
     return Outcome(state, gate, playbook, stopped_at, was_ended=any(event == "past" for event, _ in events))
 
 
-def _run_gate(scene, inventory):
+def run_gate(scene, inventory):
     controller = ConfinedController(scene.ansible)
     controller.env.update(scene.environment)
     settings = {

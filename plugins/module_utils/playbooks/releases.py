@@ -225,8 +225,13 @@ class Playbook:
         return self.release < (3, 10)
 
     @property
-    def etcd_play_sets_up_ca(self) -> bool:
+    def etcd_play_may_set_up_ca(self) -> bool:
         return self.release >= (3, 7)
+
+    @property
+    def etcd_play_sets_up_ca(self) -> bool:
+        """3.11 also runs on Ansible 2.7+, where a later import_role's `etcd_ca_setup: False` holds throughout."""
+        return (3, 7) <= self.release < (3, 11)
 
     @property
     def master_play_sets_up_etcd_ca(self) -> bool:

@@ -24,6 +24,7 @@ class Rule(Enum):
     SCHEDULABLE_MASTERS = "schedulable", (3, 9, 30)
     VERSION_FORMATS = "versions", (3, 9, 34), (3, 10, 28)
     VERSIONS_AGREE = "agreement", (3, 10)
+    ETCD_PLAY_SKIPS_VERSION = "etcd version", (3, 10)
     NODE_GROUPS = "node groups", (3, 10)
     REGISTRY_PASSWORD = "registry password", (3, 11)
     CLUSTER_HOSTNAME = "cluster hostname", (3, 11, 155)

@@ -10,6 +10,9 @@ STATES = state = States("3.11")
 MEMBER_ADD = "Add new etcd members to cluster"
 ETCD_FACTS = "set etcd host and ip facts"
 ETCD_HEALTH = "Verify cluster is healthy"
+SANITY = "Run variable sanity checks"
+REQUEST = "Create the server csr"
+VERSION = {"openshift_version": "3.11", "openshift_image_tag": "v3.11"}
 THREE = {"masters": 3}
 
 
@@ -36,7 +39,7 @@ def etcd_run_while_new_nodes_is_filled(scene):
     return lambda _: scene.groups.pop("new_nodes")
 
 
-@state("inventory.etcd_run_skips_host", stops_at=ETCD_FACTS)
+@state("inventory.etcd_run_skips_host", stops_at=SANITY, enough=ETCD_FACTS)
 def new_member_is_a_plain_node(scene):
     scene.adds_member("node-1")
     return lambda _: scene.groups.update(nodes=["master-0", "node-0"])
@@ -46,15 +49,24 @@ def new_member_is_a_plain_node(scene):
 def in_etcd_and_new_etcd(scene):
     scene.adds_member()
     scene.groups["etcd"] = ["master-0", "etcd-3"]
+    scene.variables.update(VERSION)
 
 
-@state(warns="etcd_ca.file_missing")
-def etcd_play_rewrites_openssl_cnf(scene):
+@state("etcd_ca.file_missing", stops_at=REQUEST, enough=ETCD_HEALTH)
+def etcd_play_finds_no_openssl_cnf(scene):
     scene.adds_member()
     (scene.site.ca_dir / "openssl.cnf").unlink()
+    return scene.runs_on_master
 
 
-@state("etcd_ca.wrong_host", stops_at=ETCD_HEALTH, scene=THREE)
+@state("inventory.variable_unset", stops_at="Set openshift_version for etcd", enough=ETCD_HEALTH)
+def member_stands_alone(scene):
+    scene.adds_member()
+    scene.has_stand_alone_member()
+    return lambda finding: scene.variables.update(re.findall(r"(\w+)=(\S*\d)", finding.remedy))
+
+
+@state("etcd_ca.wrong_host", stops_at=REQUEST, enough=ETCD_HEALTH, scene=THREE)
 def etcd_group_was_reordered(scene):
     scene.adds_member()
     scene.groups["etcd"] = ["master-1", "master-0", "master-2"]
@@ -67,7 +79,7 @@ def etcd_member_is_dead(scene):
     scene.site.etcd.kill("master-2")
 
 
-@state("etcd_health.no_leader", stops_at=MEMBER_ADD, scene=THREE)
+@state("etcd_health.member_unhealthy", "etcd_health.no_leader", stops_at=MEMBER_ADD, scene=THREE)
 def etcd_has_no_quorum(scene):
     scene.adds_member()
     scene.site.etcd.kill("master-2")
@@ -85,9 +97,10 @@ def earlier_try_left_its_member(scene):
 def listed_host_is_no_member(scene):
     scene.adds_member()
     scene.groups["etcd"] = ["master-0", "etcd-1"]
+    scene.variables.update(VERSION)
 
 
-@state("inventory.no_etcd", stops_at=MEMBER_ADD)
+@state("inventory.no_etcd", stops_at=SANITY)
 def no_etcd_group(scene):
     scene.adds_member()
     scene.groups["etcd"], scene.for_gate["preflight_only"] = [], "inventory"

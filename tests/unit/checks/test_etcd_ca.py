@@ -240,11 +240,12 @@ def test_embedded_etcd_has_no_ca(site):
 @pytest.mark.parametrize(
     ("release", "run", "repairs"),
     [
-        ("3.11", MEMBER, True),
-        ("3.11", {**MEMBER, **NODE}, True),
+        ("3.10", MEMBER, True),
+        ("3.10", {**MEMBER, **NODE}, True),
+        ("3.11", MEMBER, False),
         ("3.7", MASTER, True),
         ("3.11", MASTER, False),
-        ("3.11", {**MEMBER, "new_masters": ["m6"]}, False),
+        ("3.10", {**MEMBER, "new_masters": ["m6"]}, False),
         ("3.6", MEMBER, False),
         ("3.7", MIGRATION, False),
     ],

@@ -1,5 +1,7 @@
 """What upstream's group evaluation and sanity checks refuse, and in which versions."""
 
+import re
+
 import pytest
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import bad_input
@@ -166,3 +168,15 @@ def test_a_new_host_that_misses_the_variables_of_osev3_blocks_for_that_one_cause
     assert left_out.said == [("variable_unset", "fail", "n2"), ("not_in_osev3", "warn", "n2")]
     assert {finding.remedy for finding in left_out.findings} == {"List its group under [OSEv3:children]."}
     assert told(OSEv3=["m1", "m2", "n1"]).verdicts == ["warn not_in_osev3"]
+
+
+def test_an_etcd_run_beside_a_stand_alone_member_needs_the_version_in_the_inventory():
+    run = {**ETCD_RUN, "etcd": ["e0"]}
+
+    blocked = told(**run)
+    settings = dict(re.findall(r"(\w+)=(\S*\d)", blocked.remedy))
+
+    assert (blocked.verdicts, len(settings)) == (["fail variable_unset"], 2)
+    assert (
+        told(settings, **run).verdicts == told(None, "3.9", **run).verdicts == told(etcd=["e0"]).verdicts == ["pass ok"]
+    )

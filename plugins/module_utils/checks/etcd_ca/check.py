@@ -102,7 +102,7 @@ def inputs(request: Request) -> Inputs:
         need=Need(
             signatures=max(len(clients) + 2 * len(new_members), 1),
             signs_a_name_twice=scaleup.does(ETCD, ETCD_MIGRATE),
-            sets_up=by_etcd_play or by_master_play,
+            sets_up=by_master_play or (scaleup.does(ETCD) and playbook.etcd_play_may_set_up_ca),
             repairs=by_master_play or (by_etcd_play and not scaleup.does(MASTER) and not clients),
             # A task may be pointed at a copy of the folder.
             members_expected=not request.task_host,

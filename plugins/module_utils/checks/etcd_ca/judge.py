@@ -101,7 +101,7 @@ def _judge_ca(seen: Seen, members: Sequence[Member], now: datetime) -> Iterable[
         holder = next((other.host for other in others if _holds_the_ca(other, issued)), None)
         state = "holds another CA" if bundle else "does not exist" if ca.folder.absent else "holds no CA"
         mints = need.sets_up and not bundle
-        danger = " The playbook would silently mint a new CA there, which no member trusts." if mints else ""
+        danger = " The playbook may silently mint a new CA there, which no member trusts." if mints else ""
         if holder:
             return [WRONG_HOST.about(ca.host, holder=holder, state=state, danger=danger, **where)]
         if bundle:

@@ -76,7 +76,7 @@ class Need:
     """What the run does with the CA.
 
     Some plays set the CA up before they sign: they rebuild the folder, and mint a CA if they find none.
-    `sets_up` says that one of the run's plays does, and `repairs` that none signs without doing so.
+    `sets_up` says that one of the run's plays may, and `repairs` that none signs without doing so.
     """
 
     signatures: int = 1

@@ -183,6 +183,7 @@ def _by_release(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
         yield EMBEDDED_ETCD.about("inventory", playbook=str(playbook))
     if scaleup.does(ETCD):
         yield from _without_facts(scaleup, playbook)
+        yield from variables.for_stand_alone_etcd(scaleup, given)
     yield from variables.problems(scaleup, given)
 
 

@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterator, Mapping, Sequence
 from ...core.findings import FAIL, Codes, Finding, Observed, Stop, known, not_tested
 from ...core.text import few, suggestion
 from ...core.values import to_bool
+from ...core.versions import dotted
 from ...playbooks import sanity
 from ...playbooks.inventory import Inventory
 from ...playbooks.releases import Playbook
@@ -48,7 +49,7 @@ _READ = (
     *("openshift_cloudprovider_kind", "openshift_schedulable", *sanity.NFS_REFUSED_FOR),
 )
 # Only whether they are set is looked at, so a vault need not be open.
-_NOTED = ("oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
+_NOTED = ("openshift_version", "oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
 _ELSEWHERE = " If the scale-up gets it with -e, give the gate the same."
 _REGISTRY_WITH_LOGIN = "registry.redhat.io"
 
@@ -159,6 +160,19 @@ def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
         stale = [name for name in host.defined if name in removed]
         if stale:
             yield REMOVED.about(host.name, playbook=str(playbook), variables=stale)
+
+
+def for_stand_alone_etcd(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
+    """The etcd playbook gives such members the first master's version before it has worked that out."""
+    alone = [host for host in scaleup["etcd"] if host not in scaleup["masters"] and host not in scaleup["nodes"]]
+    if not (alone and given.hosts and Rule.ETCD_PLAY_SKIPS_VERSION.holds_in(given.playbook)):
+        return
+    first, release = given.hosts[0], dotted(given.playbook.release)
+    wanted = {"openshift_version": release, _TAG: f"v{release}"}
+    unset = [name for name in wanted if name not in first.defined and name not in first.values]
+    if unset:
+        settings = " and ".join(f"{name}={wanted[name]}" for name in unset)
+        yield first.lacks(unset[0], f"For this run, set {settings}.", f" while etcd stands alone on {few(alone)}")
 
 
 def _deployment_type(host: Host) -> Iterator[Finding]:
