@@ -87,6 +87,7 @@ checks:
   etcd_health:
     options: [conf_dir, url, members, adding, timeout]
     codes: [not_tested, ok, no_answer, no_leader, member_unhealthy, member_unstarted, quorum_at_risk, single_member,
+      already_a_member,
       not_a_member, not_in_inventory, permission_denied, skipped, bad_input, missing_library, crashed,
       host_unreachable, become_failed, no_python, probe_failed, not_probed]
   master_ca:

@@ -5,7 +5,7 @@ It holds no command or setting, but says in words which hosts go in which group:
               new_node_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, mixed_versions,
               embedded_etcd, several_nfs_hosts, etcd_run_skips_host]
   playbook_needs: [no_login]
-  etcd_health: [not_a_member, not_in_inventory]
+  etcd_health: [not_a_member, not_in_inventory, already_a_member]
   node_identity: [existing_host, substring_of_node]
 It needs a kubelet, an operator or another controller, and the lab runs none:
   control_plane: [pod_missing, pod_not_ready, node_silent]

@@ -45,7 +45,7 @@ def new_member_is_a_plain_node(scene):
     return lambda _: scene.groups.update(nodes=["master-0", "node-0"])
 
 
-@state("inventory.old_and_new", differs=DAMAGE)
+@state(warns="inventory.old_and_new")
 def in_etcd_and_new_etcd(scene):
     scene.adds_member()
     scene.groups["etcd"] = ["master-0", "etcd-3"]
@@ -100,6 +100,11 @@ def listed_host_is_no_member(scene):
     scene.variables.update(VERSION)
 
 
+@state("etcd_health.already_a_member", stops_at=MEMBER_ADD, scene=THREE)
+def member_was_left_in_new_etcd(scene):
+    scene.adds_member("master-2")
+
+
 @state("inventory.no_etcd", stops_at=SANITY)
 def no_etcd_group(scene):
     scene.adds_member()
@@ -148,7 +153,7 @@ def etcd_ca_is_not_yet_valid(scene):
     _replace_ca(scene, (1, 900))
 
 
-@state("etcd_ca.stale_certificate", stops_at=ETCD_HEALTH)
+@state("etcd_ca.stale_certificate", differs=DAMAGE, enough=ETCD_HEALTH)
 def certificate_of_an_earlier_member(scene):
     scene.adds_member()
     etcd_ca.issue_member(scene.site.ca_dir, scene.hosts["node-1"].root, "etcd-3", scene.hosts["node-1"].address)

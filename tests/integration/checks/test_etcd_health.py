@@ -63,3 +63,11 @@ def test_no_answer_no_rights_and_a_bad_url_are_told_apart(hosts, etcd, ansible):
     assert (verdicts(silent), "refused" in silent.msg) == (["error no_answer"], True)
     assert verdicts(denied) == ["error permission_denied"]
     assert verdicts(misspelt) == ["error bad_input"]
+
+
+def test_a_member_that_was_left_in_new_etcd_blocks_and_a_host_that_is_only_listed_twice_does_not(site3, ansible):
+    def told(new):
+        inventory = site3.inventory(etcd=[*MASTERS, "etcd-3"], new_etcd=["etcd-3", *new])
+        return verdicts(ansible.preflight(inventory, preflight_only="etcd_health").result("etcd_health"))
+
+    assert (told(["master-2"]), told([])) == (["fail already_a_member"], ["pass ok"])

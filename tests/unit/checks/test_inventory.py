@@ -109,6 +109,7 @@ def test_a_new_host_outside_osev3_would_lack_the_clusters_variables():
         ({**NEW_MASTER, "masters": ["m1", "m2", "m3"]}, "warn"),
         ({**NEW_MASTER, "masters": ["m3", "m1", "m2"]}, "fail"),
         ({**CLUSTER, "etcd": ["e1", "m1"], "new_etcd": ["e1"]}, "fail"),
+        ({**CLUSTER, "etcd": ["m1", "m2"], "new_etcd": ["m2"]}, "warn"),
     ],
 )
 def test_a_host_that_is_old_and_new_blocks_only_where_the_playbook_minds(groups, verdict):

@@ -25,6 +25,7 @@ class Inputs:
     listed: Mapping[str, Listed]
     adding: bool
     migrating: bool
+    joining: Sequence[Listed]
 
 
 def unneeded(request: Request) -> str | None:
@@ -50,6 +51,7 @@ def inputs(request: Request) -> Inputs:
         listed=listed,
         adding=scaleup.does(ETCD) or not scaleup.kinds if adding is None else adding,
         migrating=scaleup.does(ETCD_MIGRATE) and adding is None,
+        joining=[Listed(host, inventory.aliases(host)) for host in scaleup["new_etcd"] if scaleup.does(ETCD)],
     )
 
 
@@ -69,7 +71,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     await Ask({host: [survey, IDENTITY] for host, survey in given.surveys.items()})
     listed = dict(given.listed)
     views = list(for_each(given.surveys, view).values())
-    return {CONTROLLER: Seen(views, list(listed.values()), given.adding, given.migrating)}
+    return {CONTROLLER: Seen(views, list(listed.values()), given.adding, given.migrating, given.joining)}
 
 
 CHECK = Check(

@@ -63,6 +63,12 @@ NOT_A_MEMBER = CODES.add(
     "Move it to new_etcd if it is to be added, or else take it out of etcd.",
     _MASTER_RUN,
 )
+ALREADY_A_MEMBER = CODES.add(
+    "already_a_member",
+    FAIL,
+    "This host of [new_etcd] is a running member already, and etcd would refuse to add it again.",
+    "Move it from new_etcd to etcd.",
+)
 NOT_IN_INVENTORY = CODES.add(
     "not_in_inventory",
     FAIL,
@@ -126,6 +132,7 @@ class Seen:
     listed: Sequence[Listed]
     adding: bool
     migrating: bool
+    joining: Sequence[Listed] = ()
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -136,7 +143,12 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         return [*unknown, *(NO_ANSWER.about(one.host, url=one.url, problem=one.problem) for one in silent)]
     # A host that is cut off sees the others as down, so the one that sees the most healthy members is believed.
     best = max(lists, key=lambda members: sum(member.problem is None for member in members))
-    return combined(unknown, _members(best, seen.listed, seen.adding, seen.migrating))
+    running = [member for member in best if member.client_urls and not member.problem]
+    again = [host for host in seen.joining if any(member.is_one_of(host.names) for member in running)]
+    problems = [*unknown, *(ALREADY_A_MEMBER.about(host.host) for host in again)]
+    return combined(
+        problems, _members(best, [*seen.listed, *again] if seen.listed else (), seen.adding, seen.migrating)
+    )
 
 
 def _members(members: Sequence[Member], listed: Sequence[Listed], adding: bool, migrating: bool) -> Iterable[Finding]:

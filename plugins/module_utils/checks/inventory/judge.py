@@ -85,7 +85,7 @@ OLD_AND_NEW = CODES.add(
     "This host is in both {old} and {new}{effect}.",
     "Keep it in {new} alone until the scale-up is done. Child groups count too: ansible-inventory shows them, given "
     "your -i and --graph {old}",
-    note="Warns unless the host is in etcd, is the first master, or is an existing master in new_nodes.",
+    note="Warns unless the host is the first master or etcd member, or is an existing master in new_nodes.",
 )
 MASTER_IN_ETCD = CODES.add(
     "new_master_in_etcd",
@@ -235,7 +235,7 @@ def _overlaps(scaleup: Scaleup) -> Iterator[Finding]:
 
 def _old_and_new(scaleup: Scaleup, host: str, old: str) -> Finding:
     harm = None
-    if old == "etcd" or (old == "masters" and host == scaleup.first_master):
+    if old in ("etcd", "masters") and host == scaleup[old][0]:
         harm = ", so the playbook takes it for one that is already set up"
     elif old == "nodes" and host in scaleup["masters"] and host not in scaleup["new_masters"]:
         harm = ", so the playbook would set this master up afresh as a node"
