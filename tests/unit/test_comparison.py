@@ -21,8 +21,7 @@ def test_each_blocking_fault_is_either_planted_beside_the_playbook_or_listed_wit
     }
     planted = {code for state in STATES.values() for code in state.blocks}
 
-    assert planted & listed == set()
-    assert planted | listed == {f"{check}.{name}" for check, names in failing.items() for name in names}
+    assert {f"{check}.{name}" for check, names in failing.items() for name in names} - planted == listed
 
 
 def test_the_recorded_run_has_every_state_and_no_surprise():

@@ -15,5 +15,7 @@ def stats_would_crash_upstream() -> bool:
 
 def unparsed_inventories() -> list[str]:
     """Ansible only warns of these, and goes on without their hosts."""
-    warnings = " ".join(" ".join(map(str, getattr(Display(), "_warns", ()))).split())
-    return sorted(set(re.findall(r"Unable to parse (\S+) as an inventory source", warnings)))
+    warnings = " ".join(map(str, getattr(Display(), "_warns", ())))
+    # Some releases keep them wrapped, also in the middle of a path.
+    paths = re.findall(r"Unable to parse\s+(.+?)\s+as\s+an\s+inventory\s+source", warnings, re.DOTALL)
+    return sorted({path.replace("\n", "") for path in paths})

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.compare.state import States
+from tests.compare.state import DAMAGE, States
 from tests.lab import addresses, config_server, openshift, pki
 from tests.lab.proxy import Proxy
 
@@ -23,6 +23,11 @@ def healthy_node(scene):
 @state(warns="inventory.old_and_new")
 def in_nodes_and_new_nodes(scene):
     scene.groups["nodes"] = ["master-0", *openshift.NODES, "node-2"]
+
+
+@state("inventory.old_and_new", differs=DAMAGE, enough="Verify NetworkManager is active")
+def old_master_in_new_nodes(scene):
+    scene.groups["new_nodes"] = ["master-0"]
 
 
 @state("inventory.new_masters_in_node_run", stops_at="Ensure there are new_nodes")

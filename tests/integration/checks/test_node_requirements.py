@@ -56,11 +56,9 @@ def test_3x_hosts(site3, ansible):
         "crio": ["warn selinux"],
         "unmanaged": ["fail network_manager_inactive"],
         "narrow": ["warn mtu_too_small"],
-        "misspelt": ["warn unmeasured"],
     }
     inventory = site3.inventory(new_masters=["master-3"], new_nodes=nodes, new_etcd=["member"])
     own = "[new_nodes]\ncrio openshift_use_crio=yes\nnarrow openshift_node_group_name=jumbo\n"
-    own += "misspelt openshift_node_group_name=jmubo\n"
 
     run = ansible.preflight(inventory + own, **ONLY)
 

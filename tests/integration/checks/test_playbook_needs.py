@@ -103,8 +103,9 @@ def test_a_cluster_that_the_gate_cannot_read_adds_no_blocking_code(told, kube4, 
     assert as_task("playbook_needs", {}, inventory).verdicts == ["warn kubeconfig_unusable"]
 
 
-def test_a_dead_balancer_blocks_until_it_is_back(kube3, hosts, tmp_path):
-    ansible = Controller(tmp_path, "2.9")
+def test_a_dead_balancer_blocks_until_it_is_back(kube3, hosts, tmp_path_factory):
+    # The path of ssh's control socket has to be short.
+    ansible = Controller(tmp_path_factory.mktemp("controller"), "2.9")
     variables = {"preflight_only": "playbook_needs", "preflight_kubeconfig": kube3.kubeconfig()}
     inventory = hosts.inventory(variables, masters=["master-0"], new_nodes=["node-2"], lb=["lb-0"])
 

@@ -106,7 +106,7 @@ def etcd_in_another_folder(site3):
     return Planted(on_3x(site3, {"etcd_conf_dir": "/etc/etcd2"}, **NEW_MASTER), "master-0")
 
 
-def damage_that_the_etcd_scaleup_repairs(site3):
+def no_openssl_cnf_before_an_etcd_scaleup(site3):
     (site3.ca_dir / "openssl.cnf").unlink()
     return Planted(on_3x(site3, new_etcd=["master-3"]), "master-0")
 
@@ -210,7 +210,7 @@ SAME = [
     ("heketi_secret", the_registry_incident, "fail no_key"),
     ("heketi_secret", a_playbook_that_finds_the_registrys_key, "pass ok"),
     ("etcd_ca", etcd_in_another_folder, "pass ok"),
-    ("etcd_ca", damage_that_the_etcd_scaleup_repairs, "warn file_missing"),
+    ("etcd_ca", no_openssl_cnf_before_an_etcd_scaleup, "fail file_missing"),
     ("etcd_health", a_dead_member_before_a_master_scaleup, "warn member_unhealthy"),
     ("master_ca", a_node_scaleup_without_the_bootstrap_kubeconfig, "fail bootstrap_kubeconfig_missing"),
     ("node_identity", an_existing_node_under_a_new_alias, "fail existing_host"),

@@ -167,9 +167,12 @@ def test_stats_are_left_out_only_beside_upstreams_closing_summary(small_site, an
 
 
 def test_an_inventory_that_ansible_could_not_parse_is_the_cause(any_ansible):
-    run = any_ansible.preflight("[new_workers\nworker-2\n")
+    inventory = any_ansible.dir / f"a-name-that-is-wrapped-{'-' * 80}"
+    inventory.write_text("[new_workers\nworker-2\n")
 
-    assert "could not read the inventory" in run.finding("gate.bad_input").summary
+    run = any_ansible.preflight(inventory)
+
+    assert f"could not read the inventory {inventory}." in run.finding("gate.bad_input").summary
 
 
 def test_a_quote_in_the_interpreters_path_and_a_report_dir_that_is_no_folder_are_named(small_site, ansible):

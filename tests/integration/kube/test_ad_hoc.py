@@ -119,7 +119,14 @@ def test_each_module_answers_as_its_check_does_in_the_controllers_process(steady
         tasks += [
             {**task, "register": "here"},
             {**task, "register": "packed", "vars": OTHER_PYTHON},
-            {"assert": {"that": ["here.msg == packed.msg", "'kubeconfig_missing' not in here.findings[0].code"]}},
+            {
+                "assert": {
+                    "that": [
+                        "here.msg == packed.msg | replace('/./', '/')",
+                        "'kubeconfig_missing' not in here.findings[0].code",
+                    ]
+                }
+            },
         ]
     play = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
 

@@ -11,6 +11,7 @@ from tests.lab import machines, manifests, openshift, tools, wire
 from tests.lab.addresses import LOOPBACK
 
 RULES = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
+FROM_AN_IMAGE = {"customDeploy": None, "image": {"url": "http://images.invalid/rhcos", "checksum": "1"}}
 RELEASED = yaml.safe_load(Path(__file__).with_name("released_clusterrole.yml").read_text())["rules"]
 USER = "system:serviceaccount:default:preflight"
 
@@ -61,7 +62,7 @@ def runs_on_4x(site, ansible):
     cluster.clear_audit()
     yield ansible.preflight(site.inventory({"openshift_kubeconfig_path": kubeconfig}))
     yield ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
-    machines.install(cluster, "BareMetal", customDeploy=None)
+    machines.install(cluster, "BareMetal", **FROM_AN_IMAGE)
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
 
@@ -113,7 +114,7 @@ def test_secrets_and_config_maps_are_granted_by_name_only():
 
 @pytest.mark.root
 def test_the_first_released_role_still_lets_a_healthy_cluster_through(site4, ansible):
-    machines.install(site4.cluster, "BareMetal", customDeploy=None)
+    machines.install(site4.cluster, "BareMetal", **FROM_AN_IMAGE)
     kubeconfig = site4.cluster.kubeconfig("preflight", RELEASED, token=True, server=site4.cluster.public_url)
 
     workers = ansible.preflight(site4.inventory({"openshift_kubeconfig_path": kubeconfig}))

@@ -49,7 +49,9 @@ def _fields(machine_set: MachineSet, infrastructure: Object, platform: str) -> I
     yield _Field("cluster label", label, [dig(infrastructure, "status", "infrastructureName")], platform == "OpenStack")
     yield _Field("region", machine_set.region, [region], platform == "AWS")
     zone = str(dig(provider, "placement", "availabilityZone") or provider.get("zone") or "")
-    if platform in ("AWS", "GCP") and machine_set.region == region and not zone.startswith(str(region)):
+    # A subnet that is given by its id decides the zone.
+    has_zone = platform == "GCP" or (platform == "AWS" and not dig(provider, "subnet", "id"))
+    if has_zone and machine_set.region == region and not zone.startswith(str(region)):
         yield _Field("zone", zone, [f"one in {region}"])
     yield _Field("resource group", provider.get("resourceGroup"), [dig(own, "resourceGroupName")])
     yield _Field("project", provider.get("projectID"), [dig(own, "projectID")])
