@@ -24,12 +24,16 @@ def follow(cluster, remedy):
     return oc(cluster, *shlex.split(remedy.rpartition("un: oc ")[2]))
 
 
-def inspect(cluster, folder, *words):
-    # It fails over the pods' logs, since the lab has no kubelet, and writes the rest all the same.
+def refuse_kubelets():
+    """The server asks each pod's kubelet for its logs, and would wait for the machines that the lab never booted."""
     if isolation.is_active():
-        # The server asks each pod's kubelet for its logs, and would wait for the machines that the lab never booted.
         rule = "type filter hook output priority 0; tcp dport 10250 reject with tcp reset;"
         processes.run("nft", "-f", "-", stdin=f"table inet kubelets {{ chain absent {{ {rule} }}; }}")
+
+
+def inspect(cluster, folder, *words):
+    # It fails over the pods' logs, since the lab has no kubelet, and writes the rest all the same.
+    refuse_kubelets()
     done = oc(cluster, "adm", "inspect", f"--dest-dir={folder}", *words, check=False)
     assert "Wrote inspect data" in done.stdout, done.stderr
     return folder

@@ -1,5 +1,6 @@
 """Captures that the real `oc adm inspect` makes of the lab give the live verdicts, or say what they lack."""
 
+import re
 import shlex
 import shutil
 import socket
@@ -10,8 +11,9 @@ import pytest
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from tests.integration.kube.tasks import PATIENT, ask
-from tests.lab import joins, manifests, oc, openshift, pki, processes, wire
+from tests.lab import joins, machines, manifests, oc, openshift, pki, processes, tools, wire
 from tests.lab.in_process import BY_NAME, as_role, as_task
+from tests.lab.operator import with_oc
 
 CLUSTER_ONLY = ["control_plane", "csr_backlog", "cluster_health", "site_rules"]
 PULL_SECRET = "hush-pull-secret"
@@ -212,3 +214,18 @@ def test_a_capture_that_tells_nothing_is_no_pass(copy, ansible):
 
     assert (run.rc, run.blocking_codes) == (2, ["control_plane.not_tested"])
     assert ansible.preflight("", preflight_must_gather=copy).blocking_codes == ["gate.not_tested"]
+
+
+def test_the_guides_small_capture_shows_what_it_says(kube4, tmp_path):
+    commands = re.findall(r"(?m)^oc adm inspect .*", (tools.REPO / "docs/must-gather.md").read_text())
+    failed = machines.machine("failed", machines.install(kube4), "Failed", age=3600, errorMessage="No such image")
+    furnished(kube4).apply(failed)
+    oc.refuse_kubelets()
+    for command in commands:
+        with_oc(f"bash -c {shlex.quote(command)} || true", kube4.kubeconfig(), tmp_path)
+
+    of_workers = offline(tmp_path / "capture", ["control_plane", "csr_backlog", "cluster_health"])
+    of_set = offline(tmp_path / "capture", ["machine_set"], {}, preflight_machine_set=machines.SET)
+
+    assert [told.codes for told in of_workers.values()] == [["ok"]] * 3
+    assert of_set["machine_set"].verdicts[0] == "fail machine_failed"
