@@ -49,7 +49,7 @@ def enter(*needed):
     # Writable, for the lab's own networks.
     _mount("-t", "proc", "proc", "/proc")
     _replace_dev()
-    _replace_tmp([path.resolve() for path in (tools.REPO, tools.LAB, Path(sys.prefix), *needed)])
+    replace_tmp(*needed)
 
 
 def prove(controller, inventory):
@@ -74,8 +74,9 @@ def _replace_dev():
     _mount("--move", staging, "/dev")
 
 
-def _replace_tmp(needed):
-    staging = Path("/mnt")
+def replace_tmp(*in_sight):
+    """In this mount namespace, with an empty one."""
+    staging, needed = Path("/mnt"), [path.resolve() for path in (tools.REPO, tools.LAB, Path(sys.prefix), *in_sight)]
     _mount("-t", "tmpfs", "-o", "mode=1777", "tmp", staging)
     for folder in sorted(path for path in set(needed) if _COVERED in path.parents):
         target = staging / folder.relative_to(_COVERED)

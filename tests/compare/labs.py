@@ -28,7 +28,7 @@ def rows(names, copy, jobs):
 
 def _try(copy, name):
     state = STATES[name]
-    new_scene = functools.partial(RELEASES[state.release][0], *_lab(state.release), copy, **state.scene)
+    new_scene = functools.partial(RELEASES[state.release][0], *_lab(state.release, copy.root), copy, **state.scene)
     try:
         return _before_and_after(state, new_scene)
     except Exception:
@@ -54,9 +54,12 @@ def _before_and_after(state, new_scene):
 
 
 @functools.lru_cache(maxsize=None)
-def _lab(release):
+def _lab(release, upstream):
     """Its servers end with this process."""
-    hosts, controller = Hosts(containment.CONFINED), ConfinedController("2.16")
+    hosts = Hosts(containment.CONFINED)
+    # The playbooks keep files in /tmp under a host's name, which is the same in every lab.
+    containment.replace_tmp(upstream)
+    controller = ConfinedController("2.16")
     inventory = controller.dir / "hosts"
     inventory.write_text(hosts.inventory(new_workers=["worker-2"]))
     containment.prove(controller, inventory)
