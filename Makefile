@@ -55,9 +55,14 @@ clean:
 	rm -rf .venv .lab .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache dist
 	find plugins tests -name __pycache__ -prune -exec rm -rf {} +
 
-lab: .venv/.development
+lab: .venv/.development .lab/wheels/receipt
 	tests/lab/system_packages.sh
 	$(BIN)/python -m tests.lab.tools
+
+# The test of the README's installation has no network, so it installs from these.
+.lab/wheels/receipt: requirements.txt | .venv/.runtime
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --wheel-dir .lab/wheels ansible-core -r requirements.txt
+	@touch $@
 
 # Each marker is written last, so an interrupted installation is taken up again.
 .venv/.runtime: requirements.txt

@@ -10,6 +10,7 @@ CONTROLLER = "10.77.0.1"
 CONTROLLER6 = "fd77::1"
 API = "api.lab.test"
 API_INT = "api-int.lab.test"
+AWS_REGION = "eu-west-1"
 
 _BLOCKS = {"master": "10.77.0.10", "worker": "10.77.16.10", "node": "10.77.32.10"}
 _OTHERS = "10.77.64.10"

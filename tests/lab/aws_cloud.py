@@ -8,11 +8,10 @@ from pathlib import Path
 import boto3
 
 from tests.lab import processes
-from tests.lab.addresses import LOOPBACK
+from tests.lab.addresses import AWS_REGION, LOOPBACK
 from tests.lab.openstack_cloud import free_ports, wait_until_listening
 
 SECRET_KEY = "aws-secret-key-7be203"
-REGION = "eu-west-1"
 
 
 class Aws:
@@ -28,7 +27,7 @@ class Aws:
             "AWS_ENDPOINT_URL": self.url,
             "AWS_ACCESS_KEY_ID": "lab",
             "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
-            "AWS_DEFAULT_REGION": REGION,
+            "AWS_DEFAULT_REGION": AWS_REGION,
             "AWS_EC2_METADATA_DISABLED": "true",
         }
         settings = {**self.environment, "MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
@@ -36,7 +35,7 @@ class Aws:
             sys.executable, "-m", "moto.server", "-H", LOOPBACK, "-p", port, log=self._log, env=settings
         )
         wait_until_listening("moto", port, self._process, self._log)
-        session = boto3.Session("lab", SECRET_KEY, region_name=REGION)
+        session = boto3.Session("lab", SECRET_KEY, region_name=AWS_REGION)
         self.ec2, self.elb = (session.client(name, endpoint_url=self.url) for name in ("ec2", "elbv2"))
         return self
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.lab import manifests, openshift
-from tests.lab.aws_cloud import REGION
+from tests.lab.addresses import AWS_REGION
 from tests.lab.kube_kinds import custom
 from tests.lab.manifests import DAY, manifest
 from tests.lab.wire import b64, merged
@@ -33,7 +33,7 @@ PROVIDERS = {
         "ami": {"id": AMI},
         "instanceType": "m5.xlarge",
         "iamInstanceProfile": {"id": f"{CLUSTER_ID}-worker-profile"},
-        "placement": {"region": REGION, "availabilityZone": f"{REGION}a"},
+        "placement": {"region": AWS_REGION, "availabilityZone": f"{AWS_REGION}a"},
         "securityGroups": [tagged("node"), tagged("lb")],
         "subnet": tagged("workers"),
         **_SECRETS,
@@ -82,7 +82,7 @@ PROVIDERS = {
     },
     "Unheard": {"kind": "UnheardMachineProviderSpec", "size": "large"},
 }
-_STATUS = {"AWS": {"aws": {"region": REGION}}, "GCP": {"gcp": {"region": "europe-west1", "projectID": "lab"}}}
+_STATUS = {"AWS": {"aws": {"region": AWS_REGION}}, "GCP": {"gcp": {"region": "europe-west1", "projectID": "lab"}}}
 _STATUS["Azure"] = {"azure": {"resourceGroupName": f"{CLUSTER_ID}-rg"}}
 _VCENTERS = {"vsphere": {"vcenters": [{"server": "vc.lab.test"}]}}
 
@@ -113,7 +113,7 @@ def install(cluster, platform="AWS", **provider):
 def for_node_images(cluster):
     """What every cluster has from 4.10 on, also one without a machine API."""
     iso = {"artifacts": {"metal": {"formats": {"iso": {"disk": {"location": "https://images.invalid/live.iso"}}}}}}
-    images = {"aws": {"regions": {REGION: {"image": AMI}}}}
+    images = {"aws": {"regions": {AWS_REGION: {"image": AMI}}}}
     stream = json.dumps({"architectures": {"x86_64": {**iso, "images": images}, "aarch64": iso}})
     return (
         user_data("worker-user-data-managed", pointer(cluster)),

@@ -20,7 +20,7 @@ def environment(home, tmp):
     return {**BARE_ENVIRONMENT, **own}
 
 
-def run(*argv, stdin="", check=True, env=None, cwd=None):
+def run(*argv, stdin="", check=True, env=None, cwd=None, timeout=60):
     done = subprocess.run(
         [str(word) for word in argv],
         input=stdin,
@@ -28,7 +28,7 @@ def run(*argv, stdin="", check=True, env=None, cwd=None):
         text=True,
         env={**BARE_ENVIRONMENT, **(env or {})},
         cwd=cwd,
-        timeout=60,
+        timeout=timeout,
     )
     if check and done.returncode:
         raise RuntimeError(f"{done.args} exited with {done.returncode}:\n{done.stdout}{done.stderr}")

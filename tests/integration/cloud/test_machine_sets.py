@@ -5,7 +5,8 @@ import pytest
 
 from tests.integration.machines.runs import problems, role, task
 from tests.lab import machines, openshift
-from tests.lab.aws_cloud import REGION, Vpc
+from tests.lab.addresses import AWS_REGION
+from tests.lab.aws_cloud import Vpc
 from tests.lab.machines import CLUSTER_ID, SET, tagged
 from tests.lab.openstack_compute import Compute
 from tests.lab.operator import edited_with_oc
@@ -26,7 +27,7 @@ def fields(told):
 @pytest.fixture
 def on_aws(kube4, aws, vpc):
     """Makes the set, with these changes. Its subnet has 11 free addresses."""
-    subnet = aws.ec2.create_subnet(VpcId=vpc.id, CidrBlock="10.0.4.0/28", AvailabilityZone=f"{REGION}a")["Subnet"]
+    subnet = aws.ec2.create_subnet(VpcId=vpc.id, CidrBlock="10.0.4.0/28", AvailabilityZone=f"{AWS_REGION}a")["Subnet"]
     for name, resource in {"workers": subnet["SubnetId"], **vpc.groups}.items():
         aws.ec2.create_tags(Resources=[resource], Tags=[{"Key": "Name", "Value": f"{CLUSTER_ID}-{name}"}])
     boto3.client("iam").create_instance_profile(InstanceProfileName=f"{CLUSTER_ID}-worker-profile")
@@ -49,7 +50,7 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     assert told() == told(ami={"id": None, "filters": [{"name": "name", "values": ["rhcos"]}]}) == ["pass ok"]
     assert told(count=12) == ["fail no_addresses"]
     assert told(subnet=tagged("gone")) == ["fail not_in_cloud subnet"]
-    assert told(placement={"availabilityZone": f"{REGION}b"}) == ["fail not_in_cloud subnet"]
+    assert told(placement={"availabilityZone": f"{AWS_REGION}b"}) == ["fail not_in_cloud subnet"]
     assert told(subnet={"id": vpc.subnets["workers"]}, placement={"availabilityZone": "anywhere"}) == ["pass ok"]
     assert told(securityGroups=[tagged("node"), tagged("gone")]) == ["warn group_dropped securityGroups"]
     assert told(securityGroups=[tagged("gone")]) == ["fail not_in_cloud securityGroups"]

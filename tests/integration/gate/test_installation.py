@@ -1,12 +1,16 @@
 """The collection runs from a bare clone, a tarball, a git URL and ansible-runner."""
 
 import json
+import re
+import shutil
+import sys
 import tarfile
 
 import ansible_runner
 import yaml
 
-from tests.lab.tools import REPO
+from tests.lab import processes
+from tests.lab.tools import LAB, REPO
 
 MACHINE = {"preflight_scaleup": "machine"}
 
@@ -23,6 +27,29 @@ def test_a_bare_clone_needs_no_setting(clone, kube4, any_ansible):
 
     assert (run.rc, run.result("control_plane").status) == (0, "pass")
     assert run.report.versions.collection == yaml.safe_load((REPO / "galaxy.yml").read_text())["version"]
+
+
+def test_the_readmes_install_block_works_as_printed_in_an_empty_venv(clone, kube4, tmp_path):
+    block = re.search(r"```sh\n(.*?)```", (REPO / "README.md").read_text(), re.DOTALL)[1]
+    checkout, programs = shutil.copytree(clone, tmp_path / "clone", symlinks=True), tmp_path / "bin"
+    programs.mkdir()
+    (programs / "python3").symlink_to(sys._base_executable)
+    newcomer = {
+        **processes.environment(tmp_path, tmp_path),
+        "PATH": f"{programs}:{processes.SYSTEM_PATH}",
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_COMPILE": "0",
+        "PIP_FIND_LINKS": str(LAB / "wheels"),
+    }
+    # This rule needs the libraries openshift and kubernetes, which nothing else imports.
+    rule = {"kind": "node", "field": "status.capacity.memory", "at_least": 1024}
+    settings = {"preflight_kubeconfig": str(kube4.kubeconfig()), "preflight_rules": [rule], **MACHINE}
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    gate = "cd .. && ansible-playbook scaleup.preflight.preflight -e @settings.json"
+
+    done = processes.run("sh", "-ec", block + gate, env=newcomer, cwd=checkout, timeout=300)
+
+    assert "Preflight PASSED" in done.stdout
 
 
 def test_the_tarball_holds_the_product_and_nothing_else(tarball):
