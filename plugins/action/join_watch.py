@@ -12,7 +12,6 @@ from ansible.utils.display import Display
 
 from ..module_utils.checks.join_status.check import CHECK, collect
 from ..module_utils.core.findings import CONTROLLER, Result, explain
-from ..module_utils.playbooks.scaleup import Scaleup, require_whole
 from ..module_utils.runner.request import Request
 from ..module_utils.runner.run import run
 from ..module_utils.runner.sources import Sources
@@ -20,6 +19,7 @@ from ..module_utils.sources.hosts.questions import Hosts
 from ..plugin_utils.adapters.action import Action
 from ..plugin_utils.adapters.arguments import validated
 from ..plugin_utils.adapters.workers import Workers
+from ..plugin_utils.gate.settings import read_scaleup
 from ..plugin_utils.report.timeline import Changes, ending
 
 
@@ -38,9 +38,7 @@ class ActionModule(Action):
 
     def _follow(self) -> Result:
         """It finds the cluster as the role does, on 3.x through the first master."""
-        require_whole(self.inventory.groups)
-        scaleup = Scaleup.of(self.inventory.groups)
-        scaleup = replace(scaleup, left_out=frozenset(scaleup.new_hosts) - self.hosts_within_limit())
+        scaleup = read_scaleup(self)
         options = validated(self._task.args, CHECK.options)
         request = Request(self.inventory, scaleup, scaleup.is_3x, options, required=[CHECK.name])
         sources = Sources(request, Hosts(Workers(self, request.timeout).visit))

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import stock
-from tests.benchmarks.capture import capture
+from tests.benchmarks.capture import archives, capture
 from tests.benchmarks.measure import Bench, held, medians
 from tests.integration.gate.plays import role
 from tests.lab import isolation, manifests, openshift
@@ -145,7 +145,7 @@ def dead(site, ansible, rounds):
     yield held("three against one", three.seconds / min(first.seconds, last.seconds), 1.3)
 
 
-BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture)}
+BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture, archives)}
 
 
 @contextlib.contextmanager

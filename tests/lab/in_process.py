@@ -67,7 +67,7 @@ def as_role(names, inventory, visitor=lambda *_: (), cluster=None):
     sources = Sources(request, Hosts(visitor))
     if cluster:
         sources.cluster = cluster
-    elif inventory.setting("preflight_kubeconfig", ()):
+    if cluster or inventory.setting("preflight_kubeconfig", ()):
         request = dataclasses.replace(request, cluster_release=sources.release)
     return _run(names, request, sources)
 

@@ -11,7 +11,17 @@ _CRD = "CustomResourceDefinition"
 _SET_BY_SERVER = {"metadata": {"resourceVersion": None, "selfLink": None, "managedFields": None}}
 
 
-class Cluster(ApiServer):
+class Editing:
+    """What a cluster with `get` and `patch` can also do."""
+
+    def set_condition(self, kind, name, condition, status, namespace=None, **fields):
+        old = self.get(kind, name, namespace)["status"].get("conditions", ())
+        new = {"type": condition, "status": str(status), "lastTransitionTime": wire.ago(600), **fields}
+        conditions = [*(other for other in old if other["type"] != condition), new]
+        self.patch(kind, name, {"status": {"conditions": conditions}}, namespace)
+
+
+class Cluster(Editing, ApiServer):
     """`with Cluster("1.34") as cluster:`. Kinds are given by name, such as "Node"."""
 
     def __enter__(self):
@@ -58,12 +68,6 @@ class Cluster(ApiServer):
         """Merge `changes` into any part of an object, unvalidated. None deletes a field."""
         key = self.kinds[kind].key(name, namespace)
         self.store.put({key: wire.merged(self.store.get(key), changes)})
-
-    def set_condition(self, kind, name, condition, status, namespace=None, **fields):
-        old = self.get(kind, name, namespace)["status"].get("conditions", ())
-        new = {"type": condition, "status": str(status), "lastTransitionTime": wire.ago(600), **fields}
-        conditions = [*(other for other in old if other["type"] != condition), new]
-        self.patch(kind, name, {"status": {"conditions": conditions}}, namespace)
 
     def delete(self, kind, name, namespace=None):
         """At once: there is no kubelet or controller to finish a graceful deletion."""

@@ -1,158 +1,142 @@
 ---
 # Names that users may rely on. Add to this file; never take anything out.
-variables: [preflight_scaleup, preflight_kubeconfig, preflight_only, preflight_skip, preflight_waive,
-  preflight_strict, preflight_timeout, preflight_report_dir, preflight_openshift_ansible_version,
-  preflight_max_pending, preflight_cloud_provider, preflight_cloud, preflight_cloud_profile, preflight_cloud_region,
-  preflight_cloud_network, preflight_cloud_target, preflight_machine_addresses, preflight_machine_groups,
-  preflight_machine_count, preflight_require, preflight_must_gather, preflight_rules, preflight_thorough,
-  preflight_packages_timeout, preflight_machine_set, preflight_ignition_file, preflight_nodes_config,
-  preflight_machine_pool, preflight_boot_image_version, preflight_probe_host]
+playbooks: [preflight, watch]
+variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_network, preflight_cloud_profile,
+  preflight_cloud_provider, preflight_cloud_region, preflight_cloud_target, preflight_ignition_file, preflight_interval,
+  preflight_kubeconfig, preflight_machine_addresses, preflight_machine_count, preflight_machine_groups,
+  preflight_machine_pool, preflight_machine_set, preflight_max_pending, preflight_must_gather, preflight_nodes,
+  preflight_nodes_config, preflight_only, preflight_openshift_ansible_version, preflight_packages_timeout,
+  preflight_probe_host, preflight_report_dir, preflight_require, preflight_rules, preflight_scaleup, preflight_skip,
+  preflight_strict, preflight_thorough, preflight_timeout, preflight_wait, preflight_waive]
+waiver_keys: [check, code, expires, host, reason, rule]
+rule_keys: [absent, at_least, condition, equals, field, kind, labels, name, namespace, remedy, severity]
+report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.version, counts,
+  duration_s, finding.blocks, finding.cause, finding.cluster_unread, finding.code, finding.evidence, finding.remedy,
+  finding.status, finding.subject, finding.summary, finding.waiver, not_tested, notes, passed, policy, policy.only,
+  policy.require, policy.skip, policy.strict, policy.timeout, policy.waivers, result.check, result.duration_s,
+  result.findings, result.host, result.msg, result.status, results, scaleup, schema_version, scope, scope.hosts,
+  scope.machine_set, scope.machines, scope.playbook_version, scope.playbooks, time, verdict, versions, waiver.check,
+  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule]
+cluster_options: [api_key, ca_cert, cert_file, client_cert, client_key, context, host, key_file, kubeconfig,
+  must_gather, no_proxy, proxy, ssl_ca_cert, validate_certs, verify_ssl]
+codes: [bad_input, become_failed, crashed, file_too_large, host_unreachable, missing_library, no_python, not_probed,
+  not_tested, permission_denied, probe_failed, skipped]
+cluster_codes: [api_bad_reply, api_error, api_forbidden, api_throttled, api_timeout, api_unauthorized, api_unreachable,
+  api_untrusted, capture_unreadable, client_certificate_expired, exec_plugin_failed, kubeconfig_invalid,
+  kubeconfig_missing, malformed_object]
+# Every module also has the `codes` above, and the other lists that it `shares`.
 checks:
   inventory:
-    options: [scaleup, openshift_ansible_version]
-    codes: [not_tested, ok, nothing_to_add, all_left_out, not_in_osev3, no_masters, no_etcd, old_and_new,
-      new_master_in_etcd, new_master_in_new_etcd, new_node_in_new_etcd, new_master_not_in_new_nodes,
-      new_masters_in_node_run, mixed_versions, two_runs, skipped, bad_input, missing_library, crashed, embedded_etcd,
-      several_nfs_hosts, etcd_run_not_alone, etcd_run_skips_host, variable_refused, variable_removed, variable_unset,
-      unknown_node_group]
+    options: [openshift_ansible_version, scaleup]
+    codes: [all_left_out, embedded_etcd, etcd_run_not_alone, etcd_run_skips_host, mixed_versions, new_master_in_etcd,
+      new_master_in_new_etcd, new_master_not_in_new_nodes, new_masters_in_node_run, new_node_in_new_etcd, no_etcd,
+      no_masters, not_in_osev3, nothing_to_add, ok, old_and_new, several_nfs_hosts, two_runs, unknown_node_group,
+      variable_refused, variable_removed, variable_unset]
   playbook_needs:
-    options: [openshift_ansible_version, kubeconfig, context, timeout, host, api_key, ca_cert, client_cert,
-      client_key, validate_certs, proxy, no_proxy, must_gather]
-    codes: [not_tested, ok, no_login, program_missing, ansible_too_old, ansible_too_new, python_too_old,
-      kubeconfig_unusable, kubeconfig_path_splits]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, timeout]
+    codes: [ansible_too_new, ansible_too_old, kubeconfig_path_splits, kubeconfig_unusable, no_login, ok,
+      program_missing, python_too_old]
   control_plane:
-    options: [etcd_hosts, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
-      no_proxy, timeout, must_gather]
-    codes: [not_tested, ok, pod_missing, pod_not_ready, node_not_ready, node_silent, unknown_layout, skipped,
-      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
-      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed, permission_denied]
+    shares: [cluster_options, cluster_codes]
+    options: [etcd_hosts, timeout]
+    codes: [node_not_ready, node_silent, ok, pod_missing, pod_not_ready, unknown_layout]
   csr_backlog:
-    options: [max_pending, new_hosts, new_machines, kubeconfig, context, host, api_key, ca_cert, client_cert,
-      client_key, validate_certs, proxy, no_proxy, timeout, must_gather]
-    codes: [not_tested, ok, too_many_pending, stale, not_issued, new_host_pending, slow_api, approver_cut_off,
-      skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
-      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed, permission_denied]
+    shares: [cluster_options, cluster_codes]
+    options: [max_pending, new_hosts, new_machines, timeout]
+    codes: [approver_cut_off, new_host_pending, not_issued, ok, slow_api, stale, too_many_pending]
   cluster_health:
-    options: [openshift_ansible_version, scaleup, pool, new_nodes, kubeconfig, context, host, api_key, ca_cert,
-      client_cert, client_key, validate_certs, proxy, no_proxy, timeout, must_gather]
-    codes: [not_tested, ok, wrong_cluster, upgrade_in_progress, install_unfinished, rhel_workers_removed,
-      operator_unavailable, operator_degraded, operator_progressing, pool_missing, pool_not_rendered, pool_unsettled,
-      no_host_subnets, config_server_ca_expired, config_server_ca_expiring, user_data_untrusting, user_data_unchecked,
-      inventory_of_other_release,
-      node_not_synced, sync_unavailable, api_service_unavailable, gluster_pods, gluster_devices_unset,
-      gluster_device_missing, gluster_device_unread, gluster_device_in_use, skipped, bad_input, missing_library,
-      crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
-      api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
-      api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
-      permission_denied, set_missing, secret_missing]
+    shares: [cluster_options, cluster_codes]
+    options: [new_nodes, openshift_ansible_version, pool, scaleup, timeout]
+    codes: [api_service_unavailable, config_server_ca_expired, config_server_ca_expiring, gluster_device_in_use,
+      gluster_device_missing, gluster_device_unread, gluster_devices_unset, gluster_pods, install_unfinished,
+      inventory_of_other_release, no_host_subnets, node_not_synced, ok, operator_degraded, operator_progressing,
+      operator_unavailable, pool_missing, pool_not_rendered, pool_unsettled, rhel_workers_removed, secret_missing,
+      set_missing, sync_unavailable, upgrade_in_progress, user_data_unchecked, user_data_untrusting, wrong_cluster]
   machine_set:
-    options: [name, count, boot_image_version, provider, cloud, profile, region, kubeconfig, context, host, api_key,
-      ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy, must_gather, timeout]
-    codes: [ok, controllers_down, paused, selector_mismatch, other_cluster, no_user_data, old_boot_image, set_missing,
-      secret_missing, machine_failed, old_failure, machine_stuck, no_provisioning, too_few_hosts, bad_host_selector,
-      not_in_cloud, ambiguous_in_cloud, group_dropped, cloud_conflict, no_addresses, over_quota, unusable_settings,
-      login_failed, forbidden, timeout, cloud_error, incomplete_spec, approver_disabled, ironic_down]
+    shares: [cluster_options, cluster_codes]
+    options: [boot_image_version, cloud, count, name, profile, provider, region, timeout]
+    codes: [ambiguous_in_cloud, approver_disabled, bad_host_selector, cloud_conflict, cloud_error, controllers_down,
+      forbidden, group_dropped, incomplete_spec, ironic_down, login_failed, machine_failed, machine_stuck, no_addresses,
+      no_provisioning, no_user_data, not_in_cloud, ok, old_boot_image, old_failure, other_cluster, over_quota, paused,
+      secret_missing, selector_mismatch, set_missing, timeout, too_few_hosts, unusable_settings]
   boot_config:
-    options: [machine_set, ignition_file, node_image, pool, boot_image_version, kubeconfig, context, host, api_key,
-      ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy, must_gather, timeout]
-    codes: [ok, not_ignition, no_source, full_config, wrong_address, wrong_path, pool_missing, other_pool,
-      file_untrusting, spec_unreadable, no_managed_secret, user_data_untrusting, config_server_ca_expired,
-      config_server_ca_expiring, set_missing, secret_missing]
+    shares: [cluster_options, cluster_codes]
+    options: [boot_image_version, ignition_file, machine_set, node_image, pool, timeout]
+    codes: [config_server_ca_expired, config_server_ca_expiring, file_untrusting, full_config, no_managed_secret,
+      no_source, not_ignition, ok, other_pool, pool_missing, secret_missing, set_missing, spec_unreadable,
+      user_data_untrusting, wrong_address, wrong_path]
   nodes_config:
-    options: [path, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy,
-      no_proxy, must_gather, timeout]
-    codes: [ok, not_yaml, other_file_name, replaced_key, ignored_document, no_hosts, release_too_old,
-      unsupported_platform, no_iso, no_ssh_key, bad_ssh_key, taken, wrong_type, ignored_key, unquoted_number,
-      no_interface, bad_mac, repeated, bad_role, bad_hostname, bad_device_hint, bad_network_config, mac_disagrees,
-      no_default_route, no_resolver, no_hostname]
+    shares: [cluster_options, cluster_codes]
+    options: [path, timeout]
+    codes: [bad_device_hint, bad_hostname, bad_mac, bad_network_config, bad_role, bad_ssh_key, ignored_document,
+      ignored_key, mac_disagrees, no_default_route, no_hostname, no_hosts, no_interface, no_iso, no_resolver,
+      no_ssh_key, not_yaml, ok, other_file_name, release_too_old, repeated, replaced_key, taken, unquoted_number,
+      unsupported_platform, wrong_type]
   heketi_secret:
-    options: [openshift_ansible_version, name, namespace, admin_key, url, kubeconfig, context, host, api_key, ca_cert,
-      client_cert, client_key, validate_certs, proxy, no_proxy, timeout, must_gather]
-    codes: [not_tested, ok, wrong_key, no_key, stale_deployment_key, deployment_without_key, key_unknown, pod_missing,
-      pod_not_ready, secret_missing, secret_empty, secret_mismatch, clock_skew, unreachable, unexpected_reply, no_url,
-      skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
-      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed, permission_denied]
+    shares: [cluster_options, cluster_codes]
+    options: [admin_key, name, namespace, openshift_ansible_version, timeout, url]
+    codes: [clock_skew, deployment_without_key, key_unknown, no_key, no_url, ok, pod_missing, pod_not_ready,
+      secret_empty, secret_mismatch, secret_missing, stale_deployment_key, unexpected_reply, unreachable, wrong_key]
   etcd_ca:
-    options: [openshift_ansible_version, ca_dir, conf_dir, timeout]
-    codes: [not_tested, file_too_large, ok, wrong_host, missing, foreign_ca, not_trusted, ca_host_not_a_member,
-      file_missing, file_unusable, key_mismatch, serial_in_use, paths_elsewhere, expired, not_yet_valid, expiring,
-      unverified, permission_denied, stale_certificate, skipped, bad_input, missing_library, crashed,
-      host_unreachable, become_failed, no_python, probe_failed, not_probed]
+    options: [ca_dir, conf_dir, openshift_ansible_version, timeout]
+    codes: [ca_host_not_a_member, expired, expiring, file_missing, file_unusable, foreign_ca, key_mismatch, missing,
+      not_trusted, not_yet_valid, ok, paths_elsewhere, serial_in_use, stale_certificate, unverified, wrong_host]
   etcd_health:
-    options: [conf_dir, url, members, adding, timeout]
-    codes: [not_tested, ok, no_answer, no_leader, member_unhealthy, member_unstarted, quorum_at_risk, single_member,
-      already_a_member,
-      not_a_member, not_in_inventory, permission_denied, skipped, bad_input, missing_library, crashed,
-      host_unreachable, become_failed, no_python, probe_failed, not_probed]
+    options: [adding, conf_dir, members, timeout, url]
+    codes: [already_a_member, member_unhealthy, member_unstarted, no_answer, no_leader, not_a_member, not_in_inventory,
+      ok, quorum_at_risk, single_member]
   master_ca:
     options: [config_dir, scaleup, timeout]
-    codes: [not_tested, file_too_large, ok, wrong_host, file_missing, file_unusable, key_mismatch,
-      bootstrap_kubeconfig_missing, expired, expiring, permission_denied, stale_certificate, skipped, bad_input,
-      missing_library, crashed, host_unreachable, become_failed, no_python, probe_failed, not_probed,
-      ca_host_not_first, several_certificates]
+    codes: [bootstrap_kubeconfig_missing, ca_host_not_first, expired, expiring, file_missing, file_unusable,
+      key_mismatch, ok, several_certificates, stale_certificate, wrong_host]
   node_identity:
-    options: [openshift_ansible_version, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
-      validate_certs, proxy, no_proxy, timeout, must_gather]
-    codes: [not_tested, ok, invalid_name, localhost, duplicate_name, existing_host, name_override, already_a_node,
-      substring_of_node, master_cannot_resolve, master_resolves_elsewhere, not_in_no_proxy, leftovers,
-      permission_denied, skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid,
-      exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable,
-      api_timeout, api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed,
-      no_python, probe_failed, not_probed, only_in_hosts_file, oc_through_proxy]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, timeout]
+    codes: [already_a_node, duplicate_name, existing_host, invalid_name, leftovers, localhost, master_cannot_resolve,
+      master_resolves_elsewhere, name_override, not_in_no_proxy, oc_through_proxy, ok, only_in_hosts_file,
+      substring_of_node]
   node_requirements:
-    options: [openshift_ansible_version, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
-      validate_certs, proxy, no_proxy, release, role, timeout, must_gather]
-    codes: [not_tested, ok, os_unsupported, architecture_mismatch, fips_mismatch, not_root, low_memory, low_disk,
-      disabled, network_manager_inactive, unmeasured, selinux, mtu_too_small, skipped, bad_input, missing_library,
-      crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed, client_certificate_expired,
-      api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout, api_throttled, api_error,
-      api_bad_reply, malformed_object, host_unreachable, become_failed, no_python, probe_failed, not_probed,
-      permission_denied, interface_unmanaged, kernel_too_old, swap_unit, firewalld_enabled]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, release, role, timeout]
+    codes: [architecture_mismatch, disabled, fips_mismatch, firewalld_enabled, interface_unmanaged, kernel_too_old,
+      low_disk, low_memory, mtu_too_small, network_manager_inactive, not_root, ok, os_unsupported, selinux, swap_unit,
+      unmeasured]
   api_endpoint:
-    options: [kubeconfig, context, host, api_key, ca_cert, client_cert, client_key, validate_certs, proxy, no_proxy,
-      url, timeout, must_gather]
-    codes: [not_tested, ok, no_ca, certificate_out_of_date, certificate_wrong_name, certificate_untrusted,
-      certificate_unverified, server_error, clock_skew, no_dns, dns_timeout, timeout, refused, no_route, tls_failed,
-      no_reply, skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid,
-      exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable,
-      api_timeout, api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed,
-      no_python, probe_failed, not_probed, permission_denied, probe_host_is_node]
+    shares: [cluster_options, cluster_codes]
+    options: [timeout, url]
+    codes: [certificate_out_of_date, certificate_untrusted, certificate_unverified, certificate_wrong_name, clock_skew,
+      dns_timeout, no_ca, no_dns, no_reply, no_route, ok, probe_host_is_node, refused, server_error, timeout,
+      tls_failed]
   mcs_endpoint:
-    options: [openshift_ansible_version, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
-      validate_certs, proxy, no_proxy, url, timeout, must_gather]
-    codes: [not_tested, ok, wrong_cluster, playbook_has_no_kubeconfig, no_port, not_api_int, unknown_pool, bad_status,
-      bad_certificate, no_dns, dns_timeout, timeout, refused, no_route, tls_failed, no_reply, proxy_failed, skipped,
-      bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid, exec_plugin_failed,
-      client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable, api_timeout,
-      api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed, no_python,
-      probe_failed, not_probed, permission_denied, no_reverse_name, certificate_out_of_date, certificate_wrong_name,
-      certificate_untrusted, certificate_unverified, probe_host_is_node]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, timeout, url]
+    codes: [bad_certificate, bad_status, certificate_out_of_date, certificate_untrusted, certificate_unverified,
+      certificate_wrong_name, dns_timeout, no_dns, no_port, no_reply, no_reverse_name, no_route, not_api_int, ok,
+      playbook_has_no_kubeconfig, probe_host_is_node, proxy_failed, refused, timeout, tls_failed, unknown_pool,
+      wrong_cluster]
   security_group:
-    options: [provider, sources, target, port, protocol, cloud, profile, region, network, machine_groups, timeout]
-    codes: [not_tested, admitted, blocked, blocked_after_nat, blocked_no_backend, partly_blocked, disagrees,
-      dropped_elsewhere, open_to_everyone, needs_group, unknown_address, ambiguous_address, unreadable_rules,
-      unknown_path, unresolved_name, unusable_settings, login_failed, forbidden, timeout, cloud_error, no_address,
-      no_masters, skipped, bad_input, missing_library, crashed, kubeconfig_missing, kubeconfig_invalid,
-      exec_plugin_failed, client_certificate_expired, api_unauthorized, api_forbidden, api_untrusted, api_unreachable,
-      api_timeout, api_throttled, api_error, api_bad_reply, malformed_object, host_unreachable, become_failed,
-      no_python, probe_failed, not_probed, permission_denied, wrong_cluster, no_port]
+    shares: [cluster_codes]
+    options: [cloud, machine_groups, network, port, profile, protocol, provider, region, sources, target, timeout]
+    codes: [admitted, ambiguous_address, blocked, blocked_after_nat, blocked_no_backend, cloud_error, disagrees,
+      dropped_elsewhere, forbidden, login_failed, needs_group, no_address, no_masters, no_port, open_to_everyone,
+      partly_blocked, timeout, unknown_address, unknown_path, unreadable_rules, unresolved_name, unusable_settings,
+      wrong_cluster]
   image_pull:
-    options: [thorough, openshift_ansible_version, timeout, kubeconfig, context, host, api_key, ca_cert, client_cert,
-      client_key, validate_certs, proxy, no_proxy, must_gather]
-    codes: [not_tested, ok, unreachable, untrusted, refused, not_mirrored, no_answer, bad_pull_secret,
-      probe_host_is_node]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, thorough, timeout]
+    codes: [bad_pull_secret, no_answer, not_mirrored, ok, probe_host_is_node, refused, unreachable, untrusted]
   packages:
-    options: [release, time_limit, openshift_ansible_version, timeout, kubeconfig, context, host, api_key, ca_cert,
-      client_cert, client_key, validate_certs, proxy, no_proxy, must_gather]
-    codes: [not_tested, ok, repository_unreachable, repository_refused, missing, wrong_release, crio_too_old,
-      later_release, conflict, timeout, query_failed]
+    shares: [cluster_options, cluster_codes]
+    options: [openshift_ansible_version, release, time_limit, timeout]
+    codes: [conflict, crio_too_old, later_release, missing, ok, query_failed, repository_refused,
+      repository_unreachable, timeout, wrong_release]
   site_rules:
-    options: [rules, must_gather, timeout, kubeconfig, context, host, api_key, ca_cert, client_cert, client_key,
-      validate_certs, proxy, no_proxy]
-    codes: [not_tested, ok, no_match, not_met, present, unknown_kind, capture_unreadable]
+    shares: [cluster_options, cluster_codes]
+    options: [rules, timeout]
+    codes: [no_match, not_met, ok, present, unknown_kind]
+  join_status:
+    shares: [cluster_options, cluster_codes]
+    options: [count, interval, machine_set, nodes, timeout, wait]
+    codes: [ambiguous_name, config_degraded, config_pending, machine_failed, machine_pending, no_machine, no_request,
+      not_issued, not_linked, not_ready, not_registered, ok, request_pending, request_refused, request_suspect]

@@ -88,3 +88,28 @@ def test_no_imported_name_is_also_a_file_beside_its_module():
                 clashes += [f"{path}: {name}" for name in names if source.with_name(f"{name}.py").exists()]
 
     assert clashes == []
+
+
+def imports_of(folder):
+    """Yield each file, and the path within module_utils of each module that it imports."""
+    for path, node in nodes_of(folder):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = Path(path.parents[node.level - 1], *(node.module or "").split("."))
+            yield from ((path, (module / alias.name).relative_to(UTILS).parts) for alias in node.names)
+
+
+def test_no_check_imports_another_and_the_shared_rules_import_none():
+    crossing = {
+        (str(path.relative_to(UTILS)), imported[1])
+        for path, imported in imports_of(UTILS / "checks")
+        if imported[0] == "checks" and imported[1] not in ("common", path.relative_to(UTILS).parts[1])
+    }
+
+    assert crossing == set()
+
+
+@pytest.mark.parametrize("name", ["Node", "Machine", "MachineSet", "Csr", "Selector"])
+def test_each_kubernetes_object_has_one_model(name):
+    (home,) = (path for path, node in nodes_of(UTILS) if isinstance(node, ast.ClassDef) and node.name == name)
+
+    assert home.parent == UTILS / "sources/kube"

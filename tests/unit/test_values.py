@@ -3,7 +3,12 @@
 import pytest
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import Stop
-from ansible_collections.scaleup.preflight.plugins.module_utils.core.values import to_bool, to_list, to_version
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.values import (
+    to_bool,
+    to_list,
+    to_version,
+    to_words,
+)
 
 
 def test_booleans_are_read_as_the_playbook_reads_them():
@@ -30,3 +35,13 @@ def test_a_release_that_lost_its_zero_is_refused(number):
 @pytest.mark.parametrize(("value", "version"), [("4.20", (4, 20)), ("4.2", (4, 2)), (4.18, (4, 18)), (3.10, (3, 10))])
 def test_a_release_that_can_mean_only_one_thing_is_taken(value, version):
     assert to_version(value, "release") == version
+
+
+@pytest.mark.parametrize("cut", ["control_plane,", "a,b,", ["a", ""]])
+def test_a_list_that_ansible_cut_after_a_comma_is_refused(cut):
+    with pytest.raises(Stop, match="preflight_require ends with a comma"):
+        to_list(cut, "preflight_require")
+
+
+def test_a_list_with_its_spaces_is_whole_and_upstreams_own_variables_may_end_with_a_comma():
+    assert to_list("a, b,", "preflight_require") == to_words("a,b,", "openshift_no_proxy") == ["a", "b"]

@@ -96,10 +96,3 @@ def _parse(pem: str) -> Certificate:
         names=tuple(names),
         public_key=certificate.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo),
     )
-
-
-def requested_name(pem: bytes) -> str:
-    """The common name in a certificate request. Raises ValueError if it is not one."""
-    x509 = require("cryptography.x509", "cryptography")
-    names = x509.load_pem_x509_csr(pem).subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)
-    return str(names[0].value) if names else ""

@@ -53,6 +53,10 @@ class Finding:
         """The same finding, unable to block, for a run that the fault does not stop."""
         return replace(self, status=WARN) if when and self.status.blocks else self
 
+    def noting(self, **evidence: Any) -> Finding:
+        """The same finding with more evidence."""
+        return replace(self, evidence={**self.evidence, **plain(evidence)})
+
     def required(self, when: bool = True) -> Finding:
         """What was asked for and could not be tested is an error."""
         return replace(self, status=ERROR) if when and self.is_not_tested else self
@@ -197,7 +201,7 @@ class Result:
 
     @classmethod
     def of(cls, check: str, judge: Callable[[], Iterable[Finding]], host: str = CONTROLLER) -> Result:
-        """Run a judge to its end. What it found before a crash is kept, and silence is no pass."""
+        """Run a judge to its end, and keep what it found before a crash. A judge without findings has crashed."""
         findings: list[Finding] = []
         try:
             for finding in judge():
@@ -207,7 +211,7 @@ class Result:
         except Exception as error:
             findings.append(explain(error, host))
         # One failure, such as a dead server, may stand in for several observations.
-        distinct = {(found.name, found.status, found.subject, found.summary): found for found in findings}
+        distinct = {(f.name, f.status, f.subject, f.summary, f.evidence.get("rule")): f for f in findings}
         return cls(check, sorted(distinct.values(), key=lambda finding: -finding.status.rank), host)
 
     @property

@@ -47,10 +47,22 @@ def to_items(value: object, name: str) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
 
 
-def to_list(value: object, name: str) -> list[str]:
-    """Words, which commas may also separate."""
+def to_words(value: object, name: str) -> list[str]:
+    """Return the items of a list. Commas also separate them."""
     words = (word.strip() for item in to_items(value, name) for word in to_text(item).split(","))
     return [word for word in words if word]
+
+
+def to_list(value: object, name: str) -> list[str]:
+    """Like to_words, but refuse what is left of `-e name=a, b`, which Ansible cuts at the space."""
+    # For an option of the type list, Ansible has split the text already.
+    text = ",".join(map(to_text, value)) if isinstance(value, (list, tuple)) else to_text(value)
+    if re.fullmatch(r"[^\s\[{]\S*,", text):
+        raise bad_input(
+            f"{name} ends with a comma, so part of it may be missing. On the command line, a value ends at a space.",
+            f"Write the list without spaces and without a last comma, as in {name}=a,b.",
+        )
+    return to_words(value, name)
 
 
 def to_count(value: object, name: str, least: int = 0) -> int | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Sequence
 
-from ..core.values import to_bool, to_list
+from ..core.values import to_bool, to_words
 from .inventory import Inventory
 from .releases import Playbook
 from .scaleup import Scaleup
@@ -55,7 +55,7 @@ class Gluster:
     def devices(self, host: str) -> list[str]:
         """The topology's template loops over them, so a bare path will not do."""
         devices = self.inventory.variable(host, "glusterfs_devices", [])
-        return to_list(devices, f"glusterfs_devices of {host}") if str(devices).lstrip().startswith("[") else []
+        return to_words(devices, f"glusterfs_devices of {host}") if str(devices).lstrip().startswith("[") else []
 
     def own(self, name: str, default: Any = None) -> Any:
         return self._variable(self.prefix + name, default)

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Mapping, Sequence, Tuple
 
-from ..core.values import to_list, to_text
+from ..core.values import to_text, to_words
 from ..core.versions import Version, dotted, parse_version
 from .inventory import Inventory
 from .releases import LAST_WITH_RHEL, Playbook
@@ -148,7 +148,7 @@ def _on_4x(playbook: Playbook, inventory: Inventory, host: str, major: str, mach
         value: Any = inventory.variable(host, name)
         if key and isinstance(value, Mapping):
             value = value.get(key, [])
-        return list(default) if value is None else to_list(value, name)
+        return list(default) if value is None else to_words(value, name)
 
     node = _names(_NODE_4, playbook, release=dotted(release), kubernetes=dotted(kubernetes))
     by_major = _names(_ON_RHEL_7 if major == "7" else _ON_LATER_RHEL, playbook)
@@ -181,7 +181,7 @@ def _on_3x(playbook: Playbook, inventory: Inventory, host: str) -> Installation 
     if playbook.version >= (3, 11):
         own = "openshift_node_image_prep_packages"
         usual = value(f"default_r_{own}", _names(_PREPARATION_3, playbook))
-        specs += to_list(value(f"r_{own}", [*to_list(usual, own), *to_list(value(own), own)]), own)
+        specs += to_words(value(f"r_{own}", [*to_words(usual, own), *to_words(value(own), own)]), own)
         specs += _runtime(inventory, host)
         specs += [f"{product}-{name}{version.rstrip('*')}*" for name in _excluders(inventory, host)]
     adds = kind == "origin" or any(value(name) for name in ("openshift_additional_repos", "rhsub_user", "rhsub_ak"))

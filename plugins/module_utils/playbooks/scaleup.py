@@ -94,7 +94,7 @@ class Scaleup:
 
     @property
     def etcd_members(self) -> list[str]:
-        """A new host that is in [etcd] by mistake is the inventory check's to report."""
+        """The existing members. A new host that is in [etcd] by mistake is left out."""
         new = {*self["new_masters"], *self["new_etcd"]}
         return [host for host in self["etcd"] if host not in new]
 

@@ -51,8 +51,6 @@ class Request:
     cluster_release: Callable[[], Version | None] = lambda: None
     required: Collection[str] = ()
     """The checks in preflight_require."""
-    running: Collection[str] = ()
-    """The checks of this run. Where two can see one cause, only one of them tells it."""
 
     def setting(self, variable: str) -> Any:
         return self.inventory.setting(variable, self.scaleup.setting_hosts)
@@ -135,7 +133,7 @@ class Request:
     def playbook(self) -> Playbook:
         """The one that will run, on the cluster's release."""
         shown = self.cluster_release()
-        # In the role, a cluster of the other generation is cluster_health's to report.
+        # If the cluster is of the other generation, the role still predicts the inventory's playbook.
         fits = shown and (self.task_host or Playbook.of(shown).is_3x == self.expects_3x)
         return self.playbook_on(shown if fits else None)
 

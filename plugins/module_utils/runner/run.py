@@ -53,7 +53,6 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
     collected = [Collected(check, check.name in request.required) for check in checks]
-    request = replace(request, running=[check.name for check in checks])
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:
@@ -91,7 +90,7 @@ async def _collect(check: Check[Any, Any], request: Request, sources: Sources) -
 def task_request(
     check: Check[Any, Any], options: Mapping[str, Any], inventory: Inventory, host: str, rpm_version: Version | None
 ) -> Request:
-    """Of the inventory's scale-up, a task takes only a kind that the check runs for."""
+    """Build a task's request. The inventory's scale-up is ignored if this check does not apply to it."""
     scaleup = scaleup_of(inventory)
     if check.runs_for and not scaleup.does(*check.runs_for):
         scaleup = replace(scaleup, kinds=())

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from datetime import datetime
 from functools import cached_property
-from typing import Iterator, Mapping
+from typing import TYPE_CHECKING, Iterator, Mapping
 
 from ..core.clock import utc_now
-from ..core.findings import Stop, bad_input, known, observe
+from ..core.findings import Observed, Stop, bad_input, known, observe
 from ..core.pasted import looks_like_content
 from ..core.versions import Version
 from ..playbooks.scaleup import NODE
@@ -20,6 +20,11 @@ from ..sources.kube.errors import KUBECONFIG_INVALID, needs_live_cluster
 from ..sources.kube.kubeconfig import Kubeconfig
 from ..sources.kube.options import names_a_cluster, with_environment
 from .request import Request
+
+if TYPE_CHECKING:
+    from ..sources.cloud.account import Account
+    from ..sources.cloud.launch import Launch
+    from ..sources.kube.machines import MachineSet
 
 CAPTURE_VARIABLE = "preflight_must_gather"
 ADMIN, BOOTSTRAP = (question("files.read_secret", f"/etc/origin/master/{n}.kubeconfig") for n in ("admin", "bootstrap"))
@@ -57,6 +62,7 @@ class Sources:
         self._request, self.inventory = request, request.inventory
         self.hosts = Hosts(_unvisited) if self.is_capture else hosts
         self._first_master = request.scaleup.first_master if not request.task_host else None
+        self._launches: dict[str, Observed[Launch]] = {}
         hosts.groups_of = request.scaleup.existing_in
 
     @cached_property
@@ -90,10 +96,21 @@ class Sources:
         require_live(self._request, what)
 
     def release(self) -> Version | None:
-        """If it cannot be read, each check that needs the cluster says why not."""
+        """Return the cluster's release, or None if it cannot be read."""
         with contextlib.suppress(Exception):
             return basics.release(self.cluster)
         return None
+
+    def launch(self, machine_set: MachineSet, account: Account) -> Launch:
+        """Return what the cloud has for a MachineSet. The cloud is asked once, even if that fails."""
+
+        def read() -> Launch:
+            cluster_id = basics.infrastructure(self.cluster).get("infrastructureName") or ""
+            return account.read_launch(machine_set, cluster_id, self.timeout)
+
+        if machine_set.name not in self._launches:
+            self._launches[machine_set.name] = observe(read)
+        return known(self._launches[machine_set.name])
 
     def bootstrap_kubeconfig(self) -> Kubeconfig | None:
         return self._fetched(BOOTSTRAP) if self._first_master else None

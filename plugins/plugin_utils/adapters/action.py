@@ -9,6 +9,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+from . import lifetime, logins
 from .variables import AnsibleInventory
 
 
@@ -17,6 +18,7 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        lifetime.end_with_parent()
         self.task_vars = task_vars or {}
         return {"changed": False, **self.perform()}
 
@@ -30,8 +32,27 @@ class Action(ActionBase):
 
     @cached_property
     def inventory(self) -> AnsibleInventory:
-        given = self.variables_of(self._task)
+        left_out = self.controller_variables
+        return self._inventory_with({name: value for name, value in self._given.items() if name not in left_out})
+
+    @cached_property
+    def controller_variables(self) -> set[str]:
+        """The play's connection variables that describe the controller. Those from -e apply to every host."""
+        unfiltered = self._inventory_with(self._given)
+        names = [name for name in self._given if not unfiltered.is_extra(name)]
+        play_hosts = self.task_vars.get("ansible_play_hosts_all") or [self.host]
+        return logins.controller_variables(names, lambda name: unfiltered.as_set_for(self.host, name), play_hosts)
+
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        return self.variables_of(self._task)
+
+    def _inventory_with(self, given: dict[str, Any]) -> AnsibleInventory:
         return AnsibleInventory(self.task_vars, given, self._loader, self._task.get_variable_manager().extra_vars)
+
+    @property
+    def is_local(self) -> bool:
+        return self._connection.transport in logins.LOCAL
 
     @property
     def play(self) -> Any:
@@ -49,10 +70,21 @@ class Action(ActionBase):
 
     def adopt_environment(self) -> None:
         """Give the task's `environment` to the clients that run in this process, as a module would get it."""
+        os.environ.update({str(name): str(value) for name, value in self._environment().items()})
+
+    def environment_prefix(self) -> str:
+        """Return the task's `environment` as the start of a command line, without the clients' credentials."""
+        return str(self._connection._shell.env_prefix(**logins.without_credentials(self._environment())))
+
+    def keep_credentials_off_the_command_line(self) -> None:
+        """Take the clients' credentials out of the task's `environment`. A local module inherits the adopted ones."""
+        self._task.environment = [logins.without_credentials(self._environment())]
+
+    def _environment(self) -> dict[str, Any]:
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
-        os.environ.update({str(name): str(value) for name, value in environment.items()})
+        return environment
 
-    def hosts_within_limit(self) -> set[str]:
+    def hosts_within_limit(self) -> list[str]:
         inventory = self._task.get_variable_manager()._inventory
-        return {host.name for host in inventory.get_hosts("all", ignore_restrictions=True)}
+        return [host.name for host in inventory.get_hosts("all", ignore_restrictions=True)]

@@ -31,7 +31,7 @@ class CheckAction(Action):
 
     def perform(self) -> dict[str, Any]:
         check = self.check
-        is_local = self._connection.transport in ("local", "ansible.builtin.local")
+        is_local = self.is_local
         try:
             if is_local or not check.is_module:
                 self.adopt_environment()
@@ -71,6 +71,9 @@ class CheckAction(Action):
         # The inventory's kubeconfig is a file of the controller's.
         if is_local and "kubeconfig" in self.check.options:
             inventory_kubeconfig(request)
+        # sudo would drop an inherited environment.
+        if is_local and not self._connection.become:
+            self.keep_credentials_off_the_command_line()
         values = {**self.inventory.values_read(), "rpm_version": request.rpm_version}
         result: dict[str, Any] = self._execute_module(
             module_name=f"scaleup.preflight.{self.check.name}",

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import sys
 
+from ansible import context
+from ansible.parsing.splitter import split_args
 from ansible.utils.display import Display
 
 
@@ -19,3 +21,17 @@ def unparsed_inventories() -> list[str]:
     # Some releases keep them wrapped, also in the middle of a path.
     paths = re.findall(r"Unable to parse\s+(.+?)\s+as\s+an\s+inventory\s+source", warnings, re.DOTALL)
     return sorted({path.replace("\n", "") for path in paths})
+
+
+def cut_extra_variable() -> str | None:
+    """Return the name of a preflight_ variable whose -e value Ansible has cut at a space, if there is one."""
+    for option in map(str, context.CLIARGS.get("extra_vars") or ()):
+        if option.startswith(("@", "{", "[")):
+            continue
+        name = ""
+        for word in split_args(option):
+            if "=" in word:
+                name = word.partition("=")[0]
+            elif name.startswith("preflight_"):
+                return name
+    return None

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import shlex
 import signal
-import subprocess
 from typing import Any, Iterator, Sequence
 
 from ansible import constants
@@ -20,6 +19,7 @@ from ...module_utils.core.text import inert
 from ...module_utils.core.waiting import Overdue
 from ...module_utils.sources.hosts.errors import BECOME_FAILED, NO_PYTHON, PROBE_FAILED, UNREACHABLE
 from ...module_utils.sources.hosts.questions import Question, Visit
+from . import lifetime, logins
 from .action import Action
 from .probe_command import PYTHONS, ProbeCommand
 
@@ -36,10 +36,20 @@ def visit(action: Action, questions: Sequence[Question], timeout: float, secret:
         Display().display(inert(f"{action.host}: {notice}"), stderr=True)
     probe = ProbeCommand(questions, _WAITS_ON_THE_HOST * timeout + 1 + _extra_seconds(questions))
     try:
+        _refuse_the_controller(action)
         with _settings(action._connection, timeout, secret):
             return Visit(action.host, _run(action, probe, timeout))
     except Stop as stop:
         return Visit(action.host, failure=stop.finding)
+
+
+def _refuse_the_controller(action: Action) -> None:
+    """A local connection may stand for a host only if the inventory itself says so."""
+    host = action.host
+    if action.is_local and host not in constants.LOCALHOST:
+        own = action.inventory.own_variable
+        if own(host, "ansible_connection") not in logins.LOCAL and own(host, "ansible_host") not in constants.LOCALHOST:
+            raise logins.not_the_controller(host)
 
 
 def longest_visit(questions: Sequence[Question], timeout: float) -> float:
@@ -59,7 +69,7 @@ def _run(action: Action, probe: ProbeCommand, timeout: float) -> dict[Question, 
     except ValueError:
         problem = f"ansible_python_interpreter of {host} has an unmatched quote or ends in a backslash: {named}"
         raise bad_input(problem, "Ansible hands it to a shell. Quote it as for one, or use another path.") from None
-    command = f"{action._compute_environment_string()} {probe.text(interpreter)}".strip()
+    command = f"{action.environment_prefix()} {probe.text(interpreter)}".strip()
     try:
         with _limited(limit):
             done = action._low_level_execute_command(command)
@@ -113,24 +123,15 @@ def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
 @contextlib.contextmanager
 def _limited(seconds: float) -> Iterator[None]:
     """Raise Overdue after a time, and end what the connection started: Ansible's own task timeout leaves ssh behind."""
-    started: list[subprocess.Popen[bytes]] = []
-
-    class Tracked(subprocess.Popen):  # type: ignore[type-arg]
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options)
-            started.append(self)
 
     def expire(*_: object) -> None:
-        for process in started:
-            with contextlib.suppress(OSError):
-                process.kill()
+        lifetime.kill_programs()
         raise Overdue
 
     handler = signal.signal(signal.SIGALRM, expire)
     previous, _ = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        with _replaced(subprocess, "Popen", Tracked):
-            yield
+        yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, previous)
         signal.signal(signal.SIGALRM, handler)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from typing import Any, Mapping, Sequence
 
@@ -25,19 +26,39 @@ class AnsibleInventory(Inventory):
     def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope) -> None:
         super().__init__(task_vars["groups"], extra=extra_vars)
         self._task_vars, self._given, self._loader = task_vars, given, loader
+        # The host whose variables are the last place to look for a setting.
+        self.settings_host: str = task_vars["inventory_hostname"]
         self._raw: dict[str, Scope] = {}
         self._settings_read: dict[str, Any] = {}
         self._variables_read: dict[str, dict[str, Any]] = {}
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
-        """The host that happens to run the task comes last."""
+        """Return the play's value, else that of one of `hosts`, else that of `settings_host`."""
         if name in self._given:
-            value = self._rendered(name, None, self._task_vars, *map(self._host, hosts[:1]), self._given)
+            own = self._host((*hosts, self.settings_host)[0])
+            value = self._rendered(name, None, self._task_vars, own, self._given)
         else:
-            candidates = (*hosts, self._task_vars["inventory_hostname"])
+            candidates = (*hosts, self.settings_host, self._task_vars["inventory_hostname"])
             value = next((self.variable(host, name) for host in candidates if name in self._host(host)), None)
         self._settings_read[name] = value
         return value
+
+    def as_set_for(self, host: str, name: str) -> Any:
+        """Return what a setting would be if the run were for this host alone."""
+        if name in self._given and not _is_template(self._given[name]):
+            return _plain(self._given[name])
+        if name in self._given:
+            # The play's template may use a variable that only some hosts have.
+            with contextlib.suppress(Stop):
+                return self._rendered(name, None, self._host(host), self._given)
+            return None
+        written = self._host(host).get(name)
+        return self._rendered(name, host, self._given, self._host(host)) if _is_template(written) else _plain(written)
+
+    def own_variable(self, host: str, name: str) -> Any:
+        """Return the inventory's value, whatever the play sets. If -e sets the variable, this is None."""
+        is_own = name in self._host(host) and name not in self._extra
+        return self.variable(host, name) if is_own else None
 
     def values_read(self) -> dict[str, Any]:
         """The arguments of a plain Inventory that gives the same answers to what has been asked so far."""
@@ -84,6 +105,10 @@ class AnsibleInventory(Inventory):
         except AnsibleError as error:
             raise _unreadable(name, host, error) from None
         return None if value == self._task_vars.get("omit") else value
+
+
+def _is_template(value: object) -> bool:
+    return "{{" in repr(value) or "{%" in repr(value)
 
 
 def _unreadable(name: str, host: str | None, error: Exception) -> Stop:

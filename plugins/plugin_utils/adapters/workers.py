@@ -17,16 +17,19 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from ansible import constants, context
+from ansible.errors import AnsibleError
+from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
 
-from ...module_utils.core.findings import Stop
-from ...module_utils.sources.hosts.errors import NOT_VISITED
+from ...module_utils.core.findings import CRASHED, Stop, explain
+from ...module_utils.sources.hosts.errors import NOT_VISITED, PROBE_FAILED
 from ...module_utils.sources.hosts.questions import Question, Visit
-from . import ssh
+from . import lifetime, logins, ssh
 from .action import Action
 
 # For rendering a host's variables, which may run look-ups, on a busy controller.
 _PREPARATION_S = 30
+_EXIT_S = 5
 
 _fork = multiprocessing.get_context("fork")
 # In a child, what its gate_visit does.
@@ -59,45 +62,99 @@ class Workers:
                 yield self._outcome(host, child, pipe)
 
     def _outcome(self, host: str, child: Any, pipe: Any) -> Visit:
-        with pipe, contextlib.suppress(EOFError):
-            if pipe.poll():
+        with pipe:
+            if not pipe.poll():
+                child.kill()
+                return Visit(
+                    host, failure=PROBE_FAILED.about(host, problem="Ansible's worker for it did not end in time")
+                )
+            try:
                 visit: Visit = pipe.recv()
-                return visit
-            child.kill()
-        try:
-            self._action.inventory.require_login_variables(host)
-            cause = ""
-        except Stop as stop:
-            cause = f" {stop}"
-        return Visit(host, failure=NOT_VISITED.about(host, cause=cause, host=host))
+            except EOFError:
+                child.join(_EXIT_S)
+                error = f"exit with the status {child.exitcode}"
+                return Visit(host, failure=CRASHED.about(host, error=error, place="Ansible's worker for this host"))
+        if visit.failure and visit.failure.name == NOT_VISITED.name:
+            try:
+                self._action.inventory.require_login_variables(host)
+            except Stop as stop:
+                return Visit(host, failure=NOT_VISITED.about(host, cause=f" {stop}", host=host))
+        return visit
 
     def _visit_task(self) -> Any:
         own = self._action._task
-        # As in scaleup.yml's plays, and not the `local` of a play on localhost.
-        connection = context.CLIARGS.get("connection") or constants.DEFAULT_TRANSPORT
-        source = {"scaleup.preflight.gate_visit": {}, "connection": connection}
+        source: dict[str, Any] = {"scaleup.preflight.gate_visit": {}}
         task = Task.load(source, own._parent, own._role, None, own.get_variable_manager(), self._action._loader)
         task.squash()
         # These decide where the role runs, not whom it visits.
         task.when, task.delegate_to = [], None
+        # A visit has a limit of its own, and the play's limit still applies to the gate's task.
+        task.timeout = 0
         return task
 
     def _as_worker(self, task: Any, host: str, questions: Sequence[Question], secret: bool, pipe: Connection) -> None:
+        """Run in the child. The first thing that it sends is its outcome."""
+
         def answer(action: Action) -> None:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
-            pipe.send(ssh.visit(action, questions, self._timeout, secret))
+            try:
+                pipe.send(ssh.visit(action, questions, self._timeout, secret))
+            except Exception as error:
+                fail(error)
+
+        def fail(error: Exception) -> None:
+            # Ansible raises its own errors for bad settings. Any other exception is a bug.
+            is_setting = isinstance(error, AnsibleError)
+            failure = NOT_VISITED.about(host, cause="", host=host) if is_setting else explain(error, host)
+            with contextlib.suppress(OSError):
+                pipe.send(Visit(host, failure=failure))
 
         global assignment
-        assignment, worker = answer, self._worker
+        assignment = answer
+        try:
+            lifetime.end_with_parent()
+            _report_exceptions(fail)
+            self._prepare(task, host)
+            self._worker.run()
+        except Exception as error:
+            fail(error)
+
+    def _prepare(self, task: Any, host: str) -> None:
+        """Make the forked copy of the gate's worker a worker for this host."""
+        worker = self._worker
         os.environ.clear()
         os.environ.update(self._environment)
+        # The child inherits the handler of the gate's own timeout, and ansible-core 2.19+ refuses to replace one.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        task.connection = logins.default_connection(host)
         worker._host = task.get_variable_manager()._inventory.get_host(host)
         worker._task, worker._task_vars = task, self._action.variables_of(task, worker._host)
+        for name in self._action.controller_variables:
+            own = worker._task_vars["hostvars"].raw_get(host)
+            del worker._task_vars[name]
+            worker._task_vars.update({name: own[name]} if name in own else {})
         worker._final_q = _DisplayOnly(worker._final_q)
-        # Staying in the gate's process group, it ends with the gate.
+        # The child stays in the gate's process group, so Ctrl-C reaches it.
         worker._detach = lambda: None
-        worker.run()
+
+
+def _report_exceptions(report: Callable[[Exception], None]) -> None:
+    """Have Ansible's executor show an exception before it turns that into a task result, which nobody would read."""
+
+    def reporting(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            try:
+                return method(*arguments, **options)
+            except Exception as error:
+                report(error)
+                raise
+
+        return call
+
+    for name in ("_execute", "_execute_internal"):
+        if hasattr(TaskExecutor, name):
+            setattr(TaskExecutor, name, reporting(getattr(TaskExecutor, name)))
 
 
 class _DisplayOnly:

@@ -48,7 +48,7 @@ from .settings import Settings, read_settings
 def decide(action: Action) -> tuple[Json, list[str]]:
     """The report, and the files that were written."""
     started, stopwatch = utc_now(), time.monotonic()
-    settings = read_settings(action.inventory, action.hosts_within_limit())
+    settings = read_settings(action)
     # Whoever is sent a capture seldom has the inventory too.
     if not settings.scaleup.kinds and observe(lambda: action.inventory.setting(CAPTURE_VARIABLE, ())):
         settings.scaleup = Scaleup.of(action.inventory.groups, MACHINE.value)
@@ -80,16 +80,19 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
     sources = Sources(request, Hosts(Workers(action, policy.timeout).visit))
     action.adopt_environment()
     chosen = [check for check in CHECKS if not policy.left_out(check.name)]
-    predicts = any(scaleup.does(*check.runs_for) for check in chosen)
+    # Every check must predict the same playbook, whichever others run. So the release is read for any scale-up.
+    predicts = bool(scaleup.kinds)
     release = sources.release() if predicts else None
     request = replace(request, cluster_release=lambda: release)
     scope.versions.update({"openshift": dotted(release)} if release else {})
-    # A variable that cannot be read is some check's finding already.
+    # A check that needs an unreadable variable reports it.
     with contextlib.suppress(Stop):
         scope.cluster = basics.describe(sources.cluster) if predicts else {}
         _describe_playbook(request, scope, predicts)
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
     results = sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+    with contextlib.suppress(Stop):
+        scope.cluster_failures = sources.cluster.failures()
     if sources.is_capture:
         with contextlib.suppress(Stop):
             scope.cluster = {**scope.cluster, "captured": plain(sources.cluster.transport.now)}
@@ -98,12 +101,12 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
 
 
 def _nothing_captured(results: Sequence[Result]) -> list[Result]:
-    """That the inventory is in order says nothing of the cluster."""
+    """Return an error if no check could judge the cluster from the must-gather."""
     readers = {check.name for check in CHECKS if check.reads_cluster}
     if any(result.check in readers and result.status is not SKIP for result in results):
         return []
     how = "Give a whole must-gather, or run against the live cluster."
-    return [Result(GATE, [not_tested("The cluster", "no check could judge it by this capture.", how).required()])]
+    return [Result(GATE, [not_tested("The cluster", "no check could judge it from this must-gather.", how).required()])]
 
 
 def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
@@ -132,8 +135,11 @@ def _notes(settings: Settings) -> Iterator[str]:
         yield f"Ansible could not read all of {few(unparsed_inventories())}, so hosts or variables may be missing."
     if stats_would_crash_upstream():
         yield "No stats are set for a workflow: openshift-ansible's installer_checkpoint callback would crash on them."
-    for name, meant in settings.misspelt.items():
-        yield f"The variable {name} has no effect. Did you mean {meant}?"
+    for name, meant in settings.unknown.items():
+        if meant:
+            yield f"The variable {name} has no effect. Did you mean {meant}?"
+    if others := [name for name, meant in settings.unknown.items() if not meant]:
+        yield f"The gate has no such variable, and ignores it: {few(others, 20)}. docs/role.md lists the variables."
     if settings.scaleup.left_out:
         yield f"--limit leaves out these new hosts, which were not checked: {few(sorted(settings.scaleup.left_out))}."
 

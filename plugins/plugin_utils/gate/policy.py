@@ -18,7 +18,7 @@ GATE = "gate"
 
 KnownCodes = Mapping[str, Collection[str]]
 
-_WAIVER_KEYS = ("check", "code", "reason", "host", "expires")
+_WAIVER_KEYS = ("check", "code", "reason", "host", "rule", "expires")
 _WAIVER_FORM = 'Write a list such as [{"code": "CHECK.CODE", "reason": "WHY"}].'
 _TIME_TYPES: Mapping[str, Callable[..., object]] = {
     kind.__name__: kind for kind in (date, datetime, timedelta, timezone)
@@ -38,9 +38,7 @@ class Waiver:
     reason: str
     host: str | None = None
     expires: date | datetime | None = None
-
-    def covers(self, *, check: str, code: str, host: str, subject: str) -> bool:
-        return check != GATE and self.target in (check, code) and self.host in (None, host, subject)
+    rule: str | None = None
 
     def has_expired(self, now: datetime) -> bool:
         if isinstance(self.expires, datetime):
@@ -53,6 +51,7 @@ class Waiver:
             "code" if "." in self.target else "check": self.target,
             "reason": self.reason,
             "host": self.host,
+            "rule": self.rule,
             "expires": self.expires and self.expires.isoformat().replace("+00:00", "Z"),
         }
         return {key: inert(value) for key, value in fields.items() if value}
@@ -172,7 +171,7 @@ def _waiver(entry: object, where: str, codes: KnownCodes) -> Waiver:
     if "," in fields.get("host", ""):
         raise bad_input(f"{where}: host is {fields['host']!r}.", "For several hosts, write one waiver for each.")
     expires = _expiry(fields["expires"], where) if "expires" in fields else None
-    return Waiver(target, fields["reason"], fields.get("host"), expires)
+    return Waiver(target, fields["reason"], fields.get("host"), expires, fields.get("rule"))
 
 
 def _field(value: object, key: str, where: str) -> str:
@@ -184,7 +183,7 @@ def _field(value: object, key: str, where: str) -> str:
     text = " ".join(to_text(value).split())
     # An empty host or date, say from an unset variable, must not widen the waiver to every host or for ever.
     if not text:
-        optional = ", or leave the key out" if key in ("host", "expires") else ""
+        optional = ", or leave the key out" if key in ("host", "rule", "expires") else ""
         raise bad_input(f"{where}: {key} is empty.", f"Give it a value{optional}.")
     return text
 

@@ -13,11 +13,18 @@ from ...module_utils.core.findings import Finding, bad_input, explain
 from ...module_utils.core.values import to_version
 from ...module_utils.playbooks.scaleup import Scaleup, require_whole
 from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
+from ..adapters.action import Action
+from ..adapters.process import cut_extra_variable
 from ..adapters.variables import AnsibleInventory
+from .one_cluster import CLUSTER_VARIABLES, hosts_of_the_cluster
 from .policy import GATE, Policy, parse_policy
 from .registry import full_codes
 
+WATCH_VARIABLES = ("preflight_nodes", "preflight_wait", "preflight_interval")
+
 _KUBECONFIG = "openshift_kubeconfig_path"
+# The role's tasks register these.
+_REGISTERED = ("preflight_result", "preflight_first_host")
 
 
 @dataclass
@@ -25,12 +32,14 @@ class Settings:
     scaleup: Scaleup
     policy: Policy = field(default_factory=Policy)
     report_dir: str | None = None
-    misspelt: Mapping[str, str] = field(default_factory=dict)
+    unknown: Mapping[str, str | None] = field(default_factory=dict)
+    """The variables that have no effect, each with the one that was probably meant."""
     # With a bad setting no check runs, but the report is still written.
     failure: Finding | None = None
 
 
-def read_settings(inventory: AnsibleInventory, within_limit: Collection[str]) -> Settings:
+def read_settings(action: Action) -> Settings:
+    inventory = action.inventory
     settings = Settings(Scaleup.of(inventory.groups))
 
     def setting(name: str) -> object:
@@ -38,18 +47,40 @@ def read_settings(inventory: AnsibleInventory, within_limit: Collection[str]) ->
 
     try:
         settings.report_dir = _report_dir(setting("preflight_report_dir"))
+        settings.scaleup = read_scaleup(action)
+        # The host that names the cluster may name the folder too.
+        settings.report_dir = _report_dir(setting("preflight_report_dir"))
         names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
-        scaleup = scaleup_of(inventory)
-        require_whole(inventory.groups)
-        _require_agreement(inventory, scaleup.new_hosts)
-        left_out = frozenset(host for host in scaleup.new_hosts if host not in within_limit)
-        settings.scaleup = replace(scaleup, left_out=left_out)
-        settings.misspelt = _misspelt(inventory.names(scaleup.setting_hosts))
+        settings.unknown = _unknown(inventory.names([*settings.scaleup.setting_hosts, inventory.settings_host]))
         to_version(setting(VERSION_VARIABLE), VERSION_VARIABLE)
     except Exception as error:
         settings.failure = explain(error, GATE)
     return settings
+
+
+def read_scaleup(action: Action) -> Scaleup:
+    """Return the scale-up within --limit. Raises Stop if Ansible lost part of the input, or it names two clusters."""
+    inventory, within_limit = action.inventory, action.hosts_within_limit()
+    if cut := cut_extra_variable():
+        raise bad_input(
+            f"The value of {cut} has a space, and Ansible drops what comes after it.",
+            f"""Write a list without spaces. Otherwise use JSON: -e '{{"{cut}": "VALUE"}}'""",
+        )
+    require_whole(inventory.groups)
+    scaleup = scaleup_of(inventory)
+    if scaleup.setting_hosts:
+        # Without new hosts, the settings are those of the existing ones.
+        established = {*scaleup["masters"], *scaleup["workers"]}
+        existing = [host for host in within_limit if host in established]
+        hosts = scaleup.new_hosts
+        hosts_of_the_cluster(inventory, hosts or existing)
+    else:
+        hosts = hosts_of_the_cluster(inventory, action.task_vars["ansible_play_hosts_all"], within_limit)
+        inventory.settings_host = next(iter(hosts), inventory.settings_host)
+        scaleup = scaleup_of(inventory)
+    _require_agreement(inventory, hosts)
+    return replace(scaleup, left_out=frozenset(scaleup.new_hosts).difference(within_limit))
 
 
 def _report_dir(value: object) -> str | None:
@@ -66,24 +97,23 @@ def _role_variables() -> list[str]:
 
 def _require_agreement(inventory: AnsibleInventory, hosts: Sequence[str]) -> None:
     """One host's preflight_skip must not switch a check off for the others."""
-    for name in _role_variables():
+    for name in (name for name in _role_variables() if name not in CLUSTER_VARIABLES):
         other = next((host for host in hosts if not inventory.written_alike(name, hosts[0], host)), None)
         if other:
             raise bad_input(
-                f"{name} holds for the whole run, but differs between {hosts[0]} and {other}.",
-                "Set it for all new hosts alike. To excuse one host, use a waiver with `host`.",
+                f"{name} applies to the whole run, but differs between {hosts[0]} and {other}.",
+                "Give these hosts the same value, or run once for each with --limit. To excuse one host, use a waiver "
+                "with `host`.",
             )
 
 
-def _misspelt(names: Collection[str]) -> dict[str, str]:
-    """A site may have preflight_ variables of its own, so only near misses count."""
-    known = {name.partition("_")[2]: name for name in _role_variables()}
-    strays = [name for name in names if name.lower().startswith("preflight_") and name not in known.values()]
-    nearest = {
-        name: difflib.get_close_matches(name.lower().partition("_")[2], known, 1, 0.8) for name in sorted(strays)
-    }
-    unread = {name: _KUBECONFIG for name in ("openshift_kubeconfig", "kubeconfig_path") if name in names}
-    return {
-        **({} if _KUBECONFIG in names else unread),
-        **{name: known[near[0]] for name, near in nearest.items() if near},
-    }
+def _unknown(names: Collection[str]) -> dict[str, str | None]:
+    known = {name.partition("_")[2]: name for name in (*_role_variables(), *WATCH_VARIABLES)}
+    found: dict[str, str | None] = {}
+    for name in sorted(set(names) - {*known.values(), *_REGISTERED}):
+        if name.lower().startswith("preflight_"):
+            nearest = difflib.get_close_matches(name.lower().partition("_")[2], known, 1, 0.8)
+            found[name] = known[nearest[0]] if nearest else None
+        elif name in ("openshift_kubeconfig", "kubeconfig_path") and _KUBECONFIG not in names:
+            found[name] = _KUBECONFIG
+    return found

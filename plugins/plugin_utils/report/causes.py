@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import re
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
 
 from ...module_utils.core.hostnames import as_address
-from ..gate.policy import GATE
-from .model import PLACEHOLDER, STANDINGS, Json, is_not_tested, results_by_check, worst
+from ..gate.overlaps import is_repeat
+from .model import STANDINGS, Json, is_not_tested, results_by_check, worst
 
 T = TypeVar("T")
 
 STRICT = "This warning blocks because preflight_strict is set."
-WAY_OUT = "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:"
-
-MOST_WAIVED_BY_NAME = 3
-
 PROGRAM = "(?:oc|kubectl|ansible|ansible-inventory|ansible-playbook|etcdctl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
@@ -28,14 +22,15 @@ _COMMAND = re.compile(rf"(?<=\b[Rr]un:) |(?<=:) (?={PROGRAM} )")
 
 @dataclass(frozen=True)
 class Story:
-    """A finding and, if it is a timeout, the cloud rules that explain it."""
+    """A finding, the cloud rules that explain it if it is a timeout, and other checks' findings of the same fault."""
 
     finding: Json
     rules: Sequence[Json] = ()
+    repeats: Sequence[Json] = ()
 
     @property
     def findings(self) -> list[Json]:
-        return [self.finding, *self.rules]
+        return [self.finding, *self.rules, *self.repeats]
 
     @property
     def subject(self) -> str:
@@ -168,24 +163,6 @@ def untested(report: Json) -> list[tuple[Sequence[str], Json]]:
     return [(_distinct(finding["code"].partition(".")[0] for finding in group), group[0]) for group in groups]
 
 
-def waiver_option(report: Json, found: Sequence[Cause]) -> str | None:
-    """The option that waives all that blocks, if it can be. It repeats the present waivers, since -e replaces them."""
-    codes = _distinct(code for cause in found if cause.blocks for code in cause.codes)
-    if not codes or any(code.startswith((f"{GATE}.", "inventory.nothing_to_add")) for code in codes):
-        return None
-    waivers = [*report["policy"]["waivers"], *(one for code in codes for one in _waivers(report, code))]
-    return f"-e {shlex.quote(json.dumps({'preflight_waive': waivers}))}"
-
-
-def _waivers(report: Json, code: str) -> list[Json]:
-    """A fault of a few of the new hosts is waived for them alone."""
-    findings = (finding for result in report["results"] for finding in result["findings"])
-    subjects = _distinct(finding["subject"] for finding in findings if finding["code"] == code and finding["blocks"])
-    are_some = len(subjects) <= MOST_WAIVED_BY_NAME and set(subjects) < set(report.get("scope", {}).get("hosts", ()))
-    places = [{"host": host} for host in subjects] if are_some else [{}]
-    return [{"code": code, **place, "reason": PLACEHOLDER} for place in places]
-
-
 def waiver_terms(finding: Json) -> str:
     """The reason for which the finding is waived, if it is."""
     waiver = finding.get("waiver", {})
@@ -212,8 +189,10 @@ def _stories(findings: Sequence[Json]) -> Iterator[Story]:
             rules[_flow(finding)].append(finding)
         else:
             others.append(finding)
-    for finding in others:
-        yield Story(finding, rules[_flow(finding)] if finding["code"] in TIMEOUTS else ())
+    # A waived finding stays apart from one that still blocks.
+    for same in _grouped(others, lambda finding: (finding.get("cause") or id(finding), "waiver" in finding)):
+        first, *repeats = sorted(same, key=lambda finding: (STANDINGS.index(finding["status"]), is_repeat(finding)))
+        yield Story(first, rules[_flow(first)] if first["code"] in TIMEOUTS else (), repeats)
 
 
 def _flow(finding: Json) -> Hashable:

@@ -10,18 +10,21 @@ from typing import Any, Collection, Dict, Iterable, Iterator, Sequence
 from ...module_utils.core.findings import NOT_TESTED, SKIP, WARN, Result, Status
 from ...module_utils.core.text import counted, inert
 from ...module_utils.playbooks.scaleup import NO_SCALEUP
-from ..gate.policy import Policy, Waiver, in_utc
+from ..gate.policy import Policy, in_utc
+from ..gate.waiving import Waiving
 from .scope import Scope
 
 Json = Dict[str, Any]
 
 SCHEMA_VERSION = 1
-PLACEHOLDER = "WHY"
 # A standing is a status after the waivers. From most to least serious:
 STANDINGS = ("fail", "error", "warn", "waived", "pass", "skip")
 NOTHING_CHECKED = (
     "Nothing was checked, and that is no pass. See preflight_only, preflight_skip, --limit and the inventory's groups."
 )
+
+
+UNREAD = "the cluster could not be read, and that is waived"
 
 
 def build_report(
@@ -34,8 +37,12 @@ def build_report(
 ) -> Json:
     """The document that docs/preflight.schema.json describes. `hosts` are the inventory's."""
     entries = [{**result.to_dict(), "host": inert(result.host, 300)} for result in results]
-    waiver_notes = [_apply(waiver, entries, started, hosts) for waiver in policy.waivers]
+    waiving = Waiving(entries, policy, hosts)
+    waiving.mark_shared_causes()
+    waiver_notes = list(waiving.apply(started))
     for finding in _findings(entries):
+        if finding["status"] == "error" and scope.left_unread_by(finding["code"].partition(".")[2], finding["summary"]):
+            finding["cluster_unread"] = True
         finding["blocks"] = _blocks(finding, policy.strict)
 
     # With nothing to add only the inventory was looked at, and waiving its finding must not make that a pass.
@@ -134,25 +141,8 @@ def _blocks(finding: Json, strict: bool) -> bool:
     return "waiver" not in finding and (status.blocks or (strict and status is WARN))
 
 
-def _apply(waiver: Waiver, results: Sequence[Json], now: datetime, hosts: Collection[str]) -> str | None:
-    """Mark the findings that the waiver covers. Returns a note if it is of no use."""
-    name = f"The waiver of {waiver.target}" + (f" for {waiver.host}" if waiver.host else "")
-    if waiver.has_expired(now):
-        return f"{name} expired after {waiver.to_dict()['expires']} and no longer applies."
-
-    def covers(result: Json, finding: Json) -> bool:
-        # A check on one host may find fault with another, and a waiver for the first does not reach that.
-        host = finding["subject"] if finding["subject"] in hosts else result["host"]
-        return waiver.covers(check=result["check"], code=finding["code"], host=host, subject=finding["subject"])
-
-    covered = [
-        finding
-        for result in results
-        for finding in result["findings"]
-        if Status(finding["status"]).rank >= WARN.rank and covers(result, finding)
-    ]
-    for finding in covered:
-        finding.setdefault("waiver", waiver.to_dict())
-    if covered and waiver.reason == PLACEHOLDER:
-        return f"{name} has the placeholder {PLACEHOLDER} for its reason. Put in the real one: it is the record."
-    return None if covered else f"{name} matched nothing."
+def passes_unread(report: Json) -> bool:
+    """Whether the run passes only because it was waived that the cluster could not be read."""
+    return report["verdict"] == "pass" and any(
+        finding.get("cluster_unread") for finding in _findings(report["results"])
+    )

@@ -11,10 +11,11 @@ import jinja2
 
 from ...module_utils.core.findings import CONTROLLER
 from ...module_utils.core.text import counted, few
-from .causes import STRICT, WAY_OUT, causes, split_command, untested, waiver_option
-from .model import STANDINGS, Json, is_not_tested, results_by_check, standing, tally, worst
+from .causes import STRICT, causes, split_command, untested
+from .model import STANDINGS, UNREAD, Json, is_not_tested, passes_unread, results_by_check, standing, tally, worst
 from .picture import picture
 from .scope import sentences
+from .waiver_hint import WAY_OUT, waiver_option
 
 MOST_SUBJECTS = 12
 MOST_VARIANTS = 5
@@ -61,10 +62,11 @@ def render(report: Json) -> str:
     return environment.get_template("page.html.j2").render(
         report=report,
         tally=tally(report),
+        caveat=UNREAD if passes_unread(report) else "",
         facts=_facts(report),
         causes=[(cause, cause.passages(MOST_VARIANTS), picture(cause)) for cause in found],
         strict=STRICT,
-        waiver_option=waiver_option(report, found),
+        waiver_option=waiver_option(report),
         way_out=WAY_OUT,
         scope=sentences(report),
         untested=untested(report),

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Mapping, Sequence
 
+from ...module_utils.core.findings import Finding
 from ...module_utils.core.text import counted, few, inert
+from ...module_utils.sources.kube.errors import UNREAD_NAMES
 
 
 @dataclass
@@ -19,6 +21,12 @@ class Scope:
     playbook_version: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    cluster_failures: Sequence[Finding] = ()
+    """Why no object of the cluster could be read, if none was."""
+
+    def left_unread_by(self, name: str, summary: str) -> bool:
+        """Whether an error with this name and summary means that the cluster was not read."""
+        return name in UNREAD_NAMES or any((name, summary) == (f.name, f.summary) for f in self.cluster_failures)
 
     def to_dict(self) -> dict[str, Any]:
         return {

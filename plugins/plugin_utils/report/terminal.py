@@ -7,20 +7,10 @@ import textwrap
 from typing import Iterator
 
 from ...module_utils.core.text import few
-from .causes import (
-    PROGRAM,
-    STRICT,
-    WAY_OUT,
-    Cause,
-    Passage,
-    causes,
-    skipped_checks,
-    split_command,
-    untested,
-    waiver_option,
-)
-from .model import Json, tally
+from .causes import PROGRAM, STRICT, Cause, Passage, causes, skipped_checks, split_command, untested
+from .model import UNREAD, Json, passes_unread, tally
 from .scope import sentences
+from .waiver_hint import WAY_OUT, waiver_option
 
 WIDTH = 110
 MOST_SUBJECTS = 4
@@ -31,11 +21,12 @@ _COMMAND_IN_PROSE = re.compile(rf"\b{PROGRAM} .*?(?=[),;]|\. |$)")
 
 def summary(report: Json) -> str:
     verdict = "BLOCKED" if report["verdict"] == "blocked" else "PASSED"
+    caveat = f"{UNREAD}. " if passes_unread(report) else ""
     found = causes(report)
-    option = waiver_option(report, found)
+    option = waiver_option(report)
     blocks = [
         [
-            f"Preflight {verdict}: {tally(report)} ({report['duration_s']:.1f} s)",
+            f"Preflight {verdict}: {caveat}{tally(report)} ({report['duration_s']:.1f} s)",
             *(_wrapped(text, "") for text in sentences(report)),
         ],
         *(list(_cause(cause)) for cause in found),

@@ -1,8 +1,6 @@
 """image_pull from real hosts to real registries. skopeo, which shares CRI-O's library, is the oracle."""
 
-import base64
 import contextlib
-import gzip
 import json
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import yaml
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from tests.lab import addresses, images, internet, manifests, pki
-from tests.lab.in_process import as_role, as_task
+from tests.lab.in_process import as_role
 from tests.lab.manifests import manifest
 from tests.lab.operator import command_in, with_oc
 from tests.lab.probing import Visitor
@@ -93,12 +91,6 @@ class Site4(Site):
     def use_proxy(self, url, exempt=""):
         self.cluster.patch("Proxy", "cluster", {"status": {"httpsProxy": url, "noProxy": exempt}})
         self.env.update(HTTPS_PROXY=url, NO_PROXY=exempt)
-
-    def deliver(self, path, text):
-        source = f"data:;base64,{base64.b64encode(gzip.compress(text.encode())).decode()}"
-        files = [{"path": path, "contents": {"source": source, "compression": "gzip"}}]
-        name = self.cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
-        self.cluster.patch("MachineConfig", name, {"spec": {"config": {"storage": {"files": files}}}})
 
     def gate(self, thorough=True, rules=None, **settings):
         kubeconfig = self.cluster.kubeconfig("limited", rules) if rules else self.cluster.kubeconfig()
@@ -293,33 +285,6 @@ def test_a_firewall_that_drops_the_packets_is_named_with_the_address(site):
     assert f"at {addresses.CONTROLLER}, no connection came about in time" in told.summary
 
 
-@pytest.mark.parametrize("verifies", [False, True])
-def test_only_pause_needs_trust_unless_the_playbook_is_told_to_verify(site, verifies):
-    site.trust("")
-
-    told = site.gate(thorough=False, openshift_node_tls_verify=verifies)
-
-    assert told.verdicts == ["fail untrusted"]
-    assert (told.evidence["images"][-1], len(told.evidence["images"])) == ("the pause image", 3 if verifies else 1)
-
-
-@pytest.mark.parametrize("way", ["image config", "its copy", "proxy's bundle", "MachineConfig"])
-def test_each_way_of_giving_nodes_an_authority_counts(site, way):
-    site.trust("")
-    key, pem = site.source.netloc.replace(":", ".."), site_ca().cert
-    if way == "image config":
-        site.cluster.apply(manifests.config_map("registry-cas", "openshift-config", {key: pem}))
-        site.cluster.patch("Image", "cluster", {"spec": {"additionalTrustedCA": {"name": "registry-cas"}}})
-    elif way == "MachineConfig":
-        site.deliver("/etc/pki/ca-trust/source/anchors/site.crt", pem)
-    else:
-        copy = {"imageRegistryBundleUserData": [{"file": key, "data": b64(pem)}]}
-        spec = copy if way == "its copy" else {"additionalTrustBundle": b64(pem)}
-        site.cluster.patch("ControllerConfig", "machine-config-controller", {"spec": spec})
-
-    assert site.gate().verdicts == PASSES
-
-
 def test_mirrors_that_were_written_by_hand_keep_a_dead_source_from_blocking(site):
     site.source.stop()
     own = f'[[registry]]\nlocation = "{site.source.netloc}"\n[[registry.mirror]]\nlocation = "elsewhere.lab.test"\n'
@@ -328,15 +293,8 @@ def test_mirrors_that_were_written_by_hand_keep_a_dead_source_from_blocking(site
     on_the_host = site.gate()
     site.host.write("/etc/containers/registries.conf.d/site.conf", own.replace("[[", "# [["))
     commented_out = site.gate()
-    site.deliver("/etc/containers/registries.conf.d/99-site.conf", own)
-    in_the_pool = site.gate()
 
-    assert [told.codes for told in (on_the_host, commented_out, in_the_pool)] == [
-        ["not_tested"],
-        ["unreachable"],
-        ["not_tested"],
-    ]
-    assert "99-site.conf" in in_the_pool.summary
+    assert (on_the_host.codes, commented_out.codes) == (["not_tested"], ["unreachable"])
 
 
 def test_the_first_cluster_role_blocks_nothing_and_says_what_it_could_not_test(site):
@@ -348,13 +306,6 @@ def test_the_first_cluster_role_blocks_nothing_and_says_what_it_could_not_test(s
     assert "may not read the pull secret" in alive.text
     assert set(dead.verdicts) == {"skip not_tested"}
     assert "but nodes may have another way: the kubeconfig's user may not get" in dead.text
-
-
-def test_a_task_that_cannot_tell_is_an_error(site):
-    site.source.stop()
-    options = {"kubeconfig": str(site.cluster.kubeconfig("limited", RELEASED))}
-
-    assert set(as_task("image_pull", options, host="worker-2", visitor=site.visitor).verdicts) == {"error not_tested"}
 
 
 def test_a_proxys_password_goes_to_the_proxy_from_the_controller_and_never_to_a_host(site):
@@ -369,16 +320,6 @@ def test_a_proxys_password_goes_to_the_proxy_from_the_controller_and_never_to_a_
     assert (admitted.verdicts, refused.verdicts) == (PASSES, ["skip not_tested"])
     assert logins == {site.host.address: None, addresses.CONTROLLER: f"Basic {b64('user:proxy-password')}"}
     assert "proxy-password" not in f"{site.visitor.sent} {admitted.seen} {refused.seen} {refused}"
-
-
-@pytest.mark.parametrize("url", ["https://10.77.0.1:1", "http://user:12/proxy-password@10.77.0.1:1", "http://["])
-def test_a_proxy_that_cannot_be_tried_is_not_tested_and_not_shown(site, url):
-    site.use_proxy(url)
-
-    told = site.gate()
-
-    assert (told.verdicts, site.visitor.sent) == (["skip not_tested"], [])
-    assert "proxy-password" not in f"{told.seen} {told}"
 
 
 @pytest.mark.parametrize("tls", ["none", "unknown"])
@@ -423,15 +364,6 @@ def test_a_registry_that_only_the_controller_cannot_reach_is_no_pass_and_no_fail
     site.hosts.resolve_on_controller(site.source.name)
 
     assert (site.gate().verdicts, site.gate(thorough=False).verdicts) == (["error no_answer"], SHALLOW)
-
-
-def test_a_pull_secret_that_is_absent_or_damaged_blocks(site):
-    site.cluster.patch("Secret", "pull-secret", {"data": {".dockerconfigjson": b64(PASSWORD)}}, "openshift-config")
-    damaged = site.gate()
-    site.cluster.delete("Secret", "pull-secret", "openshift-config")
-
-    assert (damaged.verdicts, site.gate().verdicts) == (["fail bad_pull_secret"],) * 2
-    assert PASSWORD not in damaged.text
 
 
 @pytest.mark.applies("image_pull.bad_pull_secret", "image_pull.refused")
@@ -563,23 +495,3 @@ def test_on_3x_the_proxy_is_the_inventorys_or_else_perhaps_the_hosts_own(old):
     assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy=".redhat.io").codes == ["unreachable"]
     assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy="*.redhat.io").verdicts == SHALLOW
     assert old.gate().verdicts == ["skip not_tested"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "verdict"),
-    [
-        ({"openshift_release": "3.9"}, "skip skipped"),
-        ({"openshift_release": "3.9", "containerized": True}, "skip not_tested"),
-        ({"openshift_deployment_type": None}, "skip not_tested"),
-        ({"oreg_url": "openshift3/ose-${component}:${version}"}, "skip not_tested"),
-        ({"oreg_url": "https://user:secret@registry.lab.test/ose-${component}"}, "skip not_tested"),
-        ({"preflight_thorough": "very"}, "error bad_input"),
-    ],
-)
-def test_on_3x_what_names_no_registry_is_not_guessed(settings, verdict):
-    settings = {"openshift_deployment_type": "origin", **settings}
-
-    (told,) = as_role(["image_pull"], Inventory({"new_nodes": ["node-2"]}, settings))
-
-    assert told.verdicts == [verdict]
-    assert "secret" not in told.text

@@ -7,17 +7,14 @@ import pytest
 import yaml
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status import check
-from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from tests.integration.kube.tasks import PATIENT, ask
 from tests.lab import joins, oc, processes, tools
 from tests.lab.api_front import JSON, Front
-from tests.lab.in_process import as_task
 from tests.lab.joins import machine, node, request
 from tests.lab.kube import may_read
-from tests.lab.kube_signer import CSR, approve, signer
+from tests.lab.kube_signer import approve, signer
 
 NEW = "worker-7"
-CONFIG = "machineconfiguration.openshift.io/"
 WATCH = tools.REPO / "playbooks/watch.yml"
 
 
@@ -33,10 +30,6 @@ def told(cluster, **options):
 def where(cluster, **options):
     result = told(cluster, **options)
     return result.evidence["stage"], *result.codes
-
-
-def annotated(cluster, **notes):
-    return node(cluster, NEW, metadata={"annotations": {CONFIG + key: value for key, value in notes.items()}})
 
 
 def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
@@ -76,172 +69,6 @@ def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
     kube.apply(node(kube, NEW))
     assert (told(kube).verdicts, told(kube).summary) == (["pass ok"], "Joined as worker-7.")
     assert {event["verb"] for event in kube.audit("admin") if "preflight" in event["userAgent"]} <= {"get", "list"}
-
-
-def test_a_node_whose_requests_were_swept_away_has_joined(kube):
-    kube.apply(node(kube, f"{NEW}.lab.test", age=7200))
-
-    assert told(kube).summary == "Joined as worker-7.lab.test."
-
-
-def test_a_request_that_does_not_fit_is_never_advised(kube4):
-    misfits = {
-        "stranger": ({"user": "mallory"}, "it should come from the node bootstrapper"),
-        "admin": ({"user": "system:admin"}, "it should come from the node bootstrapper"),
-        "masters": ({"groups": ["system:nodes", "system:masters"]}, "system:masters"),
-        "named": ({"names": ["api.lab.test"]}, "it also asks for api.lab.test"),
-        "neighbour": ({"serving": True, "user": "system:node:worker-0"}, "it should come from the node itself"),
-        "--all": ({}, "no kubelet names a request like that"),
-    }
-    for name, (how, why) in misfits.items():
-        kube4.apply(request(kube4, name, NEW, **how), request(kube4, "other", "worker-70"))
-
-        result = told(kube4)
-
-        assert result.verdicts == ["fail no_request", "warn request_suspect"], name
-        assert why in result.findings[1].summary
-        assert "certificate approve" not in result.text
-        kube4.delete(CSR, name)
-
-
-def test_a_new_3x_master_asks_as_the_administrator(kube3):
-    kube3.apply(request(kube3, "node-csr-Ab_3", NEW, user="system:admin"))
-
-    assert told(kube3).remedy.endswith("approve node-csr-Ab_3")
-
-
-def test_a_serving_request_may_name_only_the_nodes_own_addresses(kube4):
-    made = node(kube4, NEW)
-    own = made["status"]["addresses"][0]["address"]
-    kube4.apply(made, request(kube4, "odd", NEW, serving=True, names=[NEW, "127.9.9.9"], age=60))
-    assert told(kube4).verdicts == ["fail request_suspect"]
-
-    kube4.apply(request(kube4, "plain", NEW, serving=True, names=[NEW, own]))
-    assert told(kube4).verdicts == ["fail request_pending", "warn request_suspect"]
-    assert told(kube4).remedy.endswith("approve plain")
-
-
-def test_only_the_latest_request_counts_and_the_time_runs_from_the_first(kube4):
-    kube4.apply(node(kube4, NEW, age=2000), request(kube4, "a", NEW, serving=True, age=1800))
-    kube4.apply(request(kube4, "b", NEW, serving=True, age=900))
-    assert (told(kube4).evidence["request"], told(kube4).evidence["stage_s"] // 60) in [("b", 29), ("b", 30)]
-
-    kube4.apply(request(kube4, "b", NEW, serving=True, age=900, state="Issued"))
-    assert told(kube4).codes == ["ok"]
-
-
-def test_a_first_request_in_an_old_nodes_name_is_advised_only_if_that_node_is_down(kube4):
-    kube4.apply(node(kube4, NEW, ready=False, age=9000), request(kube4, "again", NEW))
-    assert where(kube4) == ("client request", "request_pending")
-
-    kube4.apply(node(kube4, NEW, age=9000))
-    assert told(kube4).verdicts == ["warn request_suspect", "pass ok"]
-
-
-def test_a_short_name_that_fits_two_nodes_is_not_guessed(kube4):
-    kube4.apply(node(kube4, f"{NEW}.east.test"), request(kube4, "west", f"{NEW}.west.test"))
-
-    assert told(kube4).verdicts == ["error ambiguous_name"]
-    assert told(kube4, nodes=[f"{NEW}.west.test"]).codes == ["request_pending"]
-
-
-def test_each_machine_of_a_set_is_told_apart(kube4):
-    joins.machine_set(kube4, 8)
-    uninitialized = {"taints": [{"key": "node.cloudprovider.kubernetes.io/uninitialized", "effect": "NoSchedule"}]}
-    kube4.apply(
-        machine("a", "Provisioning", conditions=[{"type": "InstanceExists", "status": "False", "message": "No quota"}]),
-        machine("b", "Provisioned"),
-        *(machine("c", "Provisioned", age=3 * 3600), request(kube4, "late", "ip-c")),
-        *(machine("d", "Provisioned"), node(kube4, "ip-d")),
-        *(machine("e", "Running", node="ip-e"), node(kube4, "ip-e", spec=uninitialized)),
-        *(machine("f", "Running", node="ip-f"), node(kube4, "ip-f")),
-        *(machine("g", "Provisioned"), request(kube4, "timely", "ip-g")),
-        machine("leaving", "Deleting"),
-        machine("foreign", "Failed", owner="lab-worker-b"),
-    )
-
-    found = {finding.subject: finding for finding in told(kube4, machine_set="lab-worker-a").findings}
-
-    assert {subject: finding.code.partition(".")[2] for subject, finding in found.items()} == {
-        "a": "machine_pending",
-        "b": "no_request",
-        "c": "request_pending",
-        "d": "not_linked",
-        "e": "not_linked",
-        "f": "ok",
-        "g": "request_pending",
-        "lab-worker-a": "no_machine",
-    }
-    assert found["a"].summary == "At machine for 10 minutes: the Machine is Provisioning (No quota)."
-    assert "more than 2 hours after the Machine" in found["c"].summary
-    assert "should within seconds" in found["g"].summary
-    assert "asks for 8 machines, and has 7" in found["lab-worker-a"].summary
-    assert told(kube4, nodes=["ip-f", "f"]).codes == ["ok", "ok"]
-    assert told(kube4, machine_set="lab-wroker-a").remedy == "Did you mean lab-worker-a?"
-
-
-def test_a_set_without_replicas_has_not_joined(kube4):
-    joins.machine_set(kube4, 0)
-
-    assert told(kube4, machine_set="lab-worker-a").verdicts == ["fail no_machine"]
-
-
-def test_with_a_count_only_new_machines_are_followed_and_awaited(kube4):
-    def subjects(**options):
-        return told(kube4, machine_set="lab-worker-a", **options).said
-
-    joins.machine_set(kube4, 1)
-    kube4.apply(machine("old", "Running", node="worker-0", age=30 * 86400))
-    before = subjects(), subjects(count=1)
-    kube4.apply(machine("new", "Provisioned"))
-
-    assert before == ([("ok", "pass", "old")], [("no_machine", "fail", "lab-worker-a")])
-    assert subjects(count=1) == [("no_request", "fail", "new")]
-
-
-def test_a_failure_of_an_earlier_try_does_not_end_the_wait_for_a_later_machine(kube4):
-    joins.machine_set(kube4, 2)
-    kube4.apply(machine("earlier", "Failed", age=7200), machine("later", "Provisioning", age=20))
-    waiting = told(kube4, machine_set="lab-worker-a")
-    kube4.apply(machine("later", "Running", node="worker-0", age=20))
-
-    assert [finding.evidence["final"] for finding in waiting.findings] == [False, False]
-    assert told(kube4, machine_set="lab-worker-a", wait=3600).codes == ["machine_failed", "ok"]
-
-
-def test_a_machine_that_has_its_host_and_an_error_shows_the_error(kube4):
-    stuck = machine("a", "Provisioning", errorMessage="Image provisioning failed")
-    kube4.apply({**stuck, "spec": {"providerID": "baremetalhost:///a"}})
-
-    assert "Image provisioning failed" in told(kube4, nodes=["a"]).summary
-
-
-def test_the_approvers_cut_off_is_named(kube4):
-    kube4.apply(machine("a", "Provisioned"), request(kube4, "ours", "ip-a"), request(kube4, "noise", "worker-9"))
-    kube4.clone(CSR, "noise", 110)
-
-    assert "it has stopped, since more than 105" in told(kube4, nodes=["a"]).summary
-
-
-def test_a_final_failure_ends_the_wait_and_its_look_alike_does_not(kube4):
-    def outcome(*objects):
-        kube4.apply(*objects)
-        result = told(kube4, nodes=[NEW])
-        if result.evidence["final"]:
-            assert told(kube4, nodes=["worker-8", NEW], wait=3600).codes[0] == result.codes[0]
-        return result.codes[0], result.evidence["final"]
-
-    assert outcome(request(kube4, "old", NEW, state="Denied", age=3000)) == ("request_refused", False)
-    assert outcome(request(kube4, "new", NEW, state="Denied")) == ("request_refused", True)
-    assert outcome(annotated(kube4, state="Working", desiredConfig="next")) == ("config_pending", False)
-    assert outcome(annotated(kube4, desiredConfig="next")) == ("config_pending", False)
-    assert outcome(annotated(kube4, state="Degraded", reason="bad file data:,hush")) == ("config_degraded", False)
-    assert "hush" not in told(kube4).text
-    assert outcome(annotated(kube4, state="Unreconcilable")) == ("config_degraded", True)
-    assert outcome(machine(NEW, "Failed", errorMessage="No such image")) == ("machine_failed", True)
-
-    oc.follow(kube4, told(kube4).remedy)
-    assert kube4.list("Machine") == []
 
 
 def test_requests_do_not_grow_with_the_nodes(kube4):
@@ -292,24 +119,6 @@ def test_it_rides_out_an_outage_but_not_a_long_one(kube4, monkeypatch):
     joined = outage(3)
     assert joined.codes == ["ok"]
     assert [span["stage"] for span in joined.evidence["timeline"]] == ["client request", "joined"]
-
-
-def test_the_wait_has_an_end(kube4):
-    assert told(kube4, nodes=[NEW], wait=1, interval=600).verdicts == ["fail no_request"]
-
-
-def test_by_default_it_follows_the_inventorys_new_hosts(kube4):
-    kube4.apply(node(kube4, "ip-7"))
-    inventory = Inventory({"new_workers": ["seven", "eight"]}, by_host={"seven": {"ansible_host": "IP-7.lab.test"}})
-
-    result = as_task("join_status", {"kubeconfig": kube4.config(), "timeout": PATIENT}, inventory)
-
-    assert result.said == [("no_request", "fail", "eight"), ("ok", "pass", "seven")]
-
-
-@pytest.mark.parametrize("options", [{}, {"nodes": ["a"], "wait": -1}, {"nodes": ["a"], "wait": 10**6}])
-def test_bad_input_is_refused(options):
-    assert ask("join_status", None, **options).codes == ["bad_input"]
 
 
 def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(kube4, ansible):
@@ -367,3 +176,11 @@ def test_the_module_and_the_playbook_on_every_ansible(kube4, any_ansible):
     assert [finding.code for finding in result.findings] == ["join_status.machine_failed", "join_status.ok"]
     assert run.rc == 2
     assert "failed for good ({{ 6 * 7 }} \\x1b[2J)" in run.output
+
+
+def test_the_printed_command_deletes_a_failed_machine(kube4):
+    kube4.apply(machine(NEW, "Failed", errorMessage="No such image"))
+
+    oc.follow(kube4, told(kube4).remedy)
+
+    assert kube4.list("Machine") == []

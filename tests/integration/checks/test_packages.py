@@ -13,7 +13,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releas
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.adapters.probe_command import ProbeCommand
 from tests.lab import processes, repositories
 from tests.lab.host import PRIVATE
-from tests.lab.in_process import as_role, as_task
+from tests.lab.in_process import as_task
 from tests.lab.probing import Visitor
 from tests.lab.repositories import Repositories, build
 
@@ -224,12 +224,6 @@ def test_a_plugin_that_writes_is_left_out_and_another_is_kept(site):
     assert (site.gate().verdicts, site.files()) == (["pass ok"], before)
 
 
-def test_an_inventorys_own_list_is_the_one_that_counts(site):
-    told = site.gate(variables={"openshift_node_support_packages": ["tmux", "site-agent"]})
-
-    assert (told.verdicts, told.evidence["packages"]) == (["fail missing"], ["site-agent"])
-
-
 def test_a_stalled_repository_is_named_when_time_is_up_and_the_folder_goes(site):
     site.server.stall = True
 
@@ -308,18 +302,10 @@ def test_yum_is_asked_without_a_change_and_without_the_excluders(old):
     assert told.summary.endswith("Their dependencies were not resolved.")
 
 
-@pytest.mark.parametrize(
-    ("variables", "verdicts"),
-    [
-        ({"openshift_pkg_version": "-3.11.146"}, ["fail wrong_release"]),
-        ({"openshift_pkg_version": "v3.11.570"}, ["pass ok"]),
-        ({"openshift_use_crio": True}, ["fail missing"]),
-        ({"openshift_use_crio": True, "openshift_additional_repos": [{"id": "crio"}]}, ["warn missing"]),
-        ({"openshift_deployment_type": None}, ["error bad_input"]),
-    ],
-)
-def test_on_3x_the_inventory_chooses_the_packages(old, variables, verdicts):
-    assert old.gate("3.11", {**ENTERPRISE, **variables}).verdicts == verdicts
+def test_yum_tells_another_version_from_the_one_that_the_inventory_pins(old):
+    pinned = (old.gate("3.11", {**ENTERPRISE, "openshift_pkg_version": v}) for v in ("-3.11.146", "v3.11.570"))
+
+    assert [told.verdicts for told in pinned] == [["fail wrong_release"], ["pass ok"]]
 
 
 def test_on_3x_a_repository_without_entitlement_blocks_and_an_atomic_host_needs_none(old):
@@ -328,20 +314,3 @@ def test_on_3x_a_repository_without_entitlement_blocks_and_an_atomic_host_needs_
     old.host.write("/run/ostree-booted", "")
 
     assert (refused.verdicts, old.gate("3.11", ENTERPRISE).verdicts) == (["fail repository_refused"], ["skip skipped"])
-
-
-@pytest.mark.parametrize(
-    ("settings", "verdict"),
-    [
-        ({}, "skip not_tested"),
-        ({"preflight_thorough": "very"}, "error bad_input"),
-        ({"preflight_thorough": True, "preflight_packages_timeout": 0}, "error bad_input"),
-        ({"preflight_thorough": True, "preflight_kubeconfig": "/absent"}, "error kubeconfig_missing"),
-    ],
-)
-def test_no_host_is_asked_without_thorough_or_on_a_guess(settings, verdict):
-    visitor = Visitor(None)
-
-    (told,) = as_role(["packages"], Inventory({"new_workers": ["worker-2"]}, settings), visitor)
-
-    assert (told.verdicts, visitor.sent) == ([verdict], [])

@@ -71,13 +71,13 @@ def test_api_int_must_be_in_the_machines_dns_unless_they_call_a_virtual_ip(site,
     assert (verdicts(by_name), verdicts(probed())) == (["fail no_dns"] * 2, ["pass ok"] * 2)
 
 
-def test_a_pool_that_does_not_exist_is_told_once(site):
+def test_a_pool_that_does_not_exist_is_reported_by_every_check_that_sees_it(site):
     site.cluster.apply(user_data("worker-user-data-managed", pointer(site.cluster, pool="gpu")))
 
     together = from_probe_host(["cluster_health", "boot_config", "mcs_endpoint"], site, machine_set=SET)
     (alone,) = from_probe_host(["mcs_endpoint"], site, machine_set=SET)
 
-    assert [told.codes for told in together if told.blocks] == [["pool_missing"]]
+    assert [told.codes for told in together if told.blocks] == [["pool_missing"], ["pool_missing"], ["unknown_pool"]]
     assert (alone.codes, "pointer config" in alone.remedy) == (["unknown_pool"], True)
 
 

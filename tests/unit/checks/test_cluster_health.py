@@ -4,6 +4,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_h
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift4 as four
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.operators import judge_operators
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.pools import Pool, judge_pool
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.server_ca import ServerCa
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.certificates import parse_bundle
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.releases import Playbook
@@ -203,9 +204,9 @@ def test_a_cluster_without_a_network_object_is_not_passed_in_silence():
     ],
 )
 def test_whether_a_new_machine_will_trust_the_config_server(bundle, trusted, verdict):
-    seen = four.Trust([CA[name] for name in bundle], {"worker-user-data": [CA[name] for name in trusted]})
+    seen = four.UserData(ServerCa([CA[name] for name in bundle]), {"worker-user-data": [CA[name] for name in trusted]})
 
-    assert said(four.trust(seen, utc_now())) == verdict
+    assert said(four.user_data(seen, utc_now())) == verdict
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.checks.csr_backlog.backlog import Backlog, parse_csr
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.backlog import Backlog
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.csr_backlog.judge import Seen, judge
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.csrs import Csr
 from tests.lab import pki, wire
 from tests.lab.manifests import csr
 
@@ -11,7 +12,7 @@ CLIENT = "kubernetes.io/kube-apiserver-client"
 
 def backlog(*items, times=1):
     counted = Backlog()
-    for request in [parse_csr(item) for item in items] * times:
+    for request in [Csr.of(item) for item in items] * times:
         counted.add(request, utc_now())
     return counted
 

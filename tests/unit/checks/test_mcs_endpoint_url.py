@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.checks.mcs_endpoint.address import (
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.bootstrap_url import (
     has_port,
     same_cluster,
 )

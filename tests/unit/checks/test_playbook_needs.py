@@ -48,26 +48,29 @@ class Site:
 def site(monkeypatch, tmp_path):
     monkeypatch.setattr(check, "ansible_version", "2.9.27")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(check.kubeconfig, "login", lambda *_: None)
     return Site()
 
 
 @pytest.mark.parametrize(
     ("groups", "version", "visited"),
     [
-        (NODE, "3.11", "n2 e1 lb1 nfs1 g1"),
-        (NODE, "3.10.29", "n2 e1 lb1 nfs1"),
-        (MASTER, "3.11", "m3 lb1 nfs1 g1"),
-        (ETCD, "3.11", "e2 m2 lb1 nfs1"),
+        (NODE, "3.11", "n2 m1 m2 e1 lb1 nfs1 g1"),
+        (NODE, "3.10.29", "n2 m1 m2 e1 lb1 nfs1"),
+        (MASTER, "3.11", "m3 m1 m2 e1 lb1 nfs1 g1"),
+        (ETCD, "3.11", "e2 m1 m2 e1 lb1 nfs1"),
         (NODE, "3.6", "n2"),
-        (MASTER, "3.6", "m3 lb1"),
+        (MASTER, "3.6", "m3 m1 m2 e1 lb1"),
     ],
 )
-def test_it_logs_in_once_to_each_gathered_host_that_no_other_check_reports(site, groups, version, visited):
+def test_it_logs_in_once_to_each_host_whose_facts_the_playbook_gathers(site, groups, version, visited):
     assert not site.role(groups, version).blocks
     assert site.trips == visited.split()
 
 
-@pytest.mark.parametrize(("host", "group"), [("lb1", "lb"), ("nfs1", "nfs"), ("e1", "etcd"), ("g1", "glusterfs")])
+@pytest.mark.parametrize(
+    ("host", "group"), [("m2", "masters"), ("lb1", "lb"), ("nfs1", "nfs"), ("e1", "etcd"), ("g1", "glusterfs")]
+)
 def test_a_dead_host_blocks_and_its_group_is_named(site, host, group):
     site.lose(host)
 
@@ -90,10 +93,10 @@ def test_a_host_that_gave_no_usable_answer_is_an_error(site):
     assert site.role(NODE).verdicts == ["error probe_failed"]
 
 
-def test_a_dead_new_host_is_left_to_the_other_checks_unless_there_are_none(site):
+def test_a_dead_new_host_is_an_error(site):
     site.lose("n2")
 
-    assert site.role(NODE).verdicts == ["pass ok", "skip not_tested"]
+    assert site.role(NODE).verdicts == ["error host_unreachable"]
     assert site.task("n2", NODE).verdicts[0] == "error host_unreachable"
 
 
@@ -159,3 +162,16 @@ def test_the_probe_finds_the_pythons_on_the_path(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
 
     assert system.pythons() == {"own": sys.version_info[:2], "others": [[3, 9]]}
+
+
+def test_a_playbook_without_any_kubeconfig_warns_and_names_the_default(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    told = Site().role({"new_workers": ["w1"]}, "4.18")
+
+    (found,) = (finding for finding in told.findings if finding.code == "playbook_needs.kubeconfig_unusable")
+    assert (found.status, found.evidence["path"], found.evidence["is_default"]) == (
+        "warn",
+        f"{tmp_path}/.kube/config",
+        True,
+    )

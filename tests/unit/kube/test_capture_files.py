@@ -10,10 +10,8 @@ import tarfile
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.capture import members, seekable_gzip
+from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.capture import archive, limits
 from tests.lab import manifests
 from tests.lab.in_process import as_task
 
@@ -134,13 +132,10 @@ def test_a_vast_entry_is_refused_by_its_header(counted, kind, cause):
 
 
 def test_the_other_limits_hold(counted, monkeypatch):
-    monkeypatch.setattr(members, "MOST_KEPT_BYTES", 0)
-    assert counted(lzma.compress(LARGE, preset=0)) == 1
-
-    monkeypatch.setattr(members, "MOST_FILE_BYTES", 2 << 20)
+    monkeypatch.setattr(limits, "MOST_FILE_BYTES", 2 << 20)
     assert "b.yaml is larger than 2 MiB" in counted(tar({**ONE, f"{CSRS}/b.yaml": bytes(3 << 20)}))
 
-    monkeypatch.setattr(members, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(limits, "MOST_ENTRIES", 2)
     assert "more than 2 entries" in counted(LARGE)
 
 
@@ -163,16 +158,61 @@ def test_nothing_leads_out_of_a_folder(counted, tmp_path):
     assert "no such file or directory" in counted(tmp_path / "absent")
 
 
-PLAIN = NOISE + bytes(1 << 20) + NOISE
-PACKED = gzip.compress(PLAIN[:300_000], 1) + gzip.compress(PLAIN[300_000:], 1)
+@pytest.fixture
+def passes(monkeypatch):
+    """One entry for each time that an archive is decompressed from its start."""
+    started = []
+    monkeypatch.setattr(archive._Stream, "__init__", counting(archive._Stream.__init__, started))
+    return started
 
 
-@given(st.lists(st.tuples(st.integers(0, len(PLAIN) + 9), st.integers(0, 400_000)), max_size=8))
-def test_any_order_of_reads_in_a_gzip_file_gives_its_bytes(reads):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(seekable_gzip, "_CHECKPOINT_BYTES", 1)
-        file = seekable_gzip.SeekableGzip(io.BytesIO(PACKED))
-        for position, size in reads:
-            file.seek(position)
+def counting(function, calls):
+    def counted_call(*arguments, **options):
+        calls.append(arguments)
+        return function(*arguments, **options)
 
-            assert file.read(size) == PLAIN[position : position + size]
+    return counted_call
+
+
+MANY = {
+    f"{CSRS}/csr-{number}.yaml": ONE[f"{CSRS}/a.yaml"].replace("name: a", f"name: csr-{number}") for number in range(30)
+}
+OTHER_KINDS = {
+    f"namespaces/app-{number}/core/configmaps.yaml": json.dumps({"kind": "ConfigMapList", "items": [], "x": "y" * 9999})
+    for number in range(5)
+}
+RULES = [{"kind": "configmaps", "namespace": f"app-{number}", "absent": True} for number in (3, 0, 4)]
+PACKERS = {"gzip": lambda plain: gzip.compress(plain, 1), "xz": lambda plain: lzma.compress(plain, preset=0)}
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_an_archive_in_any_order_takes_one_pass_and_site_rules_one_more(counted, passes, tmp_path, packer, seed):
+    files = list({**STAMP, **MANY, **OTHER_KINDS, "log": NOISE}.items())
+    random.Random(seed).shuffle(files)
+
+    assert (counted(PACKERS[packer](tar(dict(files)))), len(passes)) == (30, 1)
+    passes.clear()
+    told = as_task("site_rules", {"must_gather": str(tmp_path / "capture"), "rules": RULES})
+    assert (told.codes, len(passes)) == (["ok"], 2)
+
+
+def test_files_that_no_check_reads_take_no_room_from_those_that_it_does(counted, passes, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_KEPT_BYTES", 1 << 17)
+    monkeypatch.setattr(limits, "MOST_UNCOMPRESSED_BYTES", 1 << 12)
+    filler = {f"namespaces/app-{number}/core/pods.yaml": NOISE[: 1 << 16] for number in range(4)}
+
+    assert (counted(PACKERS["xz"](tar({**filler, **STAMP, **MANY}))), len(passes)) == (30, 1)
+
+
+def test_an_archive_whose_objects_do_not_fit_is_refused_after_the_second_pass(counted, passes, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_KEPT_BYTES", 1 << 12)
+
+    assert "so unpack it first" in counted(PACKERS["gzip"](tar({**STAMP, **MANY})))
+    assert len(passes) == 2
+
+
+def test_a_pass_has_a_time_limit(counted, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_SECONDS_A_PASS", -1)
+
+    assert "takes more than -1 s" in counted(gzip.compress(LARGE))

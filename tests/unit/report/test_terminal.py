@@ -24,7 +24,8 @@ def headings(text):
 
 
 def test_the_verdict_then_each_cause_once_then_the_way_out():
-    report = report_of(passed("inventory"), skipped("etcd_ca"), skipped("master_ca"), timeout(4), timeout(5))
+    results = [passed("inventory"), skipped("etcd_ca"), skipped("master_ca"), timeout(4), timeout(5)]
+    report = report_of(*results, scope={"hosts": ["worker-4", "worker-5"]})
     assert summary(report).splitlines() == [
         "Preflight BLOCKED: 1 failed, 1 passed, 2 skipped (4.1 s)",
         "",

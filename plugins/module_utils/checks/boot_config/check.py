@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Callable, Iterator, Mapping
+from typing import Callable, Iterator
 from urllib.parse import urlsplit
 
 from ...core.findings import CONTROLLER, Observed, bad_input, not_tested, observe, skip
@@ -15,39 +15,25 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
+from ...sources.kube.objects import ROLE_PREFIX
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..cluster_health import user_data
-from ..cluster_health.openshift4 import CA_EXPIRED, CA_EXPIRING, USER_DATA_STALE
-from ..common import boot, boot_image, machine_sets
+from ..common import boot, boot_image, machine_sets, server_ca
 from ..common.boot import Boot
 from ..common.boot_image import BootImage
 from ..common.pointer_config import Pointer
 from ..common.virtual_ips import config_server_addresses
 from . import judge
-from .judge import CODES, NO_MANAGED, POOL_MISSING, Config, Seen
-
-_ROLE = "node-role.kubernetes.io/"
-# cluster_health had these codes first, and waivers name them.
-_ALSO_SEEN_BY = {
-    "cluster_health": (USER_DATA_STALE, CA_EXPIRED, CA_EXPIRING, POOL_MISSING),
-    "machine_set": machine_sets.CODES,
-}
+from .judge import CODES, NO_MANAGED, Config, Seen
 
 
 @dataclass(frozen=True)
 class Inputs:
     boot: Boot
     image_version: Version | None
-    told_by: Mapping[str, str]
 
 
 def inputs(request: Request) -> Inputs:
-    told_by = {code.name: check for check, codes in _ALSO_SEEN_BY.items() if check in request.running for code in codes}
-    named = Boot.of(request)
-    if not named.is_named:
-        # cluster_health then goes by the inventory's pool.
-        told_by.pop(POOL_MISSING.name, None)
-    return Inputs(named, request.boot_image_version, told_by)
+    return Inputs(Boot.of(request), request.boot_image_version)
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
@@ -66,12 +52,11 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     seen = Seen(
         configs,
         hosts=[name, *config_server_addresses(infrastructure)],
-        trust=observe(lambda: user_data.read_trust(cluster, (), is_named=True, boot_config_runs=True)),
+        server_ca=observe(lambda: server_ca.read_server_ca(cluster)),
         release=release,
         wanted_pool=given.boot.chosen_pool,
         is_named=given.boot.is_named,
         now=cluster.transport.now,
-        told_by=given.told_by,
     )
     return {CONTROLLER: seen}
 
@@ -89,7 +74,7 @@ def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Obse
         seen = config(
             partial(boot.of_set, cluster, name), lambda: stated or boot_image.image_of(found, cluster, release)
         )
-        roles = [label[len(_ROLE) :] for label in found.node_labels if label.startswith(_ROLE)]
+        roles = [label[len(ROLE_PREFIX) :] for label in found.node_labels if label.startswith(ROLE_PREFIX)]
         return seen and replace(seen, roles=roles)
 
     def of_file(path: str) -> Config | None:
@@ -112,7 +97,7 @@ def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Obse
 CHECK = Check(
     name="boot_config",
     runs_for=(MACHINE,),
-    codes=[*CODES, *machine_sets.CODES],
+    codes=[*CODES, *server_ca.CODES, *machine_sets.CODES],
     options={
         "machine_set": {"type": "str"},
         "ignition_file": {"type": "path"},
@@ -126,7 +111,8 @@ CHECK = Check(
         *basics.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         kinds.POOLS.to_get(),
-        *user_data.READS,
+        *server_ca.READS,
+        *boot.READS,
         *boot_image.READS,
     ],
     inputs=inputs,

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from typing import Iterable, Iterator, Mapping, Sequence
+from typing import Iterable, Iterator, Sequence
 
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else, skip
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else
 from ...core.text import inert
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import is_spec_2, newest_spec, reads_spec
-from ..cluster_health.openshift4 import CA_EXPIRED, CA_EXPIRING, USER_DATA_STALE, Trust, trust
+from ...sources.kube.masks import is_masked, masked
 from ..common.boot import EXTRACT, MANAGED, renewal
 from ..common.boot_image import BootImage
 from ..common.pointer_config import PLAIN_PORT, Pointer, Server
+from ..common.server_ca import USER_DATA_STALE, ServerCa, judge_trust
 
 _AFRESH = f"Start from the cluster's own, which this saves as userData, and add your changes. Run: {EXTRACT} --to=."
+_WHERE_IT_LEADS = "Whether the pointer config leads to this cluster"
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{title} has spec {spec} and leads to {url}{trusting}.")
@@ -84,7 +86,6 @@ NO_MANAGED = CODES.add(
     f"The secret {MANAGED} does not exist, so a node image would fetch its config by plain HTTP on port {PLAIN_PORT}.",
     "The machine-config operator should keep it. Run: oc describe clusteroperator machine-config",
 )
-CODES.extend([USER_DATA_STALE, CA_EXPIRED, CA_EXPIRING])
 
 
 @dataclass(frozen=True)
@@ -99,30 +100,26 @@ class Config:
 
 @dataclass(frozen=True)
 class Seen:
-    """`hosts` are the config server's name and addresses. `told_by` is the check that tells a code in this run."""
+    """`hosts` are the config server's name and addresses."""
 
     configs: Sequence[Observed[Config]]
     hosts: Sequence[str]
-    trust: Observed[Trust]
+    server_ca: Observed[ServerCa]
     release: Version
     wanted_pool: str | None
     is_named: bool
     now: datetime
-    told_by: Mapping[str, str] = field(default_factory=dict)
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     for config in seen.configs:
         for found in if_known(config, lambda one: (_for_its_place(one.pointer, f) for f in _verdict(seen, one))):
-            if found.name in seen.told_by:
-                yield skip(f"Its fault is told by {seen.told_by[found.name]}.").finding
-            else:
-                # With nothing named, this is only the pointer config that is most likely to boot.
-                yield found.only_warning(not seen.is_named and found.status is FAIL)
+            # If nothing is named, this is only the pointer config that is most likely to boot.
+            yield found.only_warning(not seen.is_named and found.status is FAIL)
 
 
 def _for_its_place(pointer: Pointer, found: Finding) -> Finding:
-    """The declared remedies are for a file."""
+    """Give a secret its own remedy. The declared remedies are for a file."""
     return (
         found if pointer.is_file else replace(found, remedy=found.remedy.replace(_AFRESH, inert(renewal(pointer.name))))
     )
@@ -137,6 +134,9 @@ def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
     if not server:
         return [*of_spec, _without_server(pointer)]
     problems = [*of_spec, *_server(pointer, server, config, seen)]
+    # A pass would say where the pointer config leads.
+    if any(problem.evidence.get("what") == _WHERE_IT_LEADS for problem in problems):
+        return problems
     trusting = ", whose CA it trusts" if server.scheme == "https" and not problems else ""
     return or_else(problems, lambda: OK.about(pointer.name, url=server.url, trusting=trusting, **evidence))
 
@@ -175,40 +175,49 @@ def _spec(config: Config, release: Version) -> Iterator[Finding]:
         yield found.only_warning(not image.is_certain)
 
 
+def _address(pointer: Pointer, server: Server, hosts: Sequence[str]) -> Finding | None:
+    is_elsewhere = server.host not in hosts
+    has_usual_port = server.port == (CONFIG_SERVER_PORT if server.scheme == "https" else PLAIN_PORT)
+    if is_elsewhere and has_usual_port and is_masked(server.host, *hosts):
+        return masked(_WHERE_IT_LEADS, pointer.name)
+    if has_usual_port and not is_elsewhere:
+        return None
+    expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in hosts)
+    # The server's certificate has only its own names, so a relay under another name cannot use HTTPS.
+    has_other_port = server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
+    may_be_relay = server.scheme == "http" if is_elsewhere and not is_masked(server.host, *hosts) else has_other_port
+    found = WRONG_ADDRESS.about(pointer.name, title=pointer.title, address=server.address, expected=expected)
+    return found.only_warning(may_be_relay)
+
+
 def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Iterator[Finding]:
     name, title = pointer.name, pointer.title
-    is_elsewhere = server.host not in seen.hosts
-    if is_elsewhere or server.port != (CONFIG_SERVER_PORT if server.scheme == "https" else PLAIN_PORT):
-        expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in seen.hosts)
-        # The server's certificate is for its own names only, so by HTTPS no other can do.
-        is_relay = (
-            server.scheme == "http" if is_elsewhere else server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
-        )
-        yield WRONG_ADDRESS.about(name, title=title, address=server.address, expected=expected).only_warning(is_relay)
-        if not is_relay:
+    if wrong := _address(pointer, server, seen.hosts):
+        yield wrong
+        if wrong.status.blocks:
             return
     if not server.pool:
         yield WRONG_PATH.about(name, title=title)
     elif config.has_pool is not True:
         yield config.has_pool or POOL_MISSING.about(name, title=title, pool=server.pool)
-    elif server.pool == "master" != seen.wanted_pool:
+    elif server.pool == "master" and seen.wanted_pool != "master":
         yield OTHER_POOL.reworded(OTHER_POOL.summary, "Ask for /config/{wanted} in it.", FAIL).about(
             name, title=title, pool=server.pool, wanted=seen.wanted_pool or "worker"
         )
     elif seen.wanted_pool not in (None, server.pool, *config.roles):
         yield OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
     if server.scheme == "https":
-        yield from if_known(seen.trust, partial(_trust, pointer, seen.now))
+        yield from if_known(seen.server_ca, partial(_trust, pointer, seen.now))
 
 
-def _trust(pointer: Pointer, now: datetime, known: Trust) -> Iterator[Finding]:
-    bundle = known.bundle
+def _trust(pointer: Pointer, now: datetime, server_ca: ServerCa) -> Iterator[Finding]:
+    bundle = server_ca.bundle
     if not bundle or pointer.authorities is None:
         why = f"{pointer.name} gets its CA from elsewhere." if bundle else "the cluster shows no CA for it."
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
         yield not_tested("Whether Ignition trusts the config server", why, how, pointer.name)
         return
-    for found in trust(replace(known, user_data={pointer.name: pointer.authorities}), now):
+    for found in judge_trust(server_ca, {pointer.name: pointer.authorities}, now):
         is_of_file = pointer.is_file and found.name == USER_DATA_STALE.name
         yield (
             FILE_STALE.about(pointer.name, title=pointer.title).only_warning(found.status is WARN)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Mapping, Sequence
 
-from ...core.findings import CONTROLLER, Stop, for_each, observe, skip, split
+from ...core.findings import CONTROLLER, Finding, Stop, for_each, observe, skip, split
 from ...core.values import to_count
 from ...core.versions import dotted, parse_version
 from ...playbooks.gluster import Gluster, growing
@@ -18,19 +18,17 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing
-from ...sources.kube.kinds import Kind
+from ...sources.kube.kinds import API_SERVICES, DAEMON_SETS, OPERATORS
 from ...sources.kube.objects import Pod
-from ...sources.kube.operators import OPERATORS, read_operators
+from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import machine_sets
+from ..common import boot, machine_sets, server_ca
 from ..common.boot import Boot, pointers
-from . import judge, operators, pools, user_data
+from ..common.pointer_config import Pointer
+from . import judge, operators, pools
 from . import openshift3 as three
 from . import openshift4 as four
 from .judge import CODES, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State
-
-DAEMON_SETS = Kind("apps/v1", "daemonsets")
-API_SERVICES = [Kind(f"apiregistration.k8s.io/{version}", "apiservices") for version in ("v1", "v1beta1")]
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,6 @@ class Inputs:
     devices: Mapping[str, Sequence[str]]
     without_devices: Sequence[tuple[str, str]]
     boot: Boot | None
-    boot_config_runs: bool
 
 
 def inputs(request: Request) -> Inputs:
@@ -57,7 +54,6 @@ def inputs(request: Request) -> Inputs:
         devices={host: gluster.devices(host) for host, gluster in members if host in asked},
         without_devices=[(host, gluster.group) for host, gluster in members if not gluster.devices(host)],
         boot=Boot.of(request) if join.machines else None,
-        boot_config_runs="boot_config" in request.running,
     )
 
 
@@ -125,23 +121,31 @@ def _state(given: Inputs, cluster: Cluster) -> State:
 
 
 def _four(given: Inputs, cluster: Cluster) -> Cluster4:
-    names, trust = given.join.pools, None
+    names, user_data = given.join.pools, None
+    unread: list[Finding] = []
     # A hosted cluster's pools and Ignition are in its management cluster.
     if basics.is_hosted(cluster):
         names = ()
-    elif boot := given.boot:
-        booted = pointers(boot, cluster)
-        names = boot.pools(split(booted)[0])
-        trust = observe(lambda: user_data.read_trust(cluster, booted, boot.is_named, given.boot_config_runs))
+    elif given.boot:
+        found, unread = split(pointers(given.boot, cluster))
+        names = given.boot.pools(found)
+        user_data = observe(partial(_user_data, cluster, found, not (given.boot.is_named or unread)))
     return Cluster4(
         version=basics.cluster_version(cluster) or {},
         operators=observe(lambda: read_operators(cluster)),
         network=observe(lambda: basics.network(cluster)),
         has_infrastructure=bool(basics.infrastructure(cluster)),
         pools=for_each(names, partial(pools.read_pool, cluster)),
-        trust=trust,
+        user_data=user_data,
+        unread_pointers=unread,
         now=cluster.transport.now,
     )
+
+
+def _user_data(cluster: Cluster, found: Sequence[Pointer], is_expected: bool) -> four.UserData:
+    """Collect the CAs of the secrets. A file is not part of the cluster, so it is left out."""
+    trusted = {one.name: one.authorities for one in found if one.authorities is not None and not one.is_file}
+    return four.UserData(server_ca.read_server_ca(cluster), trusted, is_expected)
 
 
 def _three(given: Inputs, cluster: Cluster) -> Cluster3:
@@ -163,7 +167,7 @@ def _three(given: Inputs, cluster: Cluster) -> Cluster3:
 CHECK = Check(
     name="cluster_health",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    codes=[*CODES, *four.CODES, *operators.CODES, *pools.CODES, *three.CODES, *machine_sets.CODES],
+    codes=[*CODES, *four.CODES, *server_ca.CODES, *operators.CODES, *pools.CODES, *three.CODES, *machine_sets.CODES],
     options={
         "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
         "pool": {"type": "str"},
@@ -179,7 +183,8 @@ CHECK = Check(
         kinds.POOLS.to_get(),
         kinds.MACHINE_CONFIGS.to_get(),
         DAEMON_SETS.to_get("sync"),
-        *user_data.READS,
+        *server_ca.READS,
+        *boot.READS,
     ],
     inputs=inputs,
     collect=collect,

@@ -49,7 +49,8 @@ class Cluster4:
     network: Observed[Object]
     has_infrastructure: bool
     pools: Mapping[str, Observed[Pool | None]]
-    trust: Observed[four.Trust] | None
+    user_data: Observed[four.UserData] | None
+    unread_pointers: Sequence[Finding]
     now: datetime
 
 
@@ -107,8 +108,9 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
         yield not_tested("What depends on the platform", why, "Run: oc describe infrastructure cluster")
     for name, pool in seen.pools.items():
         yield from if_known(pool, partial(judge_pool, name, state.playbook.release, join.machines))
-    if seen.trust:
-        yield from if_known(seen.trust, lambda trust: four.trust(trust, seen.now))
+    yield from (finding.noting(reading="pointer config") for finding in seen.unread_pointers)
+    if seen.user_data:
+        yield from if_known(seen.user_data, lambda user_data: four.user_data(user_data, seen.now))
 
 
 def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Iterator, Mapping, Sequence
 
-from ...core.certificates import NEAR_EXPIRY, Certificate
+from ...core.certificates import Certificate
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
-from ...core.text import inert
 from ...core.versions import dotted
 from ...playbooks.releases import Playbook
+from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object, dig, holds
-from ..common.boot import renewal
-
-_NEW_CA = "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
+from ..common.server_ca import ServerCa, judge_trust
 
 CODES = Codes()
 UPGRADING = CODES.add(
@@ -44,23 +42,6 @@ NO_SUBNETS = CODES.add(
     "The cluster network has {capacity} host subnets. {nodes} are in use, and {new} more are needed.",
     "Widen clusterNetwork in network.config/cluster (OVN-Kubernetes, 4.13 and later), or remove nodes first.",
 )
-CA_EXPIRED = CODES.add(
-    "config_server_ca_expired",
-    FAIL,
-    "The config server's CA expired on {expires}, and Ignition on a new machine verifies it.",
-    _NEW_CA,
-)
-CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's CA expires on {expires}.", _NEW_CA)
-USER_DATA_STALE = CODES.add(
-    "user_data_untrusting",
-    FAIL,
-    "The secret {secret} does not trust the config server's present CA, so Ignition on a new machine would retry for "
-    "ever.",
-    "Extract any saved worker.ign afresh afterwards. Run: "
-    "oc adm ocp-certificates update-ignition-ca-bundle-for-machine-config-server",
-    note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle. The fix is another "
-    "for a managed secret, and where the CA was never rotated.",
-)
 USER_DATA_UNKNOWN = CODES.add(
     "user_data_unchecked",
     WARN,
@@ -70,14 +51,14 @@ USER_DATA_UNKNOWN = CODES.add(
 
 
 @dataclass(frozen=True)
-class Trust:
-    """The config server's CA bundle, and the CAs that each user-data secret holds. `gaps` could not be read."""
+class UserData:
+    """What is needed to tell whether new machines will trust the config server."""
 
-    bundle: Sequence[Certificate] = ()
-    user_data: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
-    gaps: Sequence[Finding] = ()
-    expects_user_data: bool = True
-    was_rotated: bool = True
+    server_ca: ServerCa
+    trusted: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
+    """The CAs in each user-data secret."""
+    is_expected: bool = True
+    """Whether the pool should have a secret with a CA."""
 
 
 def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
@@ -99,37 +80,23 @@ def host_subnets(network: Object, nodes: int, new: int) -> Iterator[Finding]:
         yield not_tested("Whether a host subnet is free", why, "Run: oc describe network.config cluster")
     if network.get("networkType") not in ("OVNKubernetes", "OpenShiftSDN"):
         return
+    if is_masked(*(entry["cidr"] for entry in network.get("clusterNetwork") or [])):
+        yield masked("Whether a host subnet is free")
+        return
     capacities: dict[int, int] = {}
     for entry in network.get("clusterNetwork") or []:
-        if entry.get("hostPrefix"):
+        if entry.get("hostPrefix") and entry["cidr"]:
             pods = ipaddress.ip_network(entry["cidr"], strict=False)
-            subnets = 2 ** max(int(entry["hostPrefix"]) - pods.prefixlen, 0)
+            subnets = 2 ** max(min(entry["hostPrefix"], pods.max_prefixlen) - pods.prefixlen, 0)
             capacities[pods.version] = capacities.get(pods.version, 0) + subnets
     if capacities and nodes + new > min(capacities.values()):
         yield NO_SUBNETS.about("cluster", capacity=min(capacities.values()), nodes=nodes, new=new)
 
 
-def trust(seen: Trust, now: datetime) -> Iterator[Finding]:
-    yield from seen.gaps
-    if not seen.bundle:
+def user_data(seen: UserData, now: datetime) -> Iterator[Finding]:
+    if not seen.server_ca.bundle:
         yield USER_DATA_UNKNOWN.about("cluster", what="config map with the config server's CA")
         return
-    valid = [ca for ca in seen.bundle if now <= ca.not_after]
-    if not valid:
-        yield CA_EXPIRED.about("cluster", expires=max(ca.not_after for ca in seen.bundle))
-        return
-    # After a rotation the bundle holds old and new, and the server's certificate comes from the newest.
-    present = max(valid, key=lambda ca: ca.not_before)
-    if present.not_after - now < NEAR_EXPIRY:
-        yield CA_EXPIRING.about("cluster", expires=present.not_after)
-    if seen.expects_user_data and not seen.user_data:
+    yield from judge_trust(seen.server_ca, seen.trusted, now)
+    if seen.is_expected and not seen.trusted and seen.server_ca.valid_at(now):
         yield USER_DATA_UNKNOWN.about("cluster", what="CA in a user-data secret of the pool")
-    for secret, trusted in seen.user_data.items():
-        keys = {ca.public_key for ca in trusted if now <= ca.not_after}
-        if present.public_key not in keys:
-            stale = USER_DATA_STALE.about(secret, secret=secret).only_warning(
-                any(ca.public_key in keys for ca in valid)
-            )
-            # oc's command takes the CA from a secret that only a rotation makes, and passes over the managed secrets.
-            can_update = seen.was_rotated and not secret.endswith("-managed")
-            yield stale if can_update else replace(stale, remedy=inert(renewal(secret)))

@@ -13,13 +13,14 @@ from ...runner.request import Request
 from ...sources.given_file import read_file
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
+from ...sources.kube.machines import NAMESPACE, SecretName
 from ...sources.kube.objects import Object, dig
-from .machine_sets import MACHINE_SETS, NAMESPACE, SECRET_MISSING, SecretName, named_set, read_secret
+from .machine_sets import SECRET_MISSING, named_set, read_secret
 from .pointer_config import MOST_MIB, Pointer, parse_pointer
 
 MANAGED = "worker-user-data-managed"
 EXTRACT = f"oc extract -n {NAMESPACE} secret/{MANAGED} --keys=userData"
-READS = [MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
+READS = [kinds.MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
 
 USER_DATA_QUESTION = "Whether the machines' pointer config suits this cluster"
 

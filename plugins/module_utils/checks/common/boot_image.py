@@ -12,11 +12,11 @@ from ...core.versions import Version, parse_version
 from ...playbooks.rhcos import release_of_build
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, shared
-from ...sources.kube.kinds import Kind
+from ...sources.kube.kinds import MACHINE_CONFIGURATIONS
+from ...sources.kube.labels import Selector
+from ...sources.kube.machines import MachineSet
 from ...sources.kube.objects import Object, dig, holds
-from .machine_sets import MachineSet, selects
 
-MACHINE_CONFIGURATIONS = Kind("operator.openshift.io/v1", "machineconfigurations")
 STREAM_READS = [kinds.CONFIG_MAPS.to_get("coreos-bootimages")]
 READS = [*STREAM_READS, MACHINE_CONFIGURATIONS.to_get("cluster")]
 
@@ -59,11 +59,11 @@ def image_of(machine_set: MachineSet, cluster: Cluster, release: Version) -> Boo
     # This method writes the image that the cluster's release carries.
     if dig(provider, "customDeploy", "method"):
         return current(release)
-    own = dig(provider, "ami", "id") or next((d.get("image") for d in provider.get("disks") or () if d.get("boot")), "")
+    own = _image_name(machine_set)
     offered = set(_offered(architectures(cluster), machine_set.region))
     if own in offered:
         return current(release)
-    build = re.search(r"^projects/rhcos-cloud/global/images/rhcos-(.+)", own or "")
+    build = re.search(r"^projects/rhcos-cloud/global/images/rhcos-(.+)", own)
     named = release_of_build(build[1]) if build else None
     if named:
         return BootImage(named, "by its name", is_certain=False)
@@ -74,12 +74,21 @@ def image_of(machine_set: MachineSet, cluster: Cluster, release: Version) -> Boo
     return _recorded(settings) or installed(cluster, release)
 
 
+def _image_name(machine_set: MachineSet) -> str:
+    """The AMI's id on AWS, and the boot disk's image on GCP."""
+    if machine_set.platform == "GCP":
+        return next(
+            (disk.get("image") or "" for disk in machine_set.provider.get("disks") or () if disk.get("boot")), ""
+        )
+    return str(dig(machine_set.provider, "ami", "id") or "")
+
+
 def _offered(listed: Object, region: str) -> Iterator[str]:
     for images in (dig(entry, "images") for entry in listed.values()):
         if ami := dig(images, "aws", "regions", region, "image"):
-            yield ami
+            yield str(ami)
         if gcp := dig(images, "gcp"):
-            yield f"projects/{gcp.get('project')}/global/images/{gcp.get('name')}"
+            yield f"projects/{dig(gcp, 'project')}/global/images/{dig(gcp, 'name')}"
 
 
 def _is_managed(machine_set: MachineSet, settings: Object) -> bool:
@@ -90,9 +99,8 @@ def _is_managed(machine_set: MachineSet, settings: Object) -> bool:
     for manager in dig(managers, "machineManagers") or ():
         if (manager.get("apiGroup"), manager.get("resource")) == ("machine.openshift.io", "machinesets"):
             mode, some = dig(manager, "selection", "mode"), dig(manager, "selection", "partial")
-            return mode == "All" or (
-                mode == "Partial" and selects(dig(some, "machineResourceSelector"), machine_set.labels)
-            )
+            is_selected = Selector.of(dig(some, "machineResourceSelector")).matches(machine_set.labels)
+            return bool(mode == "All" or (mode == "Partial" and is_selected))
     return False
 
 

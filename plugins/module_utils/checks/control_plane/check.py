@@ -15,14 +15,12 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import Kind
+from ...sources.kube.kinds import LEASES, OPERATORS
 from ...sources.kube.objects import Node, dig
-from ...sources.kube.operators import OPERATORS, read_operators
+from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
 from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen
-
-LEASES = Kind("coordination.k8s.io/v1", "leases")
 
 
 def inputs(request: Request) -> Seen:

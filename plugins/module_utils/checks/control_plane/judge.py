@@ -130,6 +130,10 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     if not layout and seen.release and not Playbook.of(seen.release).bootstraps:
         reason = f"OpenShift {dotted(seen.release)} runs its control plane as systemd services, not as pods."
         return [SKIPPED.about("cluster", reason=reason)]
+    lacks_masters = any(complaint.evidence.get("has_masters") for complaint in seen.complaints)
+    if lacks_masters:
+        # The masters that the must-gather has can show a fault, but they cannot show that all is well.
+        return _problems(seen, layout, masters) if layout else seen.complaints
     if not layout or not masters:
         problem = "no node has the master role" if layout else "it has no OpenShift or kubeadm control-plane pods"
         return [*seen.complaints, UNKNOWN_LAYOUT.about("cluster", problem=problem)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, replace
-from typing import Callable, Sequence, TypeVar
+from typing import Sequence
 
 from ...core.findings import CONTROLLER, for_each, split
 from ...core.values import to_count
@@ -13,21 +13,15 @@ from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import IDENTITY, Ask
-from ...sources.kube import basics
-from ...sources.kube.cluster import Cluster, Listing
+from ...sources.kube import basics, kinds
+from ...sources.kube.csrs import Csr, fold_csrs
 from ...sources.kube.errors import NotCollected
-from ...sources.kube.kinds import Kind
+from ...sources.kube.machines import all_machines
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common.backlog import Backlog
 from . import judge
-from .backlog import Backlog, parse_csr
 from .judge import CODES, Seen
-
-T = TypeVar("T")
-
-CSR_KINDS = [Kind(f"certificates.k8s.io/{version}", "certificatesigningrequests") for version in ("v1", "v1beta1")]
-MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
-MACHINE_API = "openshift-machine-api"
 
 
 @dataclass(frozen=True)
@@ -53,30 +47,22 @@ def inputs(request: Request) -> Inputs:
     )
 
 
-def fold_requests(cluster: Cluster, start: Callable[[], T], add: Callable[[T, Object], None]) -> Listing[T]:
-    listings = (cluster.fold(kind, start, add) for kind in CSR_KINDS)
-    requests = next((listing for listing in listings if listing.exists), None)
-    if requests is None:
-        raise cluster.transport.bad_reply("it serves no certificatesigningrequests")
-    return requests
-
-
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     def add(backlog: Backlog, item: Object) -> None:
-        backlog.add(parse_csr(item), cluster.transport.now)
+        backlog.add(Csr.of(item), cluster.transport.now)
 
     cluster = sources.cluster
-    requests = fold_requests(cluster, Backlog, add)
+    requests = fold_csrs(cluster, Backlog, add)
     nodes = machines = 0
     if given.max_pending is None or given.new_machines:
         nodes = len(basics.nodes(cluster).value)
         machines = nodes
         # A cluster without Machines leaves no trace of them in a capture, and they only ever raise the limit.
         with contextlib.suppress(NotCollected):
-            machines = len(cluster.list(MACHINES, bool, MACHINE_API).value)
+            machines = len(all_machines(cluster).value) + len(all_machines(cluster).malformed)
     release = basics.release(cluster) if given.new_machines else None
-    # A request bears a host's own name, which may not be the inventory's. It only ever warns, so a host that cannot
-    # be asked is left to the checks that need it.
+    # A CSR has the host's own name, which may differ from the inventory's. If the host cannot be asked, the
+    # inventory's name is used.
     asked = given.new_hosts if requests.value.pending_by_node else ()
     await Ask(dict.fromkeys(asked, (IDENTITY,)))
     own_names, _ = split(for_each(asked, lambda host: sources.hosts.answer(host, IDENTITY)["hostname"]).values())
@@ -96,7 +82,7 @@ CHECK = Check(
         **CLUSTER_OPTIONS,
         **TIMEOUT_OPTION,
     },
-    reads=[*basics.READS, CSR_KINDS[0].to_list(), MACHINES.to_list()],
+    reads=[*basics.READS, kinds.CSRS[0].to_list(), kinds.MACHINES.to_list()],
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Iterable, Iterator, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, or_else
 from ...core.hostnames import same_host
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
-from .backlog import Backlog, State
+from ...sources.kube.csrs import State
+from ..common.backlog import APPROVER_HEADROOM, KUBELET_RETRY, Backlog, approver_limit
 
-APPROVER_HEADROOM = 100
 REQUESTS_PER_NODE = 2
-# A kubelet that gets no answer files a new request after about this long.
-STALE = timedelta(minutes=15)
 SLOW_REPLY_S = 2.0
 
 _REVIEW = (
@@ -100,7 +98,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         nodes = [node for node, _ in backlog.pending_by_node.most_common()]
         if counts["pending"] > limit:
             yield TOO_MANY.about("cluster", nodes=nodes, **counts)
-        elif backlog.oldest_pending > STALE:
+        elif backlog.oldest_pending > KUBELET_RETRY:
             yield STALE_BACKLOG.about("cluster", nodes=nodes, **counts)
         if backlog.unsigned:
             yield NOT_ISSUED.about("cluster", count=backlog.unsigned, waited_s=backlog.oldest_unsigned, **counts)
@@ -128,7 +126,7 @@ def _names_taken(backlog: Backlog, new_hosts: Iterable[str]) -> Iterator[Finding
 
 
 def _approver_cut_off(seen: Seen, playbook: Playbook) -> Iterator[Finding]:
-    limit = playbook.approver_allowance(seen.nodes, seen.machines) + APPROVER_HEADROOM
+    limit = approver_limit(playbook, seen.nodes, seen.machines)
     counted, added = seen.backlog.recent[playbook.approver_counting], REQUESTS_PER_NODE * seen.new_machines
     # A large batch alone is no fault: its requests come one by one, and are approved as they come.
     if counted + min(added, APPROVER_HEADROOM // 2) > limit:

@@ -19,7 +19,7 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
 from .judge import CODES, Comparison, Instance, Seen
-from .keys import DEPLOYMENT_CONFIGS, Key, as_the_playbook, by_itself
+from .keys import Key, as_the_playbook, by_itself
 
 _NAMES = ("storage", "registry")
 
@@ -121,7 +121,7 @@ CHECK = Check(
         *basics.READS,
         kinds.PODS.to_list(),
         kinds.SECRETS.to_get(*(f"heketi-{name}-admin-secret" for name in _NAMES)),
-        DEPLOYMENT_CONFIGS.to_get(*(f"{stage}heketi-{name}" for stage in ("", "deploy-") for name in _NAMES)),
+        kinds.DEPLOYMENT_CONFIGS.to_get(*(f"{stage}heketi-{name}" for stage in ("", "deploy-") for name in _NAMES)),
     ],
     unneeded=unneeded,
     inputs=inputs,

@@ -15,13 +15,10 @@ from ...playbooks.releases import Playbook
 from ...runner.sources import Sources
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster, Listing
-from ...sources.kube.kinds import Kind
 from ...sources.kube.objects import Object, Pod, dig
 from ...sources.kube.transport import Forbidden
 from ...sources.web import RequestFailed, Session
 from .judge import CLI_KEY, DEPLOYMENT_WITHOUT_KEY, NO_URL, SERVER_KEY, Comparison, External, Instance, Native, Sent
-
-DEPLOYMENT_CONFIGS = Kind("apps.openshift.io/v1", "deploymentconfigs")
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ def as_the_playbook(
     cluster, left_over = sources.cluster, None
     for heketi, own_key in instances:
         deployment = playbook.heketi_deployment(heketi.name)
-        config = deployment and cluster.get(DEPLOYMENT_CONFIGS, deployment, heketi.namespace)
+        config = deployment and cluster.get(kinds.DEPLOYMENT_CONFIGS, deployment, heketi.namespace)
         # A fact set to `omit` keeps its value, so the registry inherits the key that storage used before it.
         sent = own_key or left_over
         if config:

@@ -9,7 +9,7 @@ from typing import Any, Mapping
 
 from ...core.findings import Stop, bad_input, not_tested, observe, skip
 from ...core.hostnames import as_address
-from ...core.values import to_items, to_list, to_text
+from ...core.values import to_items, to_text, to_words
 from ...core.versions import dotted
 from ...playbooks.images import default_oreg_url
 from ...playbooks.inventory import Inventory
@@ -55,12 +55,12 @@ def _plan(host: str, playbook: Playbook, inventory: Inventory, thorough: bool) -
         how = "Write it like registry.example.com/openshift3/ose-${component}:${version}."
         raise Stop(not_tested(_WHAT, "oreg_url is not a registry followed by the name of an image.", how, host))
 
-    exempt = to_list(inventory.variable(host, "openshift_no_proxy"), "openshift_no_proxy")
+    exempt = to_words(inventory.variable(host, "openshift_no_proxy"), "openshift_no_proxy")
     if inventory.flag(host, "openshift_generate_no_proxy_hosts", True):
         exempt += [*inventory.groups.get("OSEv3", ()), text("openshift_master_cluster_hostname")]
     no_proxy = ",".join([*exempt, ".svc", ".cluster.local"])
     proxies = Proxies(text("openshift_https_proxy"), text("openshift_http_proxy"), no_proxy, is_old_go=True)
-    insecure = to_list(inventory.variable(host, _INSECURE), _INSECURE)
+    insecure = to_words(inventory.variable(host, _INSECURE), _INSECURE)
     insecure += re.findall(r"--insecure-registry[= ]+['\"]?([^\s'\"]+)", text("openshift_docker_options"))
     verified = not any(_covers(entry, node) for entry in insecure)
     # A network covers a registry by its address, which only the host can look up.

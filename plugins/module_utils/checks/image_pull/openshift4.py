@@ -11,7 +11,7 @@ from ...core.findings import Finding, Stop, not_tested
 from ...core.values import to_text
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import Kind
+from ...sources.kube.kinds import CONTROLLER_CONFIGS, IMAGE_CONFIGS, MIRROR_SETS, PROXIES, Kind
 from ...sources.kube.objects import Object, dig
 from ...sources.kube.transport import Forbidden
 from ...sources.registry.logins import Login, parse_auths
@@ -23,18 +23,11 @@ from .plan import EVERY_REGISTRY, Doubt, Image, Plan, Source
 
 T = TypeVar("T")
 
-CONTROLLER_CONFIGS = Kind("machineconfiguration.openshift.io/v1", "controllerconfigs")
-PROXIES = Kind("config.openshift.io/v1", "proxies")
-IMAGE_CONFIGS = Kind("config.openshift.io/v1", "images")
-MIRROR_KINDS = (
-    Kind("config.openshift.io/v1", "imagedigestmirrorsets"),
-    Kind("operator.openshift.io/v1alpha1", "imagecontentsourcepolicies"),
-)
 READS = [
     CONTROLLER_CONFIGS.to_get("machine-config-controller"),
     PROXIES.to_get("cluster"),
     IMAGE_CONFIGS.to_get("cluster"),
-    *(kind.to_list() for kind in MIRROR_KINDS),
+    *(kind.to_list() for kind in MIRROR_SETS),
     kinds.CONFIG_MAPS.to_get("user-ca-bundle"),
     *node_files.READS,
 ]
@@ -44,7 +37,7 @@ _NAMESPACE = "openshift-config"
 
 
 class _Reader:
-    """What it may not read counts as empty, and leaves a doubt."""
+    """Treats a forbidden read as empty, and records that it was not tested."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -126,7 +119,7 @@ def _mirror_rules(cluster: Cluster) -> Iterator[MirrorRule]:
             for entry in dig(item, "spec", "imageDigestMirrors") or dig(item, "spec", "repositoryDigestMirrors") or []
         ]
 
-    for kind in MIRROR_KINDS:
+    for kind in MIRROR_SETS:
         listing = cluster.list(kind, rules_in)
         if listing.malformed:
             raise Stop(listing.complaints()[0])

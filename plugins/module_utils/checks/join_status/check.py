@@ -20,12 +20,11 @@ from ...sources.hosts.questions import IDENTITY, Ask
 from ...sources.kube import basics, errors, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..csr_backlog.check import CSR_KINDS, MACHINES
 from . import judge
 from .codes import CODES
 from .joiners import Growth
 from .judge import Seen
-from .snapshot import MACHINE_SETS, look
+from .snapshot import look
 from .stages import standings
 
 LONGEST_WAIT_S = 86400
@@ -151,7 +150,7 @@ CHECK = Check(
     reads=[
         *basics.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
-        *(kind.to_list() for kind in (CSR_KINDS[0], MACHINES, MACHINE_SETS)),
+        *(kind.to_list() for kind in (kinds.CSRS[0], kinds.MACHINES, kinds.MACHINE_SETS)),
     ],
     inputs=inputs,
     collect=collect,

@@ -8,8 +8,10 @@ from datetime import timedelta
 from typing import Iterator, Mapping, Sequence
 
 from ...core.hostnames import as_address, same_host
-from .signing_requests import SigningRequest
-from .snapshot import Machine, Node, Snapshot
+from ...sources.kube.csrs import Csr
+from ...sources.kube.machines import Machine
+from ...sources.kube.objects import Node
+from .snapshot import Snapshot
 
 NEW_FOR = timedelta(days=1)
 
@@ -30,11 +32,11 @@ class Joiner:
     names: Sequence[str]
     machine: Machine | None = None
     node: Node | None = None
-    requests: Sequence[SigningRequest] = ()
+    requests: Sequence[Csr] = ()
 
     @property
     def addresses(self) -> set[str]:
-        return {address for part in (self.machine, self.node) if part for address in part.addresses}
+        return {*(self.machine.addresses if self.machine else ()), *(self.node.all_addresses if self.node else ())}
 
 
 def find_joiners(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
@@ -48,7 +50,7 @@ def find_joiners(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen
 
 
 def machines_of(growth: Growth | None, seen: Snapshot) -> list[Machine]:
-    own = [one for one in seen.machines or () if growth and growth.name in one.owners and one.phase != "Deleting"]
+    own = [one for one in seen.machines or () if growth and growth.name == one.owner and one.phase != "Deleting"]
     if not growth or not growth.count:
         return own
     return sorted((one for one in own if seen.now - one.created < NEW_FOR), key=lambda one: one.created)[
@@ -62,7 +64,7 @@ class _Index:
         self._by_label: dict[str, list[str]] = defaultdict(list)
         for name in {*seen.nodes, *seen.requests.by_node}:
             self._by_label[name.partition(".")[0]].append(name)
-        self._by_address = {address: node.name for node in seen.nodes.values() for address in node.addresses}
+        self._by_address = {address: node.name for node in seen.nodes.values() for address in node.all_addresses}
         self._by_provider = {node.provider_id: node.name for node in seen.nodes.values() if node.provider_id}
         self._machines = {
             name: machine

@@ -10,12 +10,14 @@ from enum import Enum
 from typing import Any, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, Code, Finding
-from ..csr_backlog.backlog import State
-from ..csr_backlog.judge import APPROVER_HEADROOM, STALE
+from ...sources.kube.csrs import Csr, State
+from ...sources.kube.machines import Machine
+from ...sources.kube.objects import Node
+from ..common.backlog import KUBELET_RETRY, approver_limit
 from . import codes
+from .csr_rules import objection
 from .joiners import Growth, Joiner, find_joiners, machines_of
-from .signing_requests import SigningRequest
-from .snapshot import Machine, Node, Snapshot
+from .snapshot import Snapshot
 
 # The machine approver takes a client request only this long after the Machine was made.
 APPROVER_WINDOW = timedelta(hours=2)
@@ -76,13 +78,13 @@ class _Join:
     def __init__(self, joiner: Joiner, seen: Snapshot, newest_machine: datetime) -> None:
         self._newest_machine = newest_machine
         self._joiner, self._seen, self._machine, self._node = joiner, seen, joiner.machine, joiner.node
-        self._misfits = {request.csr.name: self._misfit(request) for request in joiner.requests}
+        self._misfits = {request.name: self._misfit(request) for request in joiner.requests}
         # What somebody has approved counts, whoever filed it.
-        own = [r for r in joiner.requests if r.csr.approved or not self._misfits[r.csr.name]]
-        own.sort(key=lambda request: (request.csr.created, _PROGRESS.index(request.csr.state)))
+        own = [r for r in joiner.requests if r.approved or not self._misfits[r.name]]
+        own.sort(key=lambda request: (request.created, _PROGRESS.index(request.state)))
         self._client = [request for request in own if not request.is_serving]
         self._serving = [request for request in own if request.is_serving]
-        self._suspects = [r for r in joiner.requests if r.csr.state is State.PENDING and self._misfits[r.csr.name]]
+        self._suspects = [r for r in joiner.requests if r.state is State.PENDING and self._misfits[r.name]]
 
     def standing(self) -> Standing:
         joiner, machine, node = self._joiner, self._machine, self._node
@@ -93,29 +95,29 @@ class _Join:
             held = Standing(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), is_final)
         else:
             held = next(self._with_node(node)) if node and not self._starts_anew(node) else self._without_node()
-        others = [request for request in self._suspects if request.csr.name != held.facts.get("request")]
+        others = [request for request in self._suspects if request.name != held.facts.get("request")]
         asides = [codes.REQUEST_SUSPECT.about(joiner.subject, **self._suspicion(request)) for request in others[:3]]
         return replace(held, facts={"node": next(iter(joiner.names), None), **held.facts}, asides=asides)
 
-    def _misfit(self, request: SigningRequest) -> str | None:
+    def _misfit(self, request: Csr) -> str | None:
         node, is_first = self._node, not (request.is_serving or request.is_from_the_node)
-        if is_first and node and not node.unready and request.csr.created > node.created:
+        if is_first and node and node.ready and request.created > node.created:
             return "it asks for a first certificate, and that node is Ready already"
-        return request.misfit(self._joiner.addresses, self._seen.is_3x)
+        return objection(request, self._joiner.addresses, self._seen.is_3x)
 
-    def _suspicion(self, request: SigningRequest) -> dict[str, Any]:
-        name = request.csr.name
+    def _suspicion(self, request: Csr) -> dict[str, Any]:
+        name = request.name
         return {
             "request": name,
-            "requester": request.csr.requestor,
+            "requester": request.requestor,
             "why": self._misfits[name],
             "target": f"csr/{name}",
         }
 
     def _starts_anew(self, node: Node) -> bool:
         """A host that was installed again finds its old Node still there."""
-        latest = self._client[-1].csr if self._client else None
-        return bool(node.unready and latest and latest.created > node.created and latest.state is not State.ISSUED)
+        latest = self._client[-1] if self._client else None
+        return bool(not node.ready and latest and latest.created > node.created and latest.state is not State.ISSUED)
 
     def _without_node(self) -> Standing:
         machine = self._machine
@@ -124,7 +126,7 @@ class _Join:
             return held
         if self._client:
             unit = "atomic-openshift-node -u origin-node" if self._seen.is_3x else "kubelet"
-            return Standing(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].csr.approved, {"unit": unit})
+            return Standing(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].approved, {"unit": unit})
         if machine and machine.phase in ("", "Provisioning") and (machine.has_error or not machine.provider_id):
             return Standing(Stage.MACHINE, codes.MACHINE_PENDING, machine.created, _about(machine))
         needs = "the API" if self._seen.is_3x else "its Ignition from port 22623, its images and the API"
@@ -139,7 +141,7 @@ class _Join:
     def _with_node(self, node: Node) -> Iterator[Standing]:
         """The first is the one that holds it."""
         machine, selector = self._machine, {"selector": f"spec.nodeName={node.name}"}
-        if node.awaits_cloud:
+        if "node.cloudprovider.kubernetes.io/uninitialized" in node.taints:
             how = "Look at the cloud controller. Run: oc describe clusteroperator cloud-controller-manager"
             facts = {"why": "the cloud controller has not initialised it", "how": how}
             yield Standing(Stage.NODE, codes.NOT_LINKED, node.created, facts)
@@ -151,51 +153,58 @@ class _Join:
             facts = {"why": f"the Machine {machine.name} is not linked to it", "how": how}
             yield Standing(Stage.NODE, codes.NOT_LINKED, node.created, facts)
         yield from filter(None, [self._serving_request(node)])
-        if node.unready:
-            yield Standing(Stage.READY, codes.NOT_READY, node.ready_changed, {"reason": node.unready, **selector})
+        if not node.ready:
+            yield Standing(
+                Stage.READY,
+                codes.NOT_READY,
+                max(node.ready_changed or node.created, node.created),
+                {"reason": node.ready_message, **selector},
+            )
         yield from (replace(held, facts={**held.facts, **selector}) for held in self._config(node))
         yield Standing(Stage.JOINED, codes.JOINED)
 
     def _serving_request(self, node: Node) -> Standing | None:
-        newest = self._serving[-1].csr.created if self._serving else None
+        newest = self._serving[-1].created if self._serving else None
         for odd in self._suspects:
-            if odd.is_serving and odd.is_from_the_node and not (newest and newest >= odd.csr.created):
+            if odd.is_serving and odd.is_from_the_node and not (newest and newest >= odd.created):
                 code = replace(codes.REQUEST_SUSPECT, status=FAIL)
-                return Standing(Stage.SERVING_REQUEST, code, odd.csr.created, self._suspicion(odd))
+                return Standing(Stage.SERVING_REQUEST, code, odd.created, self._suspicion(odd))
         if self._serving:
             return self._request(self._serving)
         now = self._seen.now
         # While the first request has not been swept away, a serving one would be there too.
-        first = [r for r in self._client if not r.is_from_the_node and r.csr.state is State.ISSUED]
-        is_due = now - node.created < SERVING_GRACE or any(now - r.csr.created < KEPT for r in first)
+        first = [r for r in self._client if not r.is_from_the_node and r.state is State.ISSUED]
+        is_due = now - node.created < SERVING_GRACE or any(now - r.created < KEPT for r in first)
         if is_due and self._seen.playbook:
             how = "A kubelet asks once its Node has addresses. Past a minute, read the kubelet's journal on the host."
             return Standing(Stage.SERVING_REQUEST, codes.NO_REQUEST, node.created, {"kind": "serving", "how": how})
         return None
 
-    def _request(self, requests: Sequence[SigningRequest]) -> Standing | None:
+    def _request(self, requests: Sequence[Csr]) -> Standing | None:
         """A kubelet that gets no answer asks again, and waits only for its latest request."""
-        if not requests or requests[-1].csr.state is State.ISSUED:
+        if not requests or requests[-1].state is State.ISSUED:
             return None
-        latest, csr = requests[-1], requests[-1].csr
+        latest, csr = requests[-1], requests[-1]
         stage = Stage.SERVING_REQUEST if latest.is_serving else Stage.CLIENT_REQUEST
         facts: dict[str, Any] = {"request": csr.name, "requester": csr.requestor}
         if csr.state is State.APPROVED:
             return Standing(stage, codes.NOT_ISSUED, csr.approved, facts)
         if csr.state is not State.PENDING:
             facts.update(
-                outcome="was denied" if csr.state is State.DENIED else "could not be signed", why=latest.verdict
+                outcome="was denied" if csr.state is State.DENIED else "could not be signed", why=latest.refusal
             )
-            return Standing(stage, codes.REQUEST_REFUSED, csr.created, facts, self._seen.now - csr.created < STALE)
+            return Standing(
+                stage, codes.REQUEST_REFUSED, csr.created, facts, self._seen.now - csr.created < KUBELET_RETRY
+            )
         since = csr.created
         for earlier in reversed(requests):
-            if earlier.csr.state is not State.PENDING:
+            if earlier.state is not State.PENDING:
                 break
-            since = earlier.csr.created
-        names = list(dict.fromkeys([latest.node, *latest.alternative_names]))
+            since = earlier.created
+        names = list(dict.fromkeys([latest.node, *latest.subject.alternative_names]))
         return Standing(stage, codes.REQUEST_PENDING, since, {**facts, "names": names, "why": self._unapproved(latest)})
 
-    def _unapproved(self, request: SigningRequest) -> str:
+    def _unapproved(self, request: Csr) -> str:
         seen, machine = self._seen, self._machine
         if not machine:
             lacks = "Unless it has a Machine" if seen.machines is None and not seen.is_3x else "Without a Machine"
@@ -205,27 +214,31 @@ class _Join:
             return f"The machine approver will not approve it: {obstacle}."
         return f"The machine approver should within seconds. Its log says why not: {_APPROVER_LOG}"
 
-    def _approver_obstacle(self, request: SigningRequest, machine: Machine) -> str | None:
+    def _approver_obstacle(self, request: Csr, machine: Machine) -> str | None:
         seen = self._seen
         if seen.playbook:
-            limit = seen.playbook.approver_allowance(len(seen.nodes), len(seen.machines or ())) + APPROVER_HEADROOM
+            limit = approver_limit(seen.playbook, len(seen.nodes), len(seen.machines or ()))
             if seen.requests.backlog.recent[seen.playbook.approver_counting] > limit:
                 return f"it has stopped, since more than {limit} recent requests are unapproved"
         if request.is_serving:
-            lacking = [name for name in request.alternative_names if name.lower() not in machine.addresses]
+            lacking = [name for name in request.subject.alternative_names if name.lower() not in machine.addresses]
             return f"the Machine does not list {', '.join(lacking)}" if lacking else None
         obstacles = {
             "a Node of that name exists": self._node,
             "the Machine has had a Node already": machine.node,
             "the Machine has no InternalDNS address of that name": request.node not in machine.internal_names,
-            "it came more than 2 hours after the Machine": request.csr.created - machine.created > APPROVER_WINDOW,
+            "it came more than 2 hours after the Machine": request.created - machine.created > APPROVER_WINDOW,
         }
         return next((words for words, applies in obstacles.items() if applies), None)
 
     def _config(self, node: Node) -> Iterator[Standing]:
-        playbook, since, config = self._seen.playbook, node.ready_changed, node.config
+        playbook, since, config = (
+            self._seen.playbook,
+            max(node.ready_changed or node.created, node.created),
+            node.config,
+        )
         if playbook and playbook.is_3x:
-            if playbook.awaits_sync_annotation and not node.is_synced:
+            if playbook.awaits_sync_annotation and not node.synced:
                 facts = {"why": "the sync pod has not configured it", "pod": "sync", "namespace": "openshift-node"}
                 yield Standing(Stage.CONFIG, codes.CONFIG_PENDING, since, {**facts, "patience": "3 minutes"})
             return
@@ -242,7 +255,11 @@ class _Join:
 
 
 def _about(machine: Machine) -> dict[str, str]:
-    return {"machine": machine.name, "phase": machine.phase or "new", "trouble": machine.trouble}
+    return {
+        "machine": machine.name,
+        "phase": machine.phase or "new",
+        "trouble": machine.message.rstrip(".") or "no reason given",
+    }
 
 
 def _without_contents(reason: str) -> str:

@@ -7,8 +7,9 @@ from typing import Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, Codes, Finding
 from ...core.text import inert
+from ...sources.kube.labels import Selector
+from ...sources.kube.machines import NAMESPACE, MachineSet
 from ...sources.kube.objects import Object, dig
-from ..common.machine_sets import NAMESPACE, MachineSet, selects
 
 _OPERATORS = ("in", "notin", "exists", "!", "=", "==", "!=", "gt", "lt")
 
@@ -91,8 +92,9 @@ def hosts(machine_set: MachineSet, found: Sequence[Host], count: int, waiting: i
     if refused:
         yield BAD_SELECTOR.about(name, name=name, operator=refused[0])
         return
+    wanted = Selector.of(selector)
     reasons = {
-        host.name: host.obstacle or ("" if selects(selector, host.labels) else "its labels miss the hostSelector")
+        host.name: host.obstacle or ("" if wanted.matches(host.labels) else "its labels miss the hostSelector")
         for host in found
         if not host.is_in_use
     }

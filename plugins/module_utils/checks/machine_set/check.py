@@ -16,24 +16,22 @@ from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request, to_name
 from ...runner.sources import Sources
 from ...sources.cloud import errors as cloud_errors
+from ...sources.cloud.account import PROVIDERS, Account, how_to_enable
 from ...sources.cloud.launch import Launch
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing, if_allowed, shared
-from ...sources.kube.kinds import Kind
+from ...sources.kube.kinds import BARE_METAL_HOSTS, DEPLOYMENTS, MACHINES, PROVISIONINGS
+from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, SecretName, all_machines, all_sets
 from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, boot_image, machine_sets
-from ..common.cloud_account import ACCOUNT_OPTIONS, PROVIDERS, Account, launch_of
-from ..common.machine_sets import NAMESPACE, MachineSet, SecretName, read_secret
+from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
+from ..common.machine_sets import read_secret
 from . import bare_metal, cloud, judge, origin, record
 from .judge import CODES, Secret, Seen, SetSeen
 
 T = TypeVar("T")
 
-MACHINES = Kind("machine.openshift.io/v1beta1", "machines")
-DEPLOYMENTS = Kind("apps/v1", "deployments")
-HOSTS = Kind("metal3.io/v1alpha1", "baremetalhosts")
-PROVISIONINGS = Kind("metal3.io/v1alpha1", "provisionings")
 CONTROLLERS, IRONIC, PROVISIONING = "machine-api-controllers", "metal3", "provisioning-configuration"
 APPROVER_CONFIG = "machine-approver-config"
 
@@ -65,14 +63,14 @@ def unneeded(request: Request) -> str | None:
 def inputs(request: Request) -> Inputs:
     name = request.parsed("name", "preflight_machine_set", to_name)
     count = to_count(request.options.get("count"), "count", least=1) or request.machine_count
-    return Inputs(name, count, request.boot_image_version, Account.of(request) if name else None)
+    return Inputs(name, count, request.boot_image_version, account_of(request) if name else None)
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     cluster = sources.cluster
     sets, doubts = _sets(given, cluster)
     release = basics.release(cluster) or ()
-    machines = cluster.list(MACHINES, record.Machine.of, NAMESPACE)
+    machines = all_machines(cluster)
     doubts += [found.only_warning(not given.name) for found in machines.complaints()]
     is_metal = any(one.platform == "BareMetal" for one in sets)
     seen = Seen(
@@ -112,14 +110,14 @@ def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Findi
         return [machine_sets.named_set(cluster, given.name)], []
     if basics.is_hosted(cluster):
         raise skip("A hosted cluster's machines are in its management cluster.")
-    listing = known(if_allowed("Whether the MachineSets can grow", lambda: machine_sets.all_sets(cluster)))
+    listing = known(if_allowed("Whether the MachineSets can grow", lambda: all_sets(cluster)))
     if not listing.value and not listing.malformed:
         raise skip(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}, {_BY_HAND}")
     return listing.value, [found.only_warning() for found in listing.complaints()]
 
 
 def _look_at(
-    one: MachineSet, machines: Sequence[record.Machine], given: Inputs, sources: Sources, release: Version
+    one: MachineSet, machines: Sequence[Machine], given: Inputs, sources: Sources, release: Version
 ) -> SetSeen:
     cluster = sources.cluster
     image: Observed[boot_image.BootImage] | None = None
@@ -133,7 +131,7 @@ def _look_at(
         [machine for machine in machines if machine.owner == one.name],
         list(_secrets(one, given, cluster)),
         image,
-        hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster).value) if is_metal else None,
+        hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster)) if is_metal else None,
         launch=observe(partial(_launch, one, given, sources)) if given.name else None,
     )
 
@@ -162,18 +160,17 @@ def _secrets(one: MachineSet, given: Inputs, cluster: Cluster) -> Iterator[Obser
 
 @shared
 def _hosts(cluster: Cluster) -> Listing[list[bare_metal.Host]]:
-    return cluster.list(HOSTS, bare_metal.Host.of, NAMESPACE)
+    return cluster.list(BARE_METAL_HOSTS, bare_metal.Host.of, NAMESPACE)
 
 
 def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
-    provider, what = one.platform.lower(), "Whether the cloud has the set's subnet, groups and image"
+    provider, what = one.platform.lower(), "Whether the cloud has the MachineSet's subnet, groups and image"
     if not given.account and provider not in PROVIDERS:
         return None
     sources.require_live(what)
     if given.account:
-        return launch_of(one, given.account, sources.cluster)
-    how = f"Set preflight_cloud_provider to {provider}."
-    raise Stop(not_tested(what, "preflight_cloud_provider is not set.", how, one.name))
+        return sources.launch(one, given.account)
+    raise Stop(not_tested(what, "preflight_cloud_provider is not set.", how_to_enable([provider]), one.name))
 
 
 CHECK = Check(
@@ -201,7 +198,7 @@ CHECK = Check(
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *boot.READS,
         *boot_image.READS,
-        *(kind.to_list() for kind in (MACHINES, HOSTS)),
+        *(kind.to_list() for kind in (MACHINES, BARE_METAL_HOSTS)),
         DEPLOYMENTS.to_get(CONTROLLERS, IRONIC),
         kinds.CONFIG_MAPS.to_get(APPROVER_CONFIG),
         PROVISIONINGS.to_get(PROVISIONING),

@@ -12,9 +12,11 @@ from ...core.text import counted, few
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, is_too_old
 from ...sources.cloud.launch import Launch
+from ...sources.kube.cluster import Listing
+from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, SecretName
 from ...sources.kube.objects import Object, dig
 from ..common.boot_image import BootImage
-from ..common.machine_sets import NAMESPACE, SECRET_MISSING, MachineSet, SecretName
+from ..common.machine_sets import SECRET_MISSING
 from . import bare_metal, cloud, origin, record
 
 _SETS = f"machinesets.machine.openshift.io -n {NAMESPACE}"
@@ -79,10 +81,10 @@ class Secret:
 @dataclass(frozen=True)
 class SetSeen:
     machine_set: MachineSet
-    machines: Sequence[record.Machine]
+    machines: Sequence[Machine]
     secrets: Sequence[Observed[Secret]]
     image: Observed[BootImage] | None
-    hosts: Observed[Sequence[bare_metal.Host]] | None
+    hosts: Observed[Listing[list[bare_metal.Host]]] | None
     launch: Observed[Launch] | None = None
 
 
@@ -152,7 +154,9 @@ def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
         yield from if_known(one.image, partial(_image, name, seen.release))
     if one.hosts is not None:
         waiting = sum(m.phase in ("", "Provisioning") and not m.has_host for m in one.machines)
-        yield from if_known(one.hosts, lambda hosts: bare_metal.hosts(machine_set, hosts, seen.count, waiting))
+        yield from if_known(one.hosts, lambda hosts: hosts.complaints())
+        if isinstance(one.hosts, Listing):
+            yield from bare_metal.hosts(machine_set, one.hosts.value, seen.count, waiting)
     if one.launch:
         yield from if_known(one.launch, partial(cloud.launch, name, seen.count))
 

@@ -6,8 +6,9 @@ from typing import Iterator, NamedTuple, Sequence
 
 from ...core.findings import FAIL, Codes, Finding
 from ...core.text import few
+from ...sources.kube.machines import NAMESPACE, PLATFORMS, MachineSet
+from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object, dig
-from ..common.machine_sets import NAMESPACE, PLATFORMS, MachineSet
 
 CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
 
@@ -37,7 +38,11 @@ def contradictions(machine_set: MachineSet, infrastructure: Object) -> Iterator[
         return
     for field in _fields(machine_set, infrastructure, str(platform)):
         expected = [str(one) for one in field.expected if one]
-        if field.value and expected and str(field.value).lower() not in map(str.lower, expected):
+        if not field.value or not expected or str(field.value).lower() in map(str.lower, expected):
+            continue
+        if is_masked(field.value, *expected):
+            yield masked(f"Whether the {field.name} of {name} is this cluster's", name)
+        else:
             found = FOREIGN.about(name, name=name, field=field.name, value=str(field.value), expected=few(expected))
             yield found.only_warning(not field.is_fatal)
 

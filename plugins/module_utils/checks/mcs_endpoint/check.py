@@ -4,63 +4,37 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, replace
-from typing import Sequence
 
-from ...core.findings import Finding, Observed, Stop, for_each, known, not_tested, observe, skip
-from ...core.urls import API_PORT, checked_url, port_of
-from ...playbooks.releases import Playbook
+from ...core.findings import Observed, Stop, for_each, known, not_tested, observe
 from ...playbooks.scaleup import MACHINE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.hosts.questions import IDENTITY, Ask, Question, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import dig
-from ...sources.kube.options import CLUSTER_OPTIONS, names_a_cluster
-from ..cluster_health import user_data
-from ..common import probe_host, reachability, served_certificate
+from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import boot, bootstrap_url, probe_host, reachability, served_certificate, server_ca
 from ..common.boot import Boot
-from ..common.reachability import tried_on
+from ..common.config_server_probe import Workers, probe
 from ..common.virtual_ips import api_vips
-from . import address, judge
-from .address import Origin, first_server, url_for
+from . import judge
 from .judge import CODES, Seen, pool_in
 from .machine import MachineInputs, collect_for_machines
-
-# A load balancer may hide one bad server of three.
-TRIES = 3
 
 
 @dataclass(frozen=True)
 class Inputs:
-    playbook: Playbook
-    workers: Sequence[str]
-    url: str | None
-    context: str | None
-    has_kubeconfig: bool
-    playbook_kubeconfig: object
-    for_machines: bool
+    workers: Workers
+    verifies: bool
+    """Ignition verifies the server's certificate, and scaleup.yml does not."""
 
 
 def inputs(request: Request) -> Inputs | MachineInputs:
-    options, url = request.options, request.options.get("url")
-    if request.scaleup.does(MACHINE) and not url and (not request.task_host or Boot.of(request).is_named):
+    for_machines = request.scaleup.does(MACHINE) and not request.options.get("url")
+    if for_machines and (not request.task_host or Boot.of(request).is_named):
         return MachineInputs.of(request)
-    playbook = request.playbook_on(None) if url else request.playbook
-    if playbook.is_3x:
-        raise skip("A 3.x cluster has no machine config server.")
-    has_kubeconfig = names_a_cluster(options)
-    named = None if url or has_kubeconfig else request.playbook_kubeconfig
-    return Inputs(
-        playbook,
-        request.subjects(request.scaleup.new_nodes),
-        url,
-        options.get("context"),
-        has_kubeconfig,
-        named,
-        request.scaleup.does(MACHINE),
-    )
+    return Inputs(Workers.of(request), verifies=for_machines)
 
 
 async def collect(given: Inputs | MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
@@ -68,34 +42,20 @@ async def collect(given: Inputs | MachineInputs, sources: Sources) -> dict[str, 
     if isinstance(given, MachineInputs):
         found = await collect_for_machines(given, sources)
         return for_each(found, lambda host: _with_causes(known(found[host]), sources.cluster))
-    playbook, timeout = given.playbook, sources.timeout
-    origin, internal_api = (Origin(), None) if given.url else _origin(given, sources)
-    api_port = API_PORT
-    with contextlib.suppress(ValueError):
-        api_port = port_of(internal_api or origin.server) if internal_api or origin.server else API_PORT
-    how = {"headers": playbook.ignition_headers, "use_proxy": True, "tries": TRIES, "side_port": api_port}
-    # scaleup.yml verifies nothing, but Ignition does.
-    ca = observe(lambda: _config_server_ca(sources.cluster)) if given.for_machines and not given.url else None
-    how.update({"ca": ca} if isinstance(ca, str) else {})
-
-    def plan(host: str) -> tuple[Question, bool]:
-        url, is_derived = (given.url, False) if given.url else url_for(host, origin, playbook, sources.inventory)
-        return question("network.head", checked_url(url, "The config server's address"), timeout, how), is_derived
 
     def seen_on(host: str) -> Seen:
-        asked, is_derived = known(plans[host])
-        tried = tried_on(host, asked, sources)
-        doubts = [origin.problem] if origin.problem and is_derived else []
-        seen = Seen(tried, api_port, internal_api if is_derived and playbook.asks_api_int else None, doubts, ca)
-        return seen if given.url else _with_causes(seen, sources.cluster)
+        one = known(probed[host])
+        seen = Seen(one.tried, one.api_port, one.internal_api, one.doubts, ca)
+        return seen if has_url else _with_causes(seen, sources.cluster)
 
-    plans = for_each(given.workers, plan)
-    await Ask({host: (plan[0], IDENTITY) for host, plan in plans.items() if not isinstance(plan, Finding)})
-    return for_each(given.workers, seen_on)
+    has_url = bool(given.workers.url)
+    ca = observe(lambda: _config_server_ca(sources.cluster)) if given.verifies else None
+    probed = await probe(given.workers, sources, ca if isinstance(ca, str) else None)
+    return for_each(probed, seen_on)
 
 
 def _config_server_ca(cluster: Cluster) -> str:
-    bundle = "\n".join(ca.pem for ca in user_data.read_bundle(cluster))
+    bundle = "\n".join(ca.pem for ca in server_ca.read_server_ca(cluster).bundle)
     if not bundle:
         how = "Compare the CA in the machine's pointer config with the one that port 22623 presents."
         raise Stop(not_tested("Whether Ignition trusts the config server", "the cluster shows no CA for it.", how))
@@ -103,7 +63,7 @@ def _config_server_ca(cluster: Cluster) -> str:
 
 
 def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
-    """What the cluster can add to a failure. Other checks say so if it cannot be read."""
+    """Add what the cluster knows about a failure. If the cluster cannot be read, the failure is reported as it is."""
     tried = seen.tried
     with contextlib.suppress(Stop):
         if any(attempt.status == 500 for attempt in tried.attempts):
@@ -114,33 +74,18 @@ def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
     return seen
 
 
-def _origin(given: Inputs, sources: Sources) -> tuple[Origin, str | None]:
-    """With the cluster's internal API address."""
-    # The probe needs no API server, and other checks report a dead one.
-    status = observe(lambda: basics.infrastructure(sources.cluster))
-    status = {} if isinstance(status, Finding) else status
-    if status and basics.is_hosted(sources.cluster):
-        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
-    own_urls = [status.get("apiServerInternalURI"), status.get("apiServerURL")]
-    try:
-        in_use = sources.cluster.kubeconfig
-        named = in_use if given.has_kubeconfig else given.playbook_kubeconfig
-        return first_server(in_use, given.context, named, own_urls), own_urls[0]
-    except Stop as stop:
-        return Origin("", stop.finding), own_urls[0]
-
-
 CHECK = Check(
     name="mcs_endpoint",
     runs_for=(WORKER, MACHINE),
-    codes=[*CODES, *address.CODES, *reachability.CODES, *served_certificate.CODES, *probe_host.CODES],
+    codes=[*CODES, *bootstrap_url.CODES, *reachability.CODES, *served_certificate.CODES, *probe_host.CODES],
     options={"url": {"type": "str"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[
         *basics.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         kinds.POOLS.to_get(),
         kinds.MACHINE_CONFIGS.to_get(),
-        *user_data.READS,
+        *server_ca.READS,
+        *boot.READS,
     ],
     inputs=inputs,
     collect=collect,

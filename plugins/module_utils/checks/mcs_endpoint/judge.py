@@ -8,7 +8,7 @@ from typing import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else, skip
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else
 from ...core.text import few
 from ...core.urls import API_PORT
 from ..common.reachability import NO_DNS, Attempt, Tried, failures
@@ -82,7 +82,8 @@ class Machines:
     """For a probe host. `ca_owner` is the pointer config whose CAs it verified with."""
 
     ca_owner: str
-    pool_is_told: bool = False
+    ca_is_stale: bool = False
+    """Whether none of those CAs is in the cluster's bundle."""
     nameless: Sequence[str] = ()
     not_looked_up: Sequence[str] = ()
 
@@ -97,7 +98,7 @@ class Seen:
     doubts: Sequence[Finding] = ()
     # For machines, whose Ignition verifies the server against it.
     ca: Observed[str] | None = None
-    pool_has_config: bool = False
+    pool_has_config: bool | None = None
     vips: Sequence[str] = ()
     machines: Machines | None = None
 
@@ -145,12 +146,11 @@ def _names(host: str, machines: Machines) -> Iterator[Finding]:
 
 def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[Finding]:
     tried, evidence = seen.tried, seen.tried.evidence(attempt)
-    if attempt.status == 500 and seen.pool_has_config is False and seen.machines and seen.machines.pool_is_told:
-        yield skip("Its fault is told by cluster_health.").finding
-    elif attempt.status == 500:
+    if attempt.status == 500:
         with_config, without = (BAD_BACKEND, UNKNOWN_TO_MACHINES) if seen.machines else (CANNOT_SERVE, UNKNOWN_POOL)
         code = with_config if seen.pool_has_config else without
-        yield code.about(host, pool=pool_in(tried.url), http_status=500, **evidence)
+        is_unserved = seen.pool_has_config is False
+        yield code.about(host, pool=pool_in(tried.url), pool_is_unserved=is_unserved, http_status=500, **evidence)
     elif attempt.status != 200:
         yield (STOPS_IGNITION if seen.ca else BAD_STATUS).about(host, http_status=attempt.status, **evidence)
     if isinstance(seen.ca, Finding):
@@ -158,8 +158,10 @@ def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[
     if seen.ca and attempt.certificate:
         ca = "the config server's CA" if isinstance(seen.ca, str) else None
         for found in verify(host, tried, attempt, "Ignition", ca):
-            owner = seen.machines.ca_owner if seen.machines and found.name == UNTRUSTED.name else None
-            yield NOT_OF_POINTER.about(host, ca=owner, **evidence) if owner else found
+            if seen.machines and found.name == UNTRUSTED.name:
+                owner = seen.machines.ca_owner
+                found = NOT_OF_POINTER.about(host, ca=owner, ca_is_stale=seen.machines.ca_is_stale, **evidence)
+            yield found
         return
     for certificate in parse_bundle(attempt.certificate):
         if not certificate.not_before <= now <= certificate.not_after:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Sequence
 from urllib.parse import urlsplit
 
-from ...core.certificates import Certificate
 from ...core.findings import Observed, bad_input, for_each, known, not_tested, observe, skip, split
 from ...core.hostnames import as_address
 from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
@@ -16,12 +15,11 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, question
 from ...sources.kube import basics
-from ...sources.kube.cluster import Cluster
-from ..cluster_health.user_data import read_bundle
 from ..common import probe_host
 from ..common.boot import Boot, pointers
-from ..common.pointer_config import Pointer, Server
+from ..common.pointer_config import Server
 from ..common.reachability import tried_on
+from ..common.server_ca import read_server_ca
 from ..common.virtual_ips import api_vips
 from .judge import Machines, Seen
 
@@ -39,18 +37,11 @@ class MachineInputs:
     host: Observed[str]
     boot: Boot
     addresses: Sequence[str]
-    stale_ca_is_told: bool
-    pool_is_told: bool
 
     @classmethod
     def of(cls, request: Request) -> MachineInputs:
         addresses = [address for address in request.machine_addresses if as_address(address)]
-        host, boot, running = (
-            observe(lambda: probe_host.named(request, "port 22623")),
-            Boot.of(request),
-            request.running,
-        )
-        return cls(host, boot, addresses, "boot_config" in running, boot.is_named and "cluster_health" in running)
+        return cls(observe(lambda: probe_host.named(request, "port 22623")), Boot.of(request), addresses)
 
 
 async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
@@ -61,12 +52,16 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
     internal, release = basics.infrastructure(cluster).get("apiServerInternalURI"), basics.release(cluster)
     if not internal or not release:
         raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
-    # Other checks tell why a pointer config leads nowhere. The cluster's own address can be tried all the same.
+    # If no pointer config leads to a config server, the cluster's own address is tried.
     found = split(pointers(given.boot, cluster))[0]
     pointer = next((one for one in found if one.server and one.server.pool), None)
     own_name = next(iter(api_vips(basics.infrastructure(cluster))), urlsplit(internal).hostname or "")
     server = (pointer and pointer.server) or Server("https", own_name, CONFIG_SERVER_PORT, given.boot.pools([])[0])
-    owner, authorities = _authorities(pointer, cluster, given.stale_ca_is_told)
+    bundle = read_server_ca(cluster).bundle
+    owner, authorities = (
+        (pointer.name, pointer.authorities) if pointer and pointer.authorities else ("the cluster", bundle)
+    )
+    is_stale = bool(bundle) and not {one.public_key for one in bundle} & {one.public_key for one in authorities}
     ca = "\n".join(one.pem for one in authorities)
     is_usable = 0 < len(ca) <= MOST_CA_BYTES
     accept = f"application/vnd.coreos.ignition+json;version={dotted(newest_spec(release))}"
@@ -87,20 +82,10 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
             ca=None if server.scheme == "http" else ca if is_usable else no_ca,
             machines=Machines(
                 owner,
-                given.pool_is_told,
+                is_stale,
                 nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
                 not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
             ),
         )
 
     return for_each([host], seen_on)
-
-
-def _authorities(pointer: Pointer | None, cluster: Cluster, stale_is_told: bool) -> tuple[str, Sequence[Certificate]]:
-    """Whose they are, and the CAs to verify with."""
-    bundle = read_bundle(cluster)
-    if pointer and pointer.authorities:
-        is_stale = bundle and not {one.public_key for one in bundle} & {one.public_key for one in pointer.authorities}
-        if not (is_stale and stale_is_told):
-            return pointer.name, pointer.authorities
-    return "the cluster", bundle

@@ -91,7 +91,8 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
 
 def _nodes_by_name(cluster: Cluster) -> Listing[Mapping[str, Node]]:
     nodes = basics.nodes(cluster)
-    return Listing({node.name: node for node in nodes.value}, nodes.resource, malformed=nodes.malformed)
+    by_name = {node.name: node for node in nodes.value}
+    return Listing(by_name, nodes.resource, nodes.exists, nodes.malformed, nodes.problems, nodes.gaps)
 
 
 def _identity(host: str, playbook: Playbook, sources: Sources) -> Identity:
@@ -131,7 +132,7 @@ def _naming_cloud(host: str, playbook: Playbook, sources: Sources) -> str:
 
 
 def _as_oc(sources: Sources) -> Question | None:
-    """Other checks say so if the kubeconfig cannot be read."""
+    """Return the question whether the master's oc reaches the API, or None if the kubeconfig cannot be read."""
     server = observe(lambda: sources.cluster.kubeconfig.select()[0]["server"])
     return None if isinstance(server, Finding) else question("network.head_if_proxied", server, sources.timeout)
 

@@ -8,7 +8,7 @@ from typing import Mapping
 
 from ...core.documents import parse_document
 from ...core.findings import Observed, bad_input, for_each, known, observe
-from ...core.values import to_list, to_version
+from ...core.values import to_version, to_words
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import ETCD, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
@@ -47,7 +47,7 @@ def inputs(request: Request) -> Inputs:
         return Setting(
             playbook,
             role=request.options.get("role") or ("etcd" if host in only_etcd else role),
-            disabled=to_list(inventory.variable(host, "openshift_disable_check"), "openshift_disable_check"),
+            disabled=to_words(inventory.variable(host, "openshift_disable_check"), "openshift_disable_check"),
             enterprise_docker=enterprise and not inventory.flag(host, "openshift_use_crio"),
         )
 

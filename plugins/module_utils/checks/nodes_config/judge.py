@@ -13,6 +13,7 @@ from ...core.hostnames import as_address, same_host
 from ...core.text import counted, few
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import FIRST_NODE_IMAGE, has_node_image
+from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Node
 from ...sources.nodes_file import FILE_NAME
 from . import rules
@@ -143,6 +144,9 @@ def _against(file: File, cluster: Cluster) -> Iterator[Finding]:
     elif cluster.isos is not None and architecture not in cluster.isos:
         yield ARCHITECTURE.about("cpuArchitecture", architecture=named, offered=list(cluster.isos))
     yield from if_known(cluster.has_ssh_key, lambda has: [] if has else [NO_SSH_KEY.about("sshKey")])
+    in_use = [*cluster.reserved, *(value for node in cluster.nodes for value in (node.name, *node.addresses))]
+    if is_masked(*in_use):
+        yield masked("Whether the hosts' names and addresses are free")
     for host in file.hosts:
         yield from _taken(host, cluster)
 
@@ -157,5 +161,7 @@ def _taken(host: Host, cluster: Cluster) -> Iterator[Finding]:
             yield taken("name", host.hostname, f"the node {node.name}").only_warning(node.name != host.hostname)
         yield from (taken("address", one, f"the node {node.name}") for one in addresses if str(one) in node.addresses)
     for cidr, owner in cluster.reserved.items():
+        if not cidr or is_masked(cidr):
+            continue
         network = ipaddress.ip_network(cidr, strict=False)
         yield from (taken("address", one, owner) for one in addresses if one in network)

@@ -1,4 +1,4 @@
-"""Look at the controller, and log in to the existing hosts that no other check visits."""
+"""Look at the controller, and log in to the existing hosts whose facts the playbook gathers."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...core.text import few
 from ...core.versions import Version, parse_version
 from ...playbooks.releases import Playbook
 from ...playbooks.sanity import gathered_groups
-from ...playbooks.scaleup import ETCD, ETCD_MIGRATE, KINDS_3X, MASTER, NODE, WORKER, Scaleup
+from ...playbooks.scaleup import KINDS_3X, WORKER, Scaleup
 from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
@@ -34,12 +34,11 @@ class Inputs:
     new_hosts: Sequence[str]
     groups: Mapping[str, str]
     untested: Sequence[Finding]
-    is_alone: bool
 
 
 def inputs(request: Request) -> Inputs:
     playbook, scaleup, own = request.playbook, request.scaleup, request.task_host
-    groups, untested = _other_hosts(scaleup, gathered_groups(scaleup, playbook), is_alone=bool(own)), []
+    groups, untested = _existing_hosts(scaleup, gathered_groups(scaleup, playbook)), []
     if own:
         others = [host for host in groups if host != own]
         if others and own not in groups:
@@ -53,15 +52,12 @@ def inputs(request: Request) -> Inputs:
         groups = {host: group for host, group in groups.items() if group != "nodes"}
     new_hosts = [host for host in request.subjects(scaleup.new_hosts) if host in scaleup.new_hosts]
     login = None if playbook.is_3x else kubeconfig.wanted(request)
-    return Inputs(playbook, login, new_hosts, groups, untested, is_alone=bool(own))
+    return Inputs(playbook, login, new_hosts, groups, untested)
 
 
-def _other_hosts(scaleup: Scaleup, groups: Sequence[str], is_alone: bool) -> dict[str, str]:
-    """A host that a released check logs in to stays that check's to report, under its code."""
+def _existing_hosts(scaleup: Scaleup, groups: Sequence[str]) -> dict[str, str]:
+    """Return the first of these groups that lists each existing host."""
     known = {*scaleup.new_hosts, *scaleup.left_out}
-    if not is_alone:
-        known.update(scaleup.existing_masters if scaleup.does(NODE, MASTER) else ())
-        known.update(scaleup.etcd_members if scaleup.does(MASTER, ETCD, ETCD_MIGRATE) else ())
     found: dict[str, str] = {}
     for group in groups:
         found.update({host: group for host in scaleup[group] if host not in known and host not in found})
@@ -86,7 +82,6 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         groups=given.groups,
         pythons=for_each([*given.new_hosts, *given.groups], python),
         untested=given.untested,
-        is_alone=given.is_alone,
     )
     return {CONTROLLER: seen}
 

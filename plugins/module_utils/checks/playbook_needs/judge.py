@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Iterable, Iterator, Mapping, Sequence
 
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tested, or_else
+from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, or_else
 from ...core.text import counted
 from ...core.versions import Version, dotted
 from ...playbooks import controller
@@ -63,6 +63,7 @@ class Login:
     path: str
     splits: bool = False
     problem: str | None = None
+    is_default: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,6 @@ class Seen:
     """For each existing host that was tried, the group that makes the playbook gather its facts."""
     pythons: Mapping[str, Observed[Version]]
     untested: Sequence[Finding]
-    is_alone: bool
-    """No other check is there to report a new host that does not answer."""
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -90,7 +89,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def healthy() -> Finding:
         needs = [f"Ansible {dotted(seen.ansible)}", *seen.playbook.controller_programs]
         needs += ["a kubeconfig that logs in"] if isinstance(seen.login, Login) else []
-        needs += [f"a login to {counted(len(seen.groups), 'other host')}"] if seen.groups else []
+        needs += [f"a login to {counted(len(seen.groups), 'existing host')}"] if seen.groups else []
         return OK.about("controller", playbook=str(seen.playbook), needs=needs, hosts=list(seen.groups))
 
     return or_else(problems(), healthy)
@@ -101,11 +100,10 @@ def _logins(seen: Seen) -> Iterator[Finding]:
         if not isinstance(failure, Finding):
             continue
         if host in seen.groups and failure.name in (UNREACHABLE.name, BECOME_FAILED.name, NO_PYTHON.name):
-            yield NO_LOGIN.about(host, group=seen.groups[host], cause=failure.summary, fix=failure.remedy)
-        elif host in seen.groups or seen.is_alone:
-            yield failure
+            evidence = {"cause": failure.summary, "fix": failure.remedy, "error": failure.name}
+            yield NO_LOGIN.about(host, group=seen.groups[host], **evidence)
         else:
-            yield not_tested("Whether Ansible runs on this host's Python", "it did not answer.", failure.remedy, host)
+            yield failure
 
 
 def _ansible(seen: Seen) -> Iterator[Finding]:
@@ -126,4 +124,5 @@ def _kubeconfig(login: Observed[Login] | None) -> Iterator[Finding]:
     elif login and login.splits:
         yield KUBECONFIG_PATH_SPLITS.about("controller", path=login.path, variable=login.variable)
     elif login and login.problem:
-        yield KUBECONFIG_UNUSABLE.about("controller", path=login.path, cause=login.problem, variable=login.variable)
+        evidence = {"path": login.path, "cause": login.problem, "variable": login.variable}
+        yield KUBECONFIG_UNUSABLE.about("controller", is_default=login.is_default, **evidence)

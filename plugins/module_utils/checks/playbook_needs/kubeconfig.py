@@ -24,25 +24,17 @@ class Wanted:
     variable: str
     path: str | None
     """None for a value that is no path. It may be a kubeconfig's content, so it is never shown."""
-    is_alone: bool
-    """No other check is there to report the gate's own kubeconfig."""
+    is_task: bool
+    is_default: bool = False
 
 
-def wanted(request: Request) -> Wanted | None:
-    named, is_alone = request.playbook_kubeconfig, bool(request.task_host)
+def wanted(request: Request) -> Wanted:
+    named, is_task = request.playbook_kubeconfig, bool(request.task_host)
     variable = _OVERRIDE if request.setting(_OVERRIDE) else _VARIABLE
     if named and (not isinstance(named, str) or re.search(r"[{\n\0]", named) or looks_like_content(named)):
-        return Wanted(variable, None, is_alone)
+        return Wanted(variable, None, is_task)
     path = os.path.expanduser(named or DEFAULT_PATH)
-    if not (named or is_alone or os.path.exists(path)) and _derives_config_server(request):
-        # mcs_endpoint.playbook_has_no_kubeconfig says so.
-        return None
-    return Wanted(variable, os.path.realpath(path) if variable == _VARIABLE else path, is_alone)
-
-
-def _derives_config_server(request: Request) -> bool:
-    overrides = ("openshift_node_bootstrap_server", "openshift_node_bootstrap_endpoint")
-    return not any(request.inventory.defines(host, name) for host in request.scaleup.new_nodes for name in overrides)
+    return Wanted(variable, os.path.realpath(path) if variable == _VARIABLE else path, is_task, is_default=not named)
 
 
 def login(given: Wanted, sources: Sources) -> Observed[Login]:
@@ -53,9 +45,10 @@ def login(given: Wanted, sources: Sources) -> Observed[Login]:
         return Login(variable, path, splits=True)
     # Unlike KUBECONFIG, it cannot be a list.
     if not os.path.isfile(path):
-        return Login(variable, path, problem="There is no such file.")
+        return Login(variable, path, problem="There is no such file.", is_default=given.is_default)
     own = observe(lambda: _identity(sources.cluster))
-    if isinstance(own, Finding) and not given.is_alone:
+    # A task may have no kubeconfig but the playbook's. In the role, a dead API says nothing about that file.
+    if isinstance(own, Finding) and not given.is_task:
         why = "the gate cannot read the cluster itself."
         return not_tested("Whether the playbook's kubeconfig logs in", why, own.remedy, "controller")
     theirs = own if _is_gates(path, sources) else observe(lambda: _identity(_cluster(path, sources)))

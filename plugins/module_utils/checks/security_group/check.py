@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 from urllib.parse import urlsplit
 
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip, split
@@ -14,16 +14,14 @@ from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.cloud import aws_api, errors, openstack_api
+from ...sources.cloud import errors
+from ...sources.cloud.account import PROVIDERS, Account, how_to_enable
 from ...sources.cloud.model import Cloud, Flow
 from ...sources.cloud.ranges import Cidr
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ..api_endpoint.check import CHECK as API_ENDPOINT
-from ..common import boot
-from ..common.cloud_account import ACCOUNT_OPTIONS, PROVIDERS, Account
-from ..mcs_endpoint import address
-from ..mcs_endpoint.check import CHECK as MCS_ENDPOINT
+from ..common import api_probe, boot, bootstrap_url, config_server_probe
+from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
 from . import judge
 from .codes import CODES, NO_MASTERS
 from .flows import Peers, as_probed, between, in_primary_family, resolve, validate, with_masters
@@ -37,9 +35,10 @@ _OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
 
 @dataclass(frozen=True)
 class Join:
-    """`probes` are the checks whose questions give each new host's addresses, by what they reach."""
+    """The new hosts find out their own addresses by probing the config server and the API. Machines cannot."""
 
-    probes: Mapping[str, tuple[Check[Any, Any], Any]]
+    workers: config_server_probe.Workers | None
+    kubelets: api_probe.Kubelets | None
     is_3x: bool
     master_names: Sequence[str]
     overlay_port_3: int | None
@@ -51,7 +50,6 @@ class Inputs:
 
     placement: Placement
     machine_set: str | None
-    machine_set_runs: bool
     port: tuple[str, int]
     join: Join | None
 
@@ -62,9 +60,9 @@ def unneeded(request: Request) -> str | None:
 
 def inputs(request: Request) -> Inputs | None:
     """None without a provider."""
-    account = Account.of(request)
+    account = account_of(request)
     if not account and request.asks_for("security_group"):
-        raise Stop(_untested("no cloud provider is named.", PROVIDERS).required())
+        raise Stop(_untested("no cloud provider is named.", list(PROVIDERS)).required())
     if not account:
         return None
     network, target = (request.value(name, f"preflight_cloud_{name}") for name in ("network", "target"))
@@ -73,52 +71,48 @@ def inputs(request: Request) -> Inputs | None:
     return Inputs(
         Placement(account, network, groups, request.machine_addresses, targets),
         machine_set=request.machine_set if request.scaleup.does(MACHINE) and not request.task_host else None,
-        machine_set_runs="machine_set" in request.running,
         port=(request.options.get("protocol", "tcp"), request.options.get("port", CONFIG_SERVER_PORT)),
         join=None if request.task_host else _join(request),
     )
 
 
 def _untested(why: str, providers: Sequence[str]) -> Finding:
-    how = f"Set preflight_cloud_provider to {' or '.join(providers)}."
-    return not_tested("Whether the cloud admits the kubelet's and the overlay's ports", why, how)
+    return not_tested("Whether the cloud admits the kubelet's and the overlay's ports", why, how_to_enable(providers))
 
 
 def _join(request: Request) -> Join:
     scaleup, inventory = request.scaleup, request.inventory
-    checks: dict[str, Check[Any, Any]] = {"config server": MCS_ENDPOINT, "API": API_ENDPOINT}
-    probes = {
-        name: (check, check.inputs(request))
-        for name, check in checks.items()
-        if scaleup.new_nodes and scaleup.does(*check.runs_for)
-    }
+    workers = config_server_probe.Workers.of(request) if scaleup.new_nodes and scaleup.does(WORKER) else None
+    kubelets = api_probe.Kubelets.of(request) if scaleup.new_nodes else None
     if not scaleup.is_3x:
-        return Join(probes, False, [], None)
+        return Join(workers, kubelets, False, [], None)
     flag = partial(inventory.flag, scaleup.first_master)
     has_sdn = flag("openshift_use_openshift_sdn", True) and not any(
         flag(f"openshift_use_{n}") for n in _OTHER_NETWORKS_3
     )
     port = (to_count(request.setting(_VXLAN_PORT), _VXLAN_PORT) or OVERLAY_PORTS["OpenShiftSDN"]) if has_sdn else None
     # Before 3.9 no label marks a master.
-    return Join(probes, True, [name for host in scaleup["masters"] for name in inventory.aliases(host)], port)
+    return Join(
+        workers, kubelets, True, [name for host in scaleup["masters"] for name in inventory.aliases(host)], port
+    )
 
 
 async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
     if not given:
         platform = observe(lambda: basics.platform(sources.cluster).lower())
-        if platform in PROVIDERS:
+        if isinstance(platform, str) and platform in PROVIDERS:
             sources.require_live("Whether the cloud admits the new nodes' traffic")
-            raise Stop(_untested("preflight_cloud_provider is not set.", [str(platform)]))
+            raise Stop(_untested("preflight_cloud_provider is not set.", [platform]))
         raise skip("preflight_cloud_provider is not set.")
     sources.require_live("Whether the cloud admits the new nodes' traffic")
     found: list[Observed[Flow]]
     place = given.placement
     if given.machine_set:
-        place = place.completed(given.machine_set, sources.cluster, given.machine_set_runs)
+        place = place.completed(given.machine_set, sources)
     if given.join:
         peers = _peers(given.join, sources.cluster)
         found = (
-            await _of_hosts(given.join, peers, sources) if given.join.probes else _of_machines(place, peers, sources)
+            await _of_hosts(given.join, peers, sources) if given.join.kubelets else _of_machines(place, peers, sources)
         )
         found += [] if peers.masters or peers.hosted else [NO_MASTERS.about("cluster")]
         if not given.join.is_3x and not peers.primary_network:
@@ -137,10 +131,7 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
 def _read(account: Account, flows: Sequence[Flow], timeout: float) -> Cloud:
     for flow in flows:
         validate(flow)
-    targets = {Cidr.parse(flow.target) for flow in flows}
-    if account.provider == "aws":
-        return aws_api.read(targets, account.profile, account.region, timeout)
-    return openstack_api.read(targets, account.cloud, account.region, timeout)
+    return account.read_network({Cidr.parse(flow.target) for flow in flows}, timeout)
 
 
 def _peers(join: Join, cluster: Cluster) -> Peers:
@@ -159,10 +150,12 @@ def _peers(join: Join, cluster: Cluster) -> Peers:
 
 async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
     found: list[Observed[Flow]] = []
-    for purpose, (check, its_inputs) in join.probes.items():
-        if check is not MCS_ENDPOINT or not peers.hosted:
-            for host, seen in (await check.collect(its_inputs, sources)).items():
-                found += [seen] if isinstance(seen, Finding) else as_probed(host, purpose, seen.tried)
+    if join.workers and not peers.hosted:
+        for host, worker in (await config_server_probe.probe(join.workers, sources)).items():
+            found += [worker] if isinstance(worker, Finding) else as_probed(host, "config server", worker.tried)
+    if join.kubelets:
+        for host, kubelet in (await api_probe.probe(join.kubelets, sources)).items():
+            found += [kubelet] if isinstance(kubelet, Finding) else as_probed(host, "API", kubelet.tried)
     own: dict[str, dict[str, None]] = {}
     for flow in split(found)[0]:
         own.setdefault(flow.subject, {})[flow.source] = None
@@ -195,7 +188,7 @@ CHECK = Check(
     name="security_group",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
     # What keeps the config server's URL from being derived also keeps its flow from being followed.
-    codes=[*CODES, *errors.CODES, address.WRONG_CLUSTER, address.NO_PORT],
+    codes=[*CODES, *errors.CODES, bootstrap_url.WRONG_CLUSTER, bootstrap_url.NO_PORT],
     options={
         **ACCOUNT_OPTIONS,
         "sources": {"type": "list", "elements": "str"},

@@ -1,15 +1,15 @@
-"""Where a MachineSet's machines will be and what they will call, so that nobody has to type an address."""
+"""Work out the addresses, security groups and targets of a MachineSet's machines."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Sequence
 
-from ...core.findings import Finding, Stop, not_tested, observe
+from ...core.findings import Finding, Stop, known, not_tested, observe
 from ...core.hostnames import as_address
-from ...sources.kube.cluster import Cluster
+from ...runner.sources import Sources
+from ...sources.cloud.account import Account
 from ..common.boot import of_set
-from ..common.cloud_account import Account, launch_of
 from ..common.machine_sets import SET_MISSING, named_set
 
 
@@ -23,20 +23,25 @@ class Placement:
     addresses: Sequence[str]
     targets: Sequence[str]
 
-    def completed(self, set_name: str, cluster: Cluster, faults_are_told: bool) -> Placement:
-        """What was typed wins over what the set says."""
+    def completed(self, set_name: str, sources: Sources) -> Placement:
+        """Fill in from the MachineSet whatever the user did not give."""
 
-        def unknown(why: str) -> Stop:
-            how = "Correct what machine_set reports, or set preflight_machine_addresses and preflight_machine_groups."
-            found = not_tested("Whether the cloud admits the machines' traffic", why, how, set_name)
-            return Stop(found.required(not faults_are_told))
+        def unknown(why: str, how: str) -> Finding:
+            return not_tested("Whether the cloud admits the machines' traffic", why, how, set_name)
 
+        cluster = sources.cluster
         machine_set = observe(lambda: named_set(cluster, set_name))
-        if isinstance(machine_set, Finding):
-            raise unknown("their set does not exist.") if machine_set.name == SET_MISSING.name else Stop(machine_set)
-        launch = launch_of(machine_set, self.account, cluster)
+        if isinstance(machine_set, Finding) and machine_set.name == SET_MISSING.name:
+            found = unknown("their MachineSet does not exist.", machine_set.remedy)
+            raise Stop(found.noting(missing="MachineSet").required())
+        machine_set = known(machine_set)
+        launch = sources.launch(machine_set, self.account)
         if not (self.addresses or launch.cidrs):
-            raise unknown("their subnet is not known.")
+            how = "Set preflight_machine_addresses and preflight_machine_groups."
+            if any(lookup.field in ("subnet", "subnets", "networks") and not lookup.found for lookup in launch.lookups):
+                found = unknown("the cloud does not have their subnet.", "Correct the subnet in the MachineSet.")
+                raise Stop(found.noting(missing="subnet").required())
+            raise Stop(unknown("their subnet is not known.", how))
         pointer = observe(lambda: of_set(cluster, set_name))
         called = [pointer.server.host] if pointer and not isinstance(pointer, Finding) and pointer.server else []
         return Placement(

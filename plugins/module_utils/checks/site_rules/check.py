@@ -15,13 +15,16 @@ from ...runner.sources import Sources
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.discovery import Discovery, Served
 from ...sources.kube.errors import not_collected
-from ...sources.kube.labels import parse_selector
+from ...sources.kube.fields import WITH_CONDITIONS
+from ...sources.kube.kinds import Kind
+from ...sources.kube.labels import Selector
+from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ...sources.kube.transport import Forbidden
 from . import judge
 from .judge import CODES, UNKNOWN_KIND, Seen, Tally
-from .matching import demand, names_are_secret, shortfall
+from .matching import demand, names_are_secret, rule_id, shortfall
 from .rules import Rule, parse_rules
 
 _GRANT = (
@@ -45,9 +48,9 @@ def _rules(request: Request) -> list[Rule]:
     return request.parsed("rules", "preflight_rules", parse_rules)
 
 
-async def collect(rules: Sequence[Rule], sources: Sources) -> dict[str, list[Observed[Seen]]]:
+async def collect(rules: Sequence[Rule], sources: Sources) -> dict[str, list[tuple[str, Observed[Seen]]]]:
     discovery = Discovery(sources.cluster)
-    return {CONTROLLER: [observe(partial(_look, rule, sources.cluster, discovery)) for rule in rules]}
+    return {CONTROLLER: [(rule_id(rule), observe(partial(_look, rule, sources.cluster, discovery))) for rule in rules]}
 
 
 def _look(rule: Rule, cluster: Cluster, discovery: Discovery) -> Seen:
@@ -66,25 +69,32 @@ def _look(rule: Rule, cluster: Cluster, discovery: Discovery) -> Seen:
 
 
 def _count(rule: Rule, served: Served, cluster: Cluster) -> tuple[Tally, list[Finding]]:
-    kind, terms = served.kind, parse_selector(rule.labels)
+    kind = replace(served.kind, shape=WITH_CONDITIONS) if rule.condition else served.kind
+    selector = Selector.parse(rule.labels)
     everywhere = served.namespaced and not rule.namespace
 
     def add(tally: Tally, item: Object) -> None:
         name = item["metadata"]["name"]
-        if rule.name in ("", name) and all(term.matches(item) for term in terms):
+        if rule.name in ("", name) and selector.selects(item):
             name = f"{item['metadata'].get('namespace')}/{name}" if everywhere else name
-            tally.add("one" if names_are_secret(kind) else name, shortfall(rule, kind, item))
+            tally.add("one" if names_are_secret(kind) else name, shortfall(rule, kind, item, cluster.is_must_gather))
 
     # A get needs only the right to that one name.
     if rule.name and not everywhere:
         tally, item = Tally(), cluster.get(kind, rule.name, rule.namespace)
         if item:
             add(tally, item)
+        elif cluster.is_must_gather and _has_masked_names(kind, rule.namespace, cluster):
+            raise Stop(masked(f"The rule about {rule.subject}", rule.subject))
         return tally, []
     listing = cluster.fold(kind, Tally, add, rule.namespace, rule.labels)
     if not listing.exists:
         raise Stop(cluster.transport.bad_reply(f"it has no list of {kind.describe()}").finding)
     return listing.value, listing.complaints()
+
+
+def _has_masked_names(kind: Kind, namespace: str, cluster: Cluster) -> bool:
+    return any(cluster.list(kind, lambda item: is_masked(item["metadata"]["name"]), namespace).value)
 
 
 def _unknown(rule: Rule, cluster: Cluster, discovery: Discovery) -> Finding:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Iterable, Iterator, Sequence
 
-from ...core.findings import ERROR, FAIL, PASS, Codes, Finding, Observed, if_known, split
+from ...core.findings import ERROR, FAIL, PASS, Codes, Finding, Observed, if_known
 from ...core.text import counted
 from .rules import Rule
 
@@ -52,10 +52,11 @@ class Seen:
     complaints: Sequence[Finding] = ()
 
 
-def judge(host: str, seen: Sequence[Observed[Seen]], now: datetime) -> Iterable[Finding]:
-    problems = [finding for one in seen for finding in if_known(one, _problems)]
-    held = len(split(seen)[0])
-    # Rules that a capture cannot answer leave the others' pass standing.
+def judge(host: str, seen: Sequence[tuple[str, Observed[Seen]]], now: datetime) -> Iterable[Finding]:
+    """`seen` has each rule's id, and what the cluster has for that rule."""
+    problems = [finding.noting(rule=rule) for rule, one in seen for finding in if_known(one, _problems)]
+    held = sum(isinstance(one, Seen) and not one.complaints for _, one in seen)
+    # If a must-gather cannot answer some rules, the others still pass.
     passes = held and all(problem.is_not_tested for problem in problems)
     return [*problems, *([OK.about("cluster", held=held, rules=len(seen))] if passes else [])]
 
@@ -63,7 +64,9 @@ def judge(host: str, seen: Sequence[Observed[Seen]], now: datetime) -> Iterable[
 def _problems(seen: Seen) -> Iterator[Finding]:
     yield from seen.complaints
     violation = _violation(seen)
-    if violation:
+    # The objects that a must-gather lacks could make up the count.
+    is_short = seen.rule.least_count and any(complaint.is_not_tested for complaint in seen.complaints)
+    if violation and not is_short:
         yield violation.only_warning(seen.rule.warns)
 
 

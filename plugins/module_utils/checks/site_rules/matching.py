@@ -1,17 +1,19 @@
-"""Hold one object against a rule, and say how it differs without giving away what it holds."""
+"""Compare one object with a rule, and say how it differs without showing a secret."""
 
 from __future__ import annotations
 
 import base64
 import contextlib
 import difflib
+import hashlib
 import json
 import re
 from typing import Any
 
-from ...core.findings import bad_input
+from ...core.findings import Stop, bad_input
 from ...core.libraries import require
 from ...sources.kube.kinds import Kind
+from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object, dig, reason
 from .fields import follow
 from .rules import Rule
@@ -30,6 +32,15 @@ def names_are_secret(kind: Kind) -> bool:
     return kind.group == "oauth.openshift.io"
 
 
+def rule_id(rule: Rule) -> str:
+    """Return the name by which a waiver means this rule. It depends on the test, not on the remedy or severity."""
+    # A secret could be guessed from its hash, so rules that differ only in such a value share an id.
+    is_secret = rule.kind.lower().startswith(("secret", "oauth")) or _SENSITIVE_PATH.search(".".join(rule.steps))
+    selection = [rule.subject, rule.labels, rule.absent, rule.least_count]
+    test = [rule.condition, rule.status, rule.path, None if is_secret else rule.equals, rule.least_value]
+    return f"{rule.kind.lower()}-{hashlib.sha256(json.dumps([selection, test]).encode()).hexdigest()[:6]}"
+
+
 def demand(rule: Rule, kind: Kind) -> str:
     """Such as "Available=True and status.phase=Running"."""
     parts = [f"{rule.condition}={rule.status}"] if rule.condition else []
@@ -41,10 +52,10 @@ def demand(rule: Rule, kind: Kind) -> str:
     return " and ".join(parts)
 
 
-def shortfall(rule: Rule, kind: Kind, item: Object) -> str | None:
+def shortfall(rule: Rule, kind: Kind, item: Object, may_be_masked: bool) -> str | None:
     """None if the object is as the rule says."""
     return (_of_condition(rule, item) if rule.condition else None) or (
-        _of_field(rule, kind, item) if rule.path else None
+        _of_field(rule, kind, item, may_be_masked) if rule.path else None
     )
 
 
@@ -67,11 +78,13 @@ def _of_condition(rule: Rule, item: Object) -> str | None:
     return f"has {found['type']}={found.get('status')}{why}"
 
 
-def _of_field(rule: Rule, kind: Kind, item: Object) -> str | None:
+def _of_field(rule: Rule, kind: Kind, item: Object, may_be_masked: bool) -> str | None:
     value = follow(item, rule.steps)
     if value is None:
         hint = " (the API leaves out most fields that are false: forbid true instead, with absent)"
         return f"has no {rule.path}" + (hint if str(rule.equals).lower() == "false" else "")
+    if rule.equals is not None and may_be_masked and is_masked(value) and not _equal(value, rule.equals):
+        raise Stop(masked(f"The rule about {rule.subject}", rule.subject))
     if rule.equals is not None:
         holds = any(_equal(form, rule.equals) for form in _forms(value, rule, kind))
     else:

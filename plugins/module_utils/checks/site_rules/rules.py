@@ -9,7 +9,7 @@ from typing import Any, Mapping, Sequence
 from ...core.findings import Stop, bad_input
 from ...core.text import suggestion
 from ...core.values import to_bool, to_count, to_items, to_text
-from ...sources.kube.labels import parse_selector
+from ...sources.kube.labels import Selector
 from .fields import parse_path
 
 KEYS = (
@@ -157,7 +157,7 @@ class _Entry:
             ]
         selector = ",".join(map(to_text, given)) if isinstance(given, (list, tuple)) else self._text("labels")
         try:
-            parse_selector(selector if len(selector) <= MOST_CHARACTERS else f"{selector[:40]} ...")
+            Selector.parse(selector if len(selector) <= MOST_CHARACTERS else f"{selector[:40]} ...")
         except ValueError as error:
             fix = "Write labels as a dictionary, or as for oc get -l: app=router,tier!=test."
             raise self._wrong(f"{str(error)!r} is no label selector", fix) from None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Generator, Iterable, Mapping, Sequence
 
 from ...core.findings import CRASHED, Finding, Stop
-from .errors import NOT_VISITED, PROBE_FAILED, with_way_out
+from .errors import PROBE_FAILED, with_way_out
 from .files import File
 
 
@@ -82,7 +82,8 @@ class Hosts:
 
     def answer(self, host: str, asked: Question) -> Any:
         if asked not in self._answers.get(host, ()):
-            raise Stop(self._failures.get(host) or NOT_VISITED.about(host, cause="", host=host))
+            never_asked = CRASHED.about(host, error="missing answer", place=f"the host's {asked.function}")
+            raise Stop(self._failures.get(host) or never_asked)
         answer = self._answers[host][asked]
         if not answer:
             raise Stop(PROBE_FAILED.about(host, problem=f"{asked.function} did not end in time"))

@@ -10,7 +10,7 @@ from ...core.findings import Stop
 from ...core.versions import Version, dotted, parse_version
 from ...playbooks.releases import LAST_3X, release_of_kubernetes
 from .cluster import Cluster, Listing, shared
-from .errors import MALFORMED
+from .errors import malformed
 from .kinds import CLUSTER_VERSIONS, INFRASTRUCTURES, NETWORKS, NODES, PODS
 from .objects import Node, Object, Pod, dig
 
@@ -67,7 +67,7 @@ def _release_4(item: Object) -> Version:
         version = parse_version(dig(entry, "version"))
         if version:
             return version[:2]
-    raise Stop(MALFORMED.about("cluster", count=1, resource=CLUSTER_VERSIONS.describe(), names=["version"]))
+    raise Stop(malformed("cluster", CLUSTER_VERSIONS.describe(), ["version"], "status.desired.version is no version"))
 
 
 def describe(cluster: Cluster) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -9,10 +10,11 @@ from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
 
 from ...core.findings import Finding, Observed, Stop, not_tested
 from .credentials import Credentials, kubeconfig_for, load_credentials
-from .errors import MALFORMED
+from .errors import malformed
 from .kinds import Kind
 from .kubeconfig import Kubeconfig
 from .objects import dig
+from .shapes import WrongField, require_shape
 from .transport import Down, Forbidden, ListExpired, Transport
 
 T = TypeVar("T")
@@ -27,21 +29,33 @@ RESTARTS = 2
 
 @dataclass
 class Listing(Generic[T]):
-    """What was made of a list, and the names of the objects that could not be read."""
+    """The result of reading a list.
+
+    `malformed` names the objects that could not be read, and `problems` says why. `gaps` are `not_tested` findings
+    about objects that a must-gather lacks.
+    """
 
     value: T
     resource: str
     exists: bool = True
     malformed: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+    gaps: list[Finding] = field(default_factory=list)
 
     def complaints(self) -> list[Finding]:
+        """Findings about the objects that are not in `value`."""
         if not self.malformed:
-            return []
-        return [MALFORMED.about("cluster", count=len(self.malformed), resource=self.resource, names=self.malformed)]
+            return self.gaps
+        return [
+            malformed("cluster", self.resource, self.malformed, self.problems.get(self.malformed[0], "")),
+            *self.gaps,
+        ]
 
 
 class Cluster:
     """Connects on first use. Once the server has failed, every later read fails at once, for the same reason."""
+
+    is_must_gather = False
 
     def __init__(
         self,
@@ -55,6 +69,8 @@ class Cluster:
         self._load_kubeconfig = kubeconfig or (lambda: kubeconfig_for(options))
         self._try_other_names = try_other_names
         self._down: Stop | None = None
+        self._refusals: list[Finding] = []
+        self._has_objects = False
         self.remembered: dict[object, Any] = {}
 
     @functools.cached_property
@@ -77,6 +93,10 @@ class Cluster:
         others = self.kubeconfig.other_servers(self._options.get("context")) if self._try_other_names else []
         return Transport(credentials, self.timeout, others)
 
+    def failures(self) -> builtins.list[Finding]:
+        """Return the errors that left the cluster unread: a dead server's, or every refusal if nothing was read."""
+        return [self._down.finding] if self._down else [] if self._has_objects else self._refusals
+
     def forget(self) -> None:
         """Read everything anew from here on. After a failure, log in again too: a plugin's token may have expired."""
         self.remembered.clear()
@@ -92,7 +112,13 @@ class Cluster:
         path = kind.path(namespace, name)
         if path not in self.remembered:
             self.remembered[path] = self._read(kind, path, "get", kind.describe(namespace, name))
-        return cast("Object | None", self.remembered[path])
+        item: Object | None = self.remembered[path]
+        try:
+            if item is not None:
+                require_shape(item, kind.shape)
+        except WrongField as error:
+            raise Stop(malformed("cluster", kind.describe(namespace), [name], str(error))) from None
+        return item
 
     def get_path(self, path: str) -> Object | None:
         """A document that is no resource, such as /version. Some servers hide theirs."""
@@ -129,17 +155,22 @@ class Cluster:
                     listing.exists = True
                     for item in page:
                         try:
+                            require_shape(item, kind.shape)
                             add(listing.value, item)
-                        except Stop:
-                            raise
-                        except Exception:  # A parser's own errors share no base class.
+                        except WrongField as error:
                             listing.malformed.append(_name(item))
+                            listing.problems[_name(item)] = str(error)
                     if len(listing.malformed) > MOST_KEPT:
                         raise self.transport.bad_reply(f"what it sent for {kind.plural} are no such objects")
+                listing.gaps = self.gaps_in(kind, namespace)
                 return listing
             except ListExpired:
                 continue
         raise self.transport.bad_reply(f"the list of {kind.plural} expired each time before its last page")
+
+    def gaps_in(self, kind: Kind, namespace: str | None) -> builtins.list[Finding]:
+        """Return findings about objects that exist but cannot be listed. Only a must-gather has any."""
+        return []
 
     def _pages(self, kind: Kind, namespace: str | None, labels: str | None) -> Iterator[Any]:
         query: dict[str, object] = {"limit": PAGE_SIZE, **({"labelSelector": labels} if labels else {})}
@@ -162,9 +193,14 @@ class Cluster:
         self, kind: Kind, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None
     ) -> Object | None:
         try:
-            return self._request(path, verb, resource, query)
-        except Forbidden:
-            # The server checks rights before it looks the kind up, so a kind that it lacks is forbidden too.
+            found = self._request(path, verb, resource, query)
+            self._has_objects = self._has_objects or found is not None
+            return found
+        except Stop as refusal:
+            self._refusals = [] if self._has_objects else [*self._refusals, refusal.finding]
+            if not isinstance(refusal, Forbidden):
+                raise
+            # The server checks RBAC before it looks the kind up, so a kind that it lacks is forbidden too.
             served = self._request(kind.root, verb, resource) or {"resources": []}
             if "resources" in served and all(entry["name"] != kind.plural for entry in served["resources"] or []):
                 return None
@@ -193,7 +229,10 @@ def shared(read: Callable[[Cluster], U]) -> Callable[[Cluster], U]:
 
 
 def if_allowed(what: str, read: Callable[[], U]) -> Observed[U]:
-    """For a question whose right the first released ClusterRole lacks: without that right it is only not tested."""
+    """Call `read`, and turn a forbidden read into `not_tested`.
+
+    Use this where the first released ClusterRole lacks the permission.
+    """
     try:
         return read()
     except Forbidden as refusal:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Sequence
 
-from ...core.findings import ERROR, Codes, Stop, not_tested
+from ...core.findings import ERROR, Codes, Finding, Stop, not_tested
 
 # The key in its evidence that marks a finding as something that a capture cannot tell.
 LACKS_IN_CAPTURE = "capture"
@@ -83,8 +84,8 @@ BAD_REPLY = CODES.add(
 MALFORMED = CODES.add(
     "malformed_object",
     ERROR,
-    "Could not read {count} of the cluster's {resource}: {names}.",
-    "Look at them with oc get, and correct or delete them.",
+    "Could not read {count} of the cluster's {resource}: {names}.{problem}",
+    "Look at them with oc get -o yaml, and correct or delete them.",
 )
 CAPTURE_UNREADABLE = CODES.add(
     "capture_unreadable",
@@ -92,6 +93,16 @@ CAPTURE_UNREADABLE = CODES.add(
     "The capture {path} cannot be read: {problem}.",
     "Give the folder that oc adm must-gather or oc adm inspect wrote, or a whole .tar, .tar.gz or .tar.xz of it.",
 )
+
+
+# The errors after which nothing more can be read. The other three can concern a single kind of object.
+UNREAD_NAMES = frozenset(code.name for code in CODES if code not in (FORBIDDEN, SERVER_ERROR, MALFORMED))
+
+
+def malformed(subject: str, resource: str, names: Sequence[str], problem: str) -> Finding:
+    """The finding for objects that cannot be read. `problem` is that of the first, if it is known."""
+    told = f" In {names[0]}, {problem}." if problem else ""
+    return MALFORMED.about(subject, count=len(names), resource=resource, names=list(names), problem=told)
 
 
 class NotCollected(Stop):

@@ -1,10 +1,13 @@
-"""The kinds of object that several checks read, and the rights that this takes."""
+"""The kinds of object that the checks read, and the RBAC permissions for reading them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Sequence
 from urllib.parse import quote
+
+from . import fields
+from .shapes import Shape
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,11 @@ class Right:
 
 @dataclass(frozen=True)
 class Kind:
+    """A resource of the API. Each object that is read must have `shape`."""
+
     api: str
     plural: str
+    shape: Shape = field(default_factory=lambda: fields.ANY_OBJECT, compare=False, repr=False)
 
     @property
     def group(self) -> str:
@@ -44,12 +50,38 @@ class Kind:
         return Right(self, "get", names)
 
 
-NODES = Kind("v1", "nodes")
-PODS = Kind("v1", "pods")
-SECRETS = Kind("v1", "secrets")
-CONFIG_MAPS = Kind("v1", "configmaps")
-CLUSTER_VERSIONS = Kind("config.openshift.io/v1", "clusterversions")
-INFRASTRUCTURES = Kind("config.openshift.io/v1", "infrastructures")
-NETWORKS = Kind("config.openshift.io/v1", "networks")
-MACHINE_CONFIGS = Kind("machineconfiguration.openshift.io/v1", "machineconfigs")
-POOLS = Kind("machineconfiguration.openshift.io/v1", "machineconfigpools")
+_CONFIG, _MACHINE = "config.openshift.io/v1", "machine.openshift.io/v1beta1"
+_MCO, _METAL = "machineconfiguration.openshift.io/v1", "metal3.io/v1alpha1"
+
+NODES = Kind("v1", "nodes", fields.NODE)
+PODS = Kind("v1", "pods", fields.POD)
+SECRETS = Kind("v1", "secrets", fields.SECRET)
+CONFIG_MAPS = Kind("v1", "configmaps", fields.CONFIG_MAP)
+LEASES = Kind("coordination.k8s.io/v1", "leases", fields.LEASE)
+DEPLOYMENTS = Kind("apps/v1", "deployments", fields.DEPLOYMENT)
+DAEMON_SETS = Kind("apps/v1", "daemonsets", fields.DAEMON_SET)
+DEPLOYMENT_CONFIGS = Kind("apps.openshift.io/v1", "deploymentconfigs", fields.DEPLOYMENT_CONFIG)
+# 3.x serves only the second version of these two.
+CSRS = [Kind(f"certificates.k8s.io/{v}", "certificatesigningrequests", fields.CSR) for v in ("v1", "v1beta1")]
+API_SERVICES = [Kind(f"apiregistration.k8s.io/{v}", "apiservices", fields.WITH_CONDITIONS) for v in ("v1", "v1beta1")]
+
+CLUSTER_VERSIONS = Kind(_CONFIG, "clusterversions", fields.CLUSTER_VERSION)
+OPERATORS = Kind(_CONFIG, "clusteroperators", fields.WITH_CONDITIONS)
+INFRASTRUCTURES = Kind(_CONFIG, "infrastructures", fields.INFRASTRUCTURE)
+NETWORKS = Kind(_CONFIG, "networks", fields.NETWORK)
+PROXIES = Kind(_CONFIG, "proxies", fields.PROXY)
+IMAGE_CONFIGS = Kind(_CONFIG, "images", fields.IMAGE_CONFIG)
+MIRROR_SETS = [
+    Kind(_CONFIG, "imagedigestmirrorsets", fields.MIRROR_SET),
+    Kind("operator.openshift.io/v1alpha1", "imagecontentsourcepolicies", fields.MIRROR_SET),
+]
+
+POOLS = Kind(_MCO, "machineconfigpools", fields.POOL)
+MACHINE_CONFIGS = Kind(_MCO, "machineconfigs", fields.MACHINE_CONFIG)
+CONTROLLER_CONFIGS = Kind(_MCO, "controllerconfigs", fields.CONTROLLER_CONFIG)
+MACHINE_CONFIGURATIONS = Kind("operator.openshift.io/v1", "machineconfigurations", fields.MACHINE_CONFIGURATION)
+
+MACHINES = Kind(_MACHINE, "machines", fields.MACHINE)
+MACHINE_SETS = Kind(_MACHINE, "machinesets", fields.MACHINE_SET)
+BARE_METAL_HOSTS = Kind(_METAL, "baremetalhosts", fields.BARE_METAL_HOST)
+PROVISIONINGS = Kind(_METAL, "provisionings")

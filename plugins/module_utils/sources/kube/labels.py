@@ -1,10 +1,10 @@
-"""Label selectors, as `oc get -l` takes them."""
+"""Label selectors, written as for `oc get -l` or as in an object."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from .objects import Object, dig
 
@@ -15,30 +15,62 @@ _TERM = re.compile(
     re.ASCII,
 )
 _COMMA_BETWEEN_TERMS = re.compile(r",(?![^()]*\))")
+# A BareMetalHost selector spells its operators as `oc get -l` does.
+_SYNONYMS = {"=": "in", "==": "in", "!=": "notin", "!": "doesnotexist"}
 
 
 @dataclass(frozen=True)
 class Term:
-    """Without `values`, it asks only whether the label is there."""
+    """One condition of a selector. `operator` is in, notin, exists, doesnotexist, gt or lt."""
 
     key: str
-    values: Sequence[str] | None = None
-    negated: bool = False
+    operator: str
+    values: Sequence[str] = ()
 
-    def matches(self, item: Object) -> bool:
-        labels = dig(item, "metadata", "labels") or {}
-        return (self.key in labels and (self.values is None or labels[self.key] in self.values)) != self.negated
+    @classmethod
+    def of(cls, key: str, operator: str, values: Sequence[str] = ()) -> Term:
+        return cls(key, _SYNONYMS.get(operator, operator.lower()), values)
+
+    def matches(self, value: str | None) -> bool:
+        """Whether the label's value meets the condition. None stands for a missing label."""
+        if self.operator in ("exists", "doesnotexist"):
+            return (value is not None) == (self.operator == "exists")
+        if self.operator in ("gt", "lt"):
+            numbers = [int(text) for text in (value, *self.values) if text and re.fullmatch(r"-?\d{1,19}", text)]
+            if len(numbers) != 2 or value is None or len(self.values) != 1:
+                return False
+            return numbers[0] > numbers[1] if self.operator == "gt" else numbers[0] < numbers[1]
+        return (value in self.values) == (self.operator == "in")
 
 
-def parse_selector(text: str) -> list[Term]:
-    """Raises ValueError with the part that is no term."""
-    terms = []
-    for part in _COMMA_BETWEEN_TERMS.split(text) if text.strip() else ():
-        found = _TERM.fullmatch(part.strip())
-        if not found:
-            raise ValueError(part.strip())
-        listed = found["value"] if found["sign"] else found["set"]
-        values = None if listed is None else [value.strip() for value in listed.split(",")]
-        negated = bool(found["lacks"]) or found["sign"] == "!=" or found["word"] == "notin"
-        terms.append(Term(found["lacks"] or found["key"], values, negated))
-    return terms
+@dataclass(frozen=True)
+class Selector:
+    terms: Sequence[Term] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> Selector:
+        """Read a selector as `oc get -l` does. Raises ValueError with the part that is not a term."""
+        terms = []
+        for part in _COMMA_BETWEEN_TERMS.split(text) if text.strip() else ():
+            found = _TERM.fullmatch(part.strip())
+            if not found:
+                raise ValueError(part.strip())
+            listed = found["value"] if found["sign"] else found["set"]
+            values = [] if listed is None else [value.strip() for value in listed.split(",")]
+            operator = "!" if found["lacks"] else found["sign"] or found["word"] or "exists"
+            terms.append(Term.of(found["lacks"] or found["key"], operator, values))
+        return cls(terms)
+
+    @classmethod
+    def of(cls, selector: Object | None) -> Selector:
+        """Read an object's matchLabels and matchExpressions."""
+        exact = [Term(key, "in", [value or ""]) for key, value in (dig(selector, "matchLabels") or {}).items()]
+        expressions = dig(selector, "matchExpressions") or ()
+        return cls([*exact, *(Term.of(one["key"], one["operator"], one.get("values") or ()) for one in expressions)])
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(term.matches(labels.get(term.key)) for term in self.terms)
+
+    def selects(self, item: Object) -> bool:
+        labels = dig(item, "metadata", "labels")
+        return self.matches(labels if isinstance(labels, dict) else {})

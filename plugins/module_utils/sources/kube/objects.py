@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Mapping
 
@@ -14,18 +14,22 @@ from ...core.versions import Version, parse_version
 Object = Mapping[str, Any]
 
 SYNC_ANNOTATION = "node.openshift.io/md5sum"
-_ROLE = "node-role.kubernetes.io/"
+ROLE_PREFIX = "node-role.kubernetes.io/"
+_CONFIG_PREFIX = "machineconfiguration.openshift.io/"
+_LONG_AGO = from_timestamp("1970-01-01T00:00:00Z")
+_CONFIG_KEYS = ("state", "reason", "currentConfig", "desiredConfig")
 
 
 def dig(value: Any, *path: str) -> Any:
     """A nested field, or None where the path ends early."""
     for key in path:
-        value = value.get(key) if value else None
+        value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def condition(item: Object, name: str) -> Object:
-    found: Object = next((c for c in dig(item, "status", "conditions") or [] if c.get("type") == name), {})
+    listed = dig(item, "status", "conditions")
+    found: Object = next((c for c in listed if dig(c, "type") == name), {}) if isinstance(listed, list) else {}
     return found
 
 
@@ -39,32 +43,69 @@ def reason(item: Object, name: str) -> str:
     return abridged(str(found.get("message") or found.get("reason") or "no reason given"))
 
 
+def time_in(value: Any, *path: str) -> datetime | None:
+    """The timestamp in a nested field, if there is one."""
+    text = dig(value, *path)
+    return from_timestamp(text) if text else None
+
+
+def addresses_in(item: Object, only: str | None = None) -> tuple[str, ...]:
+    """A Node's or a Machine's names and addresses, in lower case. `only` chooses one type."""
+    entries = dig(item, "status", "addresses") or []
+    return tuple(entry["address"].lower().rstrip(".") for entry in entries if only in (None, entry["type"]))
+
+
 @dataclass(frozen=True)
 class Node:
     name: str
     roles: frozenset[str] = frozenset()
     ready: bool = True
     addresses: tuple[str, ...] = ()
+    """Its InternalIP addresses."""
     architecture: str = ""
     kubelet: Version | None = None
     synced: bool = True
-    unready_since: datetime | None = None
+    """Whether 3.x's sync pod has configured it."""
+    ready_changed: datetime | None = None
+    ready_message: str = ""
+    created: datetime = _LONG_AGO
+    all_addresses: tuple[str, ...] = ()
+    """Its addresses of every type, and its DNS names."""
+    provider_id: str = ""
+    taints: frozenset[str] = frozenset()
+    is_windows: bool = False
+    config: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The machine config daemon's annotations, without their prefix."""
 
     @classmethod
     def of(cls, item: Object) -> Node:
-        labels = dig(item, "metadata", "labels") or {}
-        addresses = dig(item, "status", "addresses") or []
-        changed = None if holds(item, "Ready") else condition(item, "Ready").get("lastTransitionTime")
+        metadata, info = item["metadata"], dig(item, "status", "nodeInfo") or {}
+        labels, annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
         return cls(
-            name=item["metadata"]["name"],
-            roles=frozenset(label[len(_ROLE) :] for label in labels if label.startswith(_ROLE)),
+            name=metadata["name"],
+            roles=frozenset(label[len(ROLE_PREFIX) :] for label in labels if label.startswith(ROLE_PREFIX)),
             ready=holds(item, "Ready"),
-            addresses=tuple(entry["address"] for entry in addresses if entry["type"] == "InternalIP"),
-            architecture=dig(item, "status", "nodeInfo", "architecture") or "",
-            kubelet=parse_version(dig(item, "status", "nodeInfo", "kubeletVersion")),
-            synced=SYNC_ANNOTATION in (dig(item, "metadata", "annotations") or {}),
-            unready_since=from_timestamp(changed) if changed else None,
+            addresses=addresses_in(item, "InternalIP"),
+            architecture=info.get("architecture") or "",
+            kubelet=parse_version(info.get("kubeletVersion")),
+            synced=SYNC_ANNOTATION in annotations,
+            ready_changed=time_in(condition(item, "Ready"), "lastTransitionTime"),
+            ready_message=reason(item, "Ready").rstrip("."),
+            created=time_in(metadata, "creationTimestamp") or _LONG_AGO,
+            all_addresses=addresses_in(item),
+            provider_id=dig(item, "spec", "providerID") or "",
+            taints=frozenset(taint["key"] for taint in dig(item, "spec", "taints") or ()),
+            is_windows=info.get("operatingSystem") == "windows",
+            # Only the first line is kept, because a reason may go on to quote the file that differs.
+            config={
+                key: (annotations.get(_CONFIG_PREFIX + key) or "").strip().partition("\n")[0][:200]
+                for key in _CONFIG_KEYS
+            },
         )
+
+    @property
+    def unready_since(self) -> datetime | None:
+        return None if self.ready else self.ready_changed
 
     @property
     def is_master(self) -> bool:

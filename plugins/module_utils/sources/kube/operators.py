@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass
 
 from .cluster import Cluster, Listing, shared
-from .kinds import Kind
+from .kinds import OPERATORS
 from .objects import Object, condition, dig, holds, reason
 
-OPERATORS = Kind("config.openshift.io/v1", "clusteroperators")
 # In the words of the machine-config operator, and of the network operator.
 _AWAITED = re.compile(r"(?:is not ready\. status: \([^()]*unavailable: |is not available \(awaiting )(\d{1,6})")
 _CRASHING = re.compile(r'(\w+ "[^"]{1,300}") rollout is not making progress - pod \S+ is in CrashLoopBackOff')

@@ -22,6 +22,13 @@ _OBJECTS = re.compile(
     rf"(?:/(?P<name>{_WORD}))?"
     rf")\.yaml"
 )
+# Where the checks themselves look. An archive's first pass keeps these files.
+_LIKELY = re.compile(
+    r"(?:^|/)(?:cluster-scoped-resources/(?:core/nodes|certificates\.k8s\.io/|apiregistration|metal3\.io/"
+    r"|(?:config|machineconfiguration|operator)\.openshift\.io/)"
+    r"|namespaces/(?:kube-system|kube-node-lease|openshift-(?:config|node|etcd|machine-api|machine-config-operator"
+    r"|cluster-machine-approver|kube-apiserver|kube-controller-manager|kube-scheduler))/(?!core/events))"
+)
 
 
 class Place(NamedTuple):
@@ -48,7 +55,7 @@ class Layout:
     def of(cls, members: Members) -> Layout:
         """must-gather has a folder for each of its images, and inspect has none."""
         roots: dict[str, Layout] = defaultdict(cls)
-        for member in members.named(_is_wanted):
+        for member in members.named(_is_wanted, _is_likely):
             found = _OBJECTS.fullmatch(member.name)
             if found:
                 roots[found["root"]]._add(found, member)
@@ -74,6 +81,10 @@ def _is_wanted(name: str) -> bool:
     return name.rpartition("/")[2] in (TIMESTAMP, *DISCOVERY) or bool(
         name.endswith(".yaml") and _OBJECTS.fullmatch(name)
     )
+
+
+def _is_likely(name: str) -> bool:
+    return name.rpartition("/")[2] in (TIMESTAMP, *DISCOVERY) or bool(_LIKELY.search(name))
 
 
 def _main_root(roots: dict[str, Layout], members: Members) -> str:

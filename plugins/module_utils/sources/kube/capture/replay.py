@@ -1,4 +1,4 @@
-"""A cluster that answers from a capture, so that a check reads both alike."""
+"""A cluster that answers from a must-gather, so that a check reads both in the same way."""
 
 from __future__ import annotations
 
@@ -12,17 +12,18 @@ from functools import cached_property
 from typing import Any, Mapping
 from urllib.parse import parse_qsl, unquote
 
-from ....core.findings import Observed, Stop, known, observe
+from ....core.findings import Finding, Observed, Stop, known, observe
 from ..cluster import Cluster
 from ..credentials import Credentials
 from ..errors import needs_live_cluster, not_collected
-from ..kinds import INFRASTRUCTURES
+from ..kinds import INFRASTRUCTURES, Kind
 from ..kubeconfig import Kubeconfig
-from ..labels import parse_selector
+from ..labels import Selector
 from ..objects import Object, dig
 from ..transport import Down, Transport
 from .catalogue import Catalogue
 from .contents import Contents
+from .gaps import Gaps
 from .layout import Place
 
 _PATH = re.compile(
@@ -34,17 +35,24 @@ _PATH = re.compile(
 class CapturedCluster(Cluster):
     """The capture is opened once, on first use."""
 
+    is_must_gather = True
+
     def __init__(self, path: str, timeout: float) -> None:
         super().__init__({}, timeout, _no_kubeconfig)
         self._path = os.path.expanduser(path)
 
     @cached_property
-    def _opened(self) -> Observed[Transport]:
+    def _opened(self) -> Observed[Replay]:
         return observe(lambda: Replay(Contents(self._path)))
 
     @cached_property
-    def transport(self) -> Transport:
+    def transport(self) -> Replay:
         return known(self._opened)
+
+    def gaps_in(self, kind: Kind, namespace: str | None) -> list[Finding]:
+        place = Place(kind.group, kind.plural, namespace or None)
+        gap = self.transport.gaps.of(place)
+        return [gap.finding(kind, _how_to_collect(place))] if gap else []
 
     @cached_property
     def credentials(self) -> Credentials:
@@ -59,7 +67,7 @@ class Replay(Transport):
 
     def __init__(self, contents: Contents) -> None:
         self._contents, self._time = contents, contents.time
-        self.server, self.slowest_s = "", 0.0
+        self.server, self.slowest_s, self.gaps = "", 0.0, Gaps(contents)
         with contextlib.suppress(LookupError, Stop):
             infrastructure = contents.one(Place(INFRASTRUCTURES.group, INFRASTRUCTURES.plural), "cluster")
             self.server = str(dig(infrastructure, "status", "apiServerURL") or "")
@@ -91,7 +99,7 @@ class Replay(Transport):
         place = Place(group, plural, namespace or None)
         try:
             if name:
-                return self._contents.one(place, name)
+                return self._one(place, name)
             return {"items": self._selected(place, {**dict(parse_qsl(written)), **(query or {})})}
         except LookupError:
             if self._catalogue.lacks(place):
@@ -101,28 +109,36 @@ class Replay(Transport):
     def bad_reply(self, problem: str) -> Down:
         return Down(self._contents.members.unreadable(problem).finding)
 
+    def _one(self, place: Place, name: str) -> Object | None:
+        """Return None if the object did not exist. Raises LookupError if it was not collected."""
+        found = self._contents.one(place, name)
+        if not found and (gap := self.gaps.of(place)) and (name in gap.names or gap.count > len(gap.names)):
+            raise LookupError
+        return found
+
     def _selected(self, place: Place, query: Mapping[str, object]) -> list[Object]:
-        terms = parse_selector(str(query.get("labelSelector", "")))
-        fields = parse_selector(str(query.get("fieldSelector", "")))
-        words = [term.values[0] for term in terms if term.values and len(term.values) == 1 and not term.negated]
+        labels, fields = (Selector.parse(str(query.get(name, ""))) for name in ("labelSelector", "fieldSelector"))
+        words = [term.values[0] for term in labels.terms if term.operator == "in" and len(term.values) == 1]
         return [
             item
             for item in self._contents.every(place, words)
-            if all(term.matches(item) for term in terms)
-            and all((str(dig(item, *f.key.split(".")) or "") in (f.values or ())) != f.negated for f in fields)
+            if labels.selects(item) and all(f.matches(str(dig(item, *f.key.split(".")) or "")) for f in fields.terms)
         ]
 
 
 def _not_collected(place: Place, resource: str) -> Stop:
+    return not_collected(f"What depends on {resource}", "the must-gather does not have that.", _how_to_collect(place))
+
+
+def _how_to_collect(place: Place) -> str:
     kind = f"{place.plural}.{place.group}".rstrip(".")
     # Only a whole namespace comes with lists of its built-in kinds, which show what is absent too.
     is_listed = place.namespace and place.group in ("", "apps", "batch")
     words = [f"ns/{place.namespace}"] if is_listed else [kind, *(("-n", place.namespace) if place.namespace else ())]
-    how = (
-        "Run against the live cluster. Or, if there are any, collect them into the folder that holds the capture's "
+    return (
+        "Run against the live cluster. Or, if there are any, collect them into the folder that has the must-gather's "
         f"cluster-scoped-resources. Run: oc adm inspect --dest-dir=FOLDER {shlex.join(words)}"
     )
-    return not_collected(f"What depends on {resource}", "the capture does not hold that.", how)
 
 
 def _no_kubeconfig() -> Kubeconfig:

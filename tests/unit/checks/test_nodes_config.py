@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from tests.integration.machines.runs import role, task
 from tests.lab import machines
 from tests.lab.machines import NODES_CONFIG, USER_KEY
+from tests.unit.checks.runs import role, task
 
 ROUTES = NODES_CONFIG[NODES_CONFIG.index("    routes:") : NODES_CONFIG.index("- hostname: worker-3")]
 MAC = "52:54:00:ab:cd:ef"

@@ -1,0 +1,54 @@
+"""Make sure that a run is about one cluster, and that it is the one that the inventory names."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Mapping, Sequence
+
+from ...module_utils.core.findings import Stop, bad_input
+from ...module_utils.sources.kube.kubeconfig import Kubeconfig
+from ..adapters.variables import AnsibleInventory
+
+CLUSTER_VARIABLES = (
+    "preflight_must_gather",
+    "preflight_kubeconfig",
+    "openshift_node_kubeconfig_path",
+    "openshift_kubeconfig_path",
+)
+
+
+def hosts_of_the_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]) -> list[str]:
+    """Return the hosts that name a cluster, from the first list that has any. Raises Stop if they name several."""
+    for hosts in candidates:
+        named = {host: found for host in hosts if (found := _naming(inventory, host))}
+        if named:
+            _require_one(named)
+            return list(named)
+    return []
+
+
+def _naming(inventory: AnsibleInventory, host: str) -> tuple[str, Any] | None:
+    """Return the variable that chooses this host's cluster, and its value."""
+    for name in CLUSTER_VARIABLES:
+        if value := inventory.as_set_for(host, name):
+            return name, value
+    return None
+
+
+def _require_one(named: Mapping[str, tuple[str, Any]]) -> None:
+    (first, (_, expected)), *others = named.items()
+    for host, (name, value) in others:
+        if value != expected and _cluster_in(value) != _cluster_in(expected):
+            raise bad_input(
+                f"The inventory names more than one cluster: {name} of {host} leads to another than that of {first}. "
+                "A run checks one cluster.",
+                "Run once for each cluster, with --limit and the name of its host or group.",
+            )
+
+
+def _cluster_in(value: Any) -> object:
+    """Return a kubeconfig's API server. Something that cannot be read as one stands for itself."""
+    try:
+        return Kubeconfig.load(value).select()[0]["server"]
+    except Stop:
+        return os.path.normpath(value) if isinstance(value, str) else value

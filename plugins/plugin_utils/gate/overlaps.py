@@ -1,0 +1,151 @@
+"""The faults that more than one check can see.
+
+Every check reports all that it sees. With this table the gate prints such a fault once, and one waiver covers it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
+
+Finding = Mapping[str, Any]
+# Returns the name of the object at fault, or nothing if the finding is about another fault.
+Naming = Callable[[Finding], object]
+
+
+def _subject(finding: Finding) -> object:
+    return finding["subject"]
+
+
+def _evidence(key: str) -> Naming:
+    return lambda finding: finding["evidence"].get(key)
+
+
+def _where(naming: Naming, **wanted: object) -> Naming:
+    """Use `naming` only for a finding that has this evidence."""
+    return lambda finding: wanted.items() <= finding["evidence"].items() and naming(finding)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """A waiver for one of the `originals`, or for its whole check, also covers the `repeats`.
+
+    If the codes are `interchangeable`, each always means this fault, and a waiver for any of them covers all.
+    """
+
+    fault: str
+    originals: Sequence[str]
+    repeats: Sequence[str]
+    naming: Naming = _subject
+    repeat_naming: Naming | None = None
+    interchangeable: bool = False
+
+
+def _twins(name: str, original: str, *others: str, naming: Naming = _subject) -> Overlap:
+    """Several checks report the fault under one name."""
+    return Overlap(name, [f"{original}.{name}"], [f"{check}.{name}" for check in others], naming, interchangeable=True)
+
+
+def _unread_pointer(name: str) -> Overlap:
+    def naming(finding: Finding) -> object:
+        return finding["summary"]
+
+    repeat_naming = _where(naming, reading="pointer config")
+    return Overlap("unread_pointer", [f"boot_config.{name}"], [f"cluster_health.{name}"], naming, repeat_naming)
+
+
+def _silent_host(name: str) -> Iterator[Overlap]:
+    yield Overlap(name, [f"node_requirements.{name}"], [f"playbook_needs.{name}"])
+    originals = [f"{check}.{name}" for check in ("node_identity", "etcd_health", "etcd_ca", "master_ca")]
+    yield Overlap(name, originals, [f"playbook_needs.{name}"])
+    for group in ("masters", "etcd"):
+        yield Overlap(name, originals, ["playbook_needs.no_login"], _subject, _where(_subject, error=name, group=group))
+
+
+_POINTER_ERRORS = ("not_tested", "bad_input", "api_forbidden", "api_error", "malformed_object")
+_HOST_ERRORS = ("host_unreachable", "become_failed", "no_python", "probe_failed", "not_probed", "bad_input")
+
+OVERLAPS = (
+    _twins("user_data_untrusting", "cluster_health", "boot_config"),
+    _twins("config_server_ca_expired", "cluster_health", "boot_config"),
+    _twins("config_server_ca_expiring", "cluster_health", "boot_config"),
+    _twins("pool_missing", "cluster_health", "boot_config", naming=_evidence("pool")),
+    _twins("set_missing", "machine_set", "boot_config", "cluster_health"),
+    _twins(
+        "secret_missing",
+        "machine_set",
+        "boot_config",
+        "cluster_health",
+        naming=_where(_evidence("secret"), purpose="user data"),
+    ),
+    Overlap(
+        "user_data_untrusting",
+        ["cluster_health.user_data_untrusting", "boot_config.user_data_untrusting", "boot_config.file_untrusting"],
+        ["mcs_endpoint.certificate_untrusted"],
+        repeat_naming=_where(_evidence("ca"), ca_is_stale=True),
+    ),
+    Overlap(
+        "pool_missing",
+        ["cluster_health.pool_missing", "boot_config.pool_missing", "cluster_health.pool_not_rendered"],
+        ["mcs_endpoint.unknown_pool"],
+        _evidence("pool"),
+        _where(_evidence("pool"), pool_is_unserved=True),
+    ),
+    Overlap(
+        "set_missing",
+        ["machine_set.set_missing", "boot_config.set_missing", "cluster_health.set_missing"],
+        ["security_group.not_tested"],
+        repeat_naming=_where(_subject, missing="MachineSet"),
+    ),
+    Overlap(
+        "subnet_missing",
+        ["machine_set.not_in_cloud"],
+        ["security_group.not_tested"],
+        lambda finding: finding["evidence"].get("field") in ("subnet", "subnets", "networks") and finding["subject"],
+        _where(_subject, missing="subnet"),
+    ),
+    Overlap(
+        "no_kubeconfig",
+        ["mcs_endpoint.playbook_has_no_kubeconfig"],
+        ["playbook_needs.kubeconfig_unusable"],
+        repeat_naming=_where(lambda _: "kubeconfig", is_default=True),
+    ),
+    *map(_unread_pointer, _POINTER_ERRORS),
+    *(overlap for name in _HOST_ERRORS for overlap in _silent_host(name)),
+)
+
+
+class Fault(NamedTuple):
+    """What a finding shares with other checks' findings."""
+
+    key: str
+    """The same for every finding about this fault."""
+    name: str
+    """The object at fault."""
+    codes: frozenset[str]
+    """Other codes whose waiver covers the finding."""
+    checks: frozenset[str]
+    """Other checks whose waiver covers the finding."""
+
+
+def fault_of(finding: Finding) -> Fault | None:
+    """Return the fault that another check could report too, if the finding is about one."""
+    code, found = finding["code"], None
+    for overlap in OVERLAPS:
+        is_repeat = code in overlap.repeats
+        naming = (is_repeat and overlap.repeat_naming) or overlap.naming
+        name = (is_repeat or code in overlap.originals) and naming(finding)
+        if not name:
+            continue
+        originals = overlap.originals if is_repeat else ()
+        codes = {*overlap.originals, *overlap.repeats} if overlap.interchangeable else set(originals)
+        checks = {original.partition(".")[0] for original in originals}
+        found = found or Fault(f"{overlap.fault}:{name}", str(name), frozenset(), frozenset())
+        found = found._replace(codes=found.codes | codes, checks=found.checks | checks)
+    return found
+
+
+def is_repeat(finding: Finding) -> bool:
+    """Whether another check's code is the usual one for this finding's fault."""
+    fault = fault_of(finding)
+    return bool(fault and fault.checks)
