@@ -1,7 +1,7 @@
 ---
 namespace: scaleup
 name: preflight
-version: 1.1.0
+version: 1.2.0
 readme: README.md
 description: Read-only checks that tell in seconds whether an openshift-ansible scale-up can finish
 authors:

@@ -128,8 +128,8 @@ def test_the_controller_never_answers_under_a_hosts_name(cut_off, small_site, an
 
 
 @pytest.mark.parametrize("release", [None, "2.16", "newest"])
-def test_a_task_timeout_does_not_keep_hosts_from_being_visited(cut_off, tmp_path, release):
-    controller = Controller(tmp_path / "controller", release)
+def test_a_task_timeout_does_not_keep_hosts_from_being_visited(cut_off, tmp_path_factory, release):
+    controller = Controller(tmp_path_factory.mktemp("controller"), release)
     controller.env["ANSIBLE_TASK_TIMEOUT"] = "3600"
 
     assert statuses(controller.play(role("all", timeout=3600), cut_off)) == REAL_HOSTS

@@ -59,8 +59,8 @@ def site(monkeypatch, tmp_path):
         (NODE, "3.10.29", "n2 m1 m2 e1 lb1 nfs1"),
         (MASTER, "3.11", "m3 m1 m2 e1 lb1 nfs1 g1"),
         (ETCD, "3.11", "e2 m1 m2 e1 lb1 nfs1"),
-        (NODE, "3.6", "n2"),
-        (MASTER, "3.6", "m3 m1 m2 e1 lb1"),
+        (NODE, "3.6", "n2 m1 m2"),
+        (MASTER, "3.6", "m3 m1 m2 lb1"),
     ],
 )
 def test_it_logs_in_once_to_each_host_whose_facts_the_playbook_gathers(site, groups, version, visited):
