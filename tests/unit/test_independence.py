@@ -242,3 +242,14 @@ def test_no_hint_is_offered_if_nothing_may_be_read_and_a_stored_waiver_says_so_i
 
     assert waiver_option(everything) is None
     assert summary(waived).startswith("Preflight PASSED: the cluster could not be read, and that is waived.")
+
+
+def test_a_waiver_for_a_dead_master_does_not_cover_a_host_that_its_check_never_visits():
+    groups = {**GROUPS_3, "etcd": ["etcd-0"]}
+    stored = ["node_identity.host_unreachable", "etcd_health.host_unreachable"]
+
+    report = gate(
+        plain_cluster.healthy("3.11"), ["playbook_needs", "etcd_health"], stored, groups=groups
+    )
+
+    assert [(code, host) for code, host, _ in blocking(report)] == [("playbook_needs.no_login", "etcd-0")]

@@ -101,7 +101,7 @@ def test_no_mutated_object_crashes_a_check(platform, tmp_path):
     [
         ("AWS", {"ami": "ami-0a1b"}, "ami must be a mapping, but is a string"),
         ("AWS", {"subnet": ["subnet-1"]}, "subnet must be a mapping, but is a list"),
-        ("AWS", {"securityGroups": [{"filters": [{"name": "a"}]}]}, "securityGroups[0].filters[0].values is missing"),
+        ("AWS", {"securityGroups": [{"filters": [{"values": ["a"]}]}]}, "securityGroups[0].filters[0].name is missing"),
         ("VSphere", {"workspace": "vc.lab.test"}, "workspace must be a mapping, but is a string"),
         ("Azure", {"subnet": {"id": "a"}}, "subnet must be a string, but is a mapping"),
         (
@@ -131,3 +131,14 @@ def test_a_single_object_is_named_too_and_its_value_is_not_quoted(cluster):
         "cluster, status.clusterNetwork[0].cidr is not an address or a CIDR.",
         "worker-user-data, data.userData must be a string, but is a list.",
     ]
+
+
+def test_a_number_is_a_string_to_the_providers_that_read_yaml():
+    on_openstack, on_metal = plain_cluster.healthy("OpenStack"), plain_cluster.healthy("BareMetal")
+    on_openstack.apply(machines.machine_set("OpenStack", flavor=4, availabilityZone=1))
+    on_metal.apply(machines.machine_set("BareMetal", hostSelector={"matchLabels": {"rack": 1}}))
+    unlabelled = task("machine_set", on_metal, name=SET)
+    on_metal.apply(machines.host("spare-0", labels={"rack": "1"}))
+
+    assert [task("machine_set", one, name=SET).status for one in (on_openstack, on_metal)] == ["pass", "pass"]
+    assert unlabelled.codes == ["too_few_hosts"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 from typing import Any
 
@@ -20,13 +21,13 @@ class Unreadable(ValueError):
         self.cause, self.where = cause, where
 
 
-def parse_document(content: str | bytes) -> Any:
-    """The first document, as oc reads it."""
+def parse_document(content: str | bytes, times_as_text: bool = False) -> Any:
+    """Return the first document, as oc reads it."""
     # YAML refuses some JSON, such as one that is indented with tabs.
     with contextlib.suppress(ValueError, RecursionError):
         return json.loads(content)
     yaml = require("yaml", "PyYAML")
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    loader = _loader(yaml, times_as_text)
     try:
         _require_bounded(yaml, yaml.parse(content, loader))
         return next(yaml.load_all(content, loader), None)
@@ -36,6 +37,15 @@ def parse_document(content: str | bytes) -> Any:
         raise Unreadable(error.problem, f"line {error.problem_mark.line + 1}" if error.problem_mark else "") from None
     except Exception as error:  # PyYAML lets the errors of int(), date() and the like escape.
         raise Unreadable(str(error).partition("\n")[0]) from None
+
+
+@functools.lru_cache(maxsize=None)
+def _loader(yaml: Any, times_as_text: bool) -> Any:
+    loader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+    # Go writes `=` and some forms of time without quotes, because it reads them as strings.
+    for tag in ("value", "timestamp") if times_as_text else ("value",):
+        loader.add_constructor(f"tag:yaml.org,2002:{tag}", lambda _, node: node.value)
+    return loader
 
 
 def _require_bounded(yaml: Any, events: Any) -> None:

@@ -26,19 +26,20 @@ class AnsibleInventory(Inventory):
     def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope) -> None:
         super().__init__(task_vars["groups"], extra=extra_vars)
         self._task_vars, self._given, self._loader = task_vars, given, loader
-        # The host whose variables are the last place to look for a setting.
-        self.settings_host: str = task_vars["inventory_hostname"]
+        # A setting is looked for in the variables of `first_hosts` first, and never in those of `foreign_hosts`.
+        self.first_hosts: Sequence[str] = ()
+        self.foreign_hosts: set[str] = set()
         self._raw: dict[str, Scope] = {}
         self._settings_read: dict[str, Any] = {}
         self._variables_read: dict[str, dict[str, Any]] = {}
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
-        """Return the play's value, else that of one of `hosts`, else that of `settings_host`."""
+        """Return the play's value, else that of one of `hosts`, else that of the host that runs the task."""
+        hosts = [host for host in (*self.first_hosts, *hosts) if host not in self.foreign_hosts]
         if name in self._given:
-            own = self._host((*hosts, self.settings_host)[0])
-            value = self._rendered(name, None, self._task_vars, own, self._given)
+            value = self._rendered(name, None, self._task_vars, *map(self._host, hosts[:1]), self._given)
         else:
-            candidates = (*hosts, self.settings_host, self._task_vars["inventory_hostname"])
+            candidates = (*hosts, self._task_vars["inventory_hostname"])
             value = next((self.variable(host, name) for host in candidates if name in self._host(host)), None)
         self._settings_read[name] = value
         return value
@@ -66,7 +67,9 @@ class AnsibleInventory(Inventory):
         return {"groups": groups, "settings": self._settings_read, "by_host": self._variables_read}
 
     def names(self, hosts: Sequence[str]) -> set[str]:
-        return {str(name) for scope in (self._task_vars, *map(self._host, hosts)) for name in scope}
+        return {
+            str(name) for scope in (self._task_vars, *map(self._host, (*self.first_hosts, *hosts))) for name in scope
+        }
 
     def written_alike(self, name: str, one: str, other: str) -> bool:
         """Compared as written, since no check may need the variable."""

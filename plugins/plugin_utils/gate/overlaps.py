@@ -55,13 +55,18 @@ def _unread_pointer(name: str) -> Overlap:
 
 
 def _silent_host(name: str) -> Iterator[Overlap]:
-    yield Overlap(name, [f"node_requirements.{name}"], [f"playbook_needs.{name}"])
-    originals = [f"{check}.{name}" for check in ("node_identity", "etcd_health", "etcd_ca", "master_ca")]
-    yield Overlap(name, originals, [f"playbook_needs.{name}"])
-    for group in ("masters", "etcd"):
-        yield Overlap(name, originals, ["playbook_needs.no_login"], _subject, _where(_subject, error=name, group=group))
+    def of(*checks: str) -> list[str]:
+        return [f"{check}.{name}" for check in checks]
+
+    yield Overlap(name, of(*_VISIT_NEW_HOSTS, *_VISIT_MEMBERS, "master_ca"), of("playbook_needs"))
+    for group, checks in (("masters", ("node_identity", "master_ca", *_VISIT_MEMBERS)), ("etcd", _VISIT_MEMBERS)):
+        yield Overlap(
+            name, of(*checks), ["playbook_needs.no_login"], _subject, _where(_subject, error=name, group=group)
+        )
 
 
+_VISIT_NEW_HOSTS = ("node_identity", "node_requirements", "api_endpoint", "mcs_endpoint", "image_pull", "packages")
+_VISIT_MEMBERS = ("etcd_health", "etcd_ca")
 _POINTER_ERRORS = ("not_tested", "bad_input", "api_forbidden", "api_error", "malformed_object")
 _HOST_ERRORS = ("host_unreachable", "become_failed", "no_python", "probe_failed", "not_probed", "bad_input")
 
@@ -122,10 +127,10 @@ class Fault(NamedTuple):
     """The same for every finding about this fault."""
     name: str
     """The object at fault."""
-    codes: frozenset[str]
-    """Other codes whose waiver covers the finding."""
-    checks: frozenset[str]
-    """Other checks whose waiver covers the finding."""
+    twins: frozenset[str] = frozenset()
+    """The codes that always mean this same fault."""
+    originals: frozenset[str] = frozenset()
+    """If the finding is a repeat, the codes that other checks use for the fault."""
 
 
 def fault_of(finding: Finding) -> Fault | None:
@@ -137,15 +142,14 @@ def fault_of(finding: Finding) -> Fault | None:
         name = (is_repeat or code in overlap.originals) and naming(finding)
         if not name:
             continue
+        twins = (*overlap.originals, *overlap.repeats) if overlap.interchangeable else ()
         originals = overlap.originals if is_repeat else ()
-        codes = {*overlap.originals, *overlap.repeats} if overlap.interchangeable else set(originals)
-        checks = {original.partition(".")[0] for original in originals}
-        found = found or Fault(f"{overlap.fault}:{name}", str(name), frozenset(), frozenset())
-        found = found._replace(codes=found.codes | codes, checks=found.checks | checks)
+        found = found or Fault(f"{overlap.fault}:{name}", str(name))
+        found = found._replace(twins=found.twins.union(twins), originals=found.originals.union(originals))
     return found
 
 
 def is_repeat(finding: Finding) -> bool:
     """Whether another check's code is the usual one for this finding's fault."""
     fault = fault_of(finding)
-    return bool(fault and fault.checks)
+    return bool(fault and fault.originals)

@@ -16,7 +16,7 @@ from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
 from ..adapters.action import Action
 from ..adapters.process import cut_extra_variable
 from ..adapters.variables import AnsibleInventory
-from .one_cluster import CLUSTER_VARIABLES, hosts_of_the_cluster
+from .one_cluster import CLUSTER_VARIABLES, focus_on_one_cluster
 from .policy import GATE, Policy, parse_policy
 from .registry import full_codes
 
@@ -52,7 +52,7 @@ def read_settings(action: Action) -> Settings:
         settings.report_dir = _report_dir(setting("preflight_report_dir"))
         names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
-        settings.unknown = _unknown(inventory.names([*settings.scaleup.setting_hosts, inventory.settings_host]))
+        settings.unknown = _unknown(inventory.names(settings.scaleup.setting_hosts))
         to_version(setting(VERSION_VARIABLE), VERSION_VARIABLE)
     except Exception as error:
         settings.failure = explain(error, GATE)
@@ -68,19 +68,19 @@ def read_scaleup(action: Action) -> Scaleup:
             f"""Write a list without spaces. Otherwise use JSON: -e '{{"{cut}": "VALUE"}}'""",
         )
     require_whole(inventory.groups)
-    scaleup = scaleup_of(inventory)
-    if scaleup.setting_hosts:
-        # Without new hosts, the settings are those of the existing ones.
-        established = {*scaleup["masters"], *scaleup["workers"]}
-        existing = [host for host in within_limit if host in established]
-        hosts = scaleup.new_hosts
-        hosts_of_the_cluster(inventory, hosts or existing)
+    new_hosts = scaleup_of(inventory).new_hosts
+    in_limit = set(within_limit)
+    new_in_limit = [host for host in new_hosts if host in in_limit]
+    if new_hosts:
+        inventory.first_hosts = new_in_limit[:1]
+        focus_on_one_cluster(inventory, new_in_limit)
+        _require_agreement(inventory, new_in_limit)
     else:
-        hosts = hosts_of_the_cluster(inventory, action.task_vars["ansible_play_hosts_all"], within_limit)
-        inventory.settings_host = next(iter(hosts), inventory.settings_host)
-        scaleup = scaleup_of(inventory)
-    _require_agreement(inventory, hosts)
-    return replace(scaleup, left_out=frozenset(scaleup.new_hosts).difference(within_limit))
+        named = focus_on_one_cluster(inventory, action.task_vars["ansible_play_hosts_all"], within_limit)
+        _require_agreement(inventory, named)
+    # The host that names the cluster may also say which scale-up this is.
+    scaleup = scaleup_of(inventory)
+    return replace(scaleup, left_out=frozenset(scaleup.new_hosts) - in_limit)
 
 
 def _report_dir(value: object) -> str | None:

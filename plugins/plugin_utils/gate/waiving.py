@@ -61,12 +61,14 @@ class Waiving:
             return False
         if waiver.target in (result["check"], finding["code"]):
             return True
-        return fault is not None and (waiver.target in fault.codes or self._covers_through_check(waiver.target, fault))
+        return fault is not None and (waiver.target in fault.twins or self._covers_repeat(waiver.target, fault))
 
-    def _covers_through_check(self, check: str, fault: Fault) -> bool:
-        """Whether the waiver of a whole check covers another check's repeat of its fault.
+    def _covers_repeat(self, target: str, fault: Fault) -> bool:
+        """Whether the waiver of one check, or of its code, covers another check's repeat of the fault.
 
         It does not if the check ran without seeing the fault: waiving "could not tell" must not hide a proven fault.
         It does if the check was left out, because running one more check must never lift a block.
         """
-        return check in fault.checks and (bool(self._policy.left_out(check)) or (check, fault.key) in self._reported)
+        check = target.partition(".")[0]
+        is_original = any(target in (code, code.partition(".")[0]) for code in fault.originals)
+        return is_original and (bool(self._policy.left_out(check)) or (check, fault.key) in self._reported)

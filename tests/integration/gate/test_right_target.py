@@ -57,6 +57,17 @@ def test_hosts_that_name_one_cluster_pass_and_a_play_for_each_cluster_judges_its
     assert (each.output.count("Preflight PASSED"), each.blocking_codes) == (1, ["control_plane.api_unreachable"])
 
 
+@pytest.mark.parametrize("group", ["workers", "new_workers"])
+def test_the_limit_chooses_the_cluster_also_in_a_group_that_the_playbook_knows(kubeconfigs, ansible, group):
+    inventory = clusters(kubeconfigs, "up", "down").replace("clusters", group)
+
+    run = ansible.preflight(
+        inventory, "--limit", "down", **{**MACHINES, "preflight_scaleup": "auto" if "new" in group else "machine"}
+    )
+
+    assert run.blocking_codes == ["control_plane.api_unreachable"]
+
+
 def test_a_waived_missing_kubeconfig_passes_and_the_first_line_says_so(ansible):
     waiver = {"code": "control_plane.kubeconfig_missing", "reason": "WHY"}
 

@@ -113,6 +113,16 @@ def test_after_a_rotation_the_server_must_present_what_ignition_accepts(site, pr
     assert presenting(renewed.issue("server", names=[addresses.API_INT])) == ["pass ok"]
 
 
+def test_a_stale_pointer_config_explains_the_untrusted_certificate_only_if_that_is_the_clusters_own(site, probed):
+    site.cluster.apply(user_data("worker-user-data-managed", pointer(site.cluster, pki.Authority("earlier-ca"))))
+    of_the_cluster = probed()[1]
+    site.config_server.present(pki.Authority("balancer").issue("server", names=[addresses.API_INT]))
+    of_a_balancer = probed()[1]
+
+    assert of_the_cluster.codes == of_a_balancer.codes == ["certificate_untrusted"]
+    assert (of_the_cluster.evidence["ca_is_stale"], of_a_balancer.evidence["ca_is_stale"]) == (True, False)
+
+
 def test_a_node_or_an_unknown_name_is_refused_as_the_probe_host(probed):
     assert verdicts(probed("worker-1")) == ["error probe_host_is_node"] * 2
     assert probed("bastoin")[1].remedy.startswith("Did you mean bastion?")

@@ -131,3 +131,28 @@ def test_a_site_rules_count_is_not_tested_if_the_missing_objects_could_make_it_u
     }
 
     assert as_task("site_rules", options).verdicts == ["skip not_tested"]
+
+
+def test_only_a_must_gathers_own_mask_excuses_an_address(cluster, tmp_path):
+    def verdicts(host, **where):
+        (tmp_path / "worker.ign").write_text(pointer(cluster, source=f"https://{host}:22623/config/worker"))
+        options = {"ignition_file": str(tmp_path / "worker.ign"), **where}
+        return as_task("boot_config", options, cluster=None if where else cluster.client()).verdicts
+
+    only_addresses = str(
+        cluster.must_gather(tmp_path / "masked", lambda text: ADDRESS.sub("x-ipv4-0000000001-x", text))
+    )
+
+    assert verdicts("xxx.xxx.xxx.xxx") == ["fail wrong_address"]
+    assert verdicts("api-int.other.test", must_gather=only_addresses) == ["fail wrong_address"]
+    assert verdicts("10.77.0.5", must_gather=only_addresses) == ["skip not_tested"]
+
+
+def test_a_deleted_node_is_no_missing_file_and_an_unquoted_time_is_a_string(cluster, tmp_path):
+    cluster.delete("Node", "worker-0")
+    cluster.patch("MachineConfigPool", "worker", {"status": {"machineCount": 1}})
+    cluster.patch("Node", "worker-1", {"metadata": {"annotations": {"patched": "WHEN"}}})
+
+    folder = cluster.must_gather(tmp_path, lambda text: text.replace("WHEN", "2024-05-01 10:00:00+00:00"))
+
+    assert gate(folder)["control_plane"].verdicts == ["pass ok"]

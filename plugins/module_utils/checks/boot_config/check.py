@@ -57,6 +57,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         wanted_pool=given.boot.chosen_pool,
         is_named=given.boot.is_named,
         now=cluster.transport.now,
+        is_must_gather=cluster.is_must_gather,
     )
     return {CONTROLLER: seen}
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Iterable, Iterator, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else
+from ...core.hostnames import as_address
 from ...core.text import inert
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT
 from ...core.versions import Version, dotted
@@ -109,6 +110,7 @@ class Seen:
     wanted_pool: str | None
     is_named: bool
     now: datetime
+    is_must_gather: bool = False
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -175,24 +177,27 @@ def _spec(config: Config, release: Version) -> Iterator[Finding]:
         yield found.only_warning(not image.is_certain)
 
 
-def _address(pointer: Pointer, server: Server, hosts: Sequence[str]) -> Finding | None:
-    is_elsewhere = server.host not in hosts
+def _address(pointer: Pointer, server: Server, seen: Seen) -> Finding | None:
+    name, *addresses = hosts = seen.hosts
+    # A masked name says nothing about a pointer config that has an address, nor the other way round.
+    is_hidden = seen.is_must_gather and is_masked(*(addresses if as_address(server.host) else [name]))
+    is_elsewhere = server.host not in hosts and not is_hidden
     has_usual_port = server.port == (CONFIG_SERVER_PORT if server.scheme == "https" else PLAIN_PORT)
-    if is_elsewhere and has_usual_port and is_masked(server.host, *hosts):
+    if has_usual_port and is_hidden and server.host not in hosts:
         return masked(_WHERE_IT_LEADS, pointer.name)
     if has_usual_port and not is_elsewhere:
         return None
     expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in hosts)
     # The server's certificate has only its own names, so a relay under another name cannot use HTTPS.
     has_other_port = server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
-    may_be_relay = server.scheme == "http" if is_elsewhere and not is_masked(server.host, *hosts) else has_other_port
+    may_be_relay = server.scheme == "http" if is_elsewhere else has_other_port
     found = WRONG_ADDRESS.about(pointer.name, title=pointer.title, address=server.address, expected=expected)
     return found.only_warning(may_be_relay)
 
 
 def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Iterator[Finding]:
     name, title = pointer.name, pointer.title
-    if wrong := _address(pointer, server, seen.hosts):
+    if wrong := _address(pointer, server, seen):
         yield wrong
         if wrong.status.blocks:
             return

@@ -88,6 +88,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         is_approver_off=given.read("Whether the machine approver is on", partial(_is_approver_off, cluster)),
         now=cluster.transport.now,
         doubts=doubts,
+        is_must_gather=cluster.is_must_gather,
     )
     return {CONTROLLER: seen}
 

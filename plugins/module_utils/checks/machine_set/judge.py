@@ -102,6 +102,7 @@ class Seen:
     is_approver_off: Observed[bool]
     now: datetime
     doubts: Sequence[Finding] = field(default_factory=list)
+    is_must_gather: bool = False
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -139,7 +140,8 @@ def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     if not machine_set.selects_own_machines:
         yield SELECTOR.about(name, name=name)
     has_joined = bool(record.proven_since(machine_set, one.machines))
-    yield from (found.only_warning(has_joined) for found in origin.contradictions(machine_set, seen.infrastructure))
+    contradictions = origin.contradictions(machine_set, seen.infrastructure, seen.is_must_gather)
+    yield from (found.only_warning(has_joined) for found in contradictions)
     lacks = _lacking(machine_set)
     if lacks:
         yield INCOMPLETE.about(name, name=name, lacks=lacks)

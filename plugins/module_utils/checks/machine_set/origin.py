@@ -30,7 +30,7 @@ class _Field(NamedTuple):
     is_fatal: bool = False
 
 
-def contradictions(machine_set: MachineSet, infrastructure: Object) -> Iterator[Finding]:
+def contradictions(machine_set: MachineSet, infrastructure: Object, may_be_masked: bool) -> Iterator[Finding]:
     name, status = machine_set.name, infrastructure.get("status")
     platform = dig(status, "platformStatus", "type") or dig(status, "platform")
     if machine_set.platform and platform in PLATFORMS.values() and platform != machine_set.platform:
@@ -40,7 +40,7 @@ def contradictions(machine_set: MachineSet, infrastructure: Object) -> Iterator[
         expected = [str(one) for one in field.expected if one]
         if not field.value or not expected or str(field.value).lower() in map(str.lower, expected):
             continue
-        if is_masked(field.value, *expected):
+        if may_be_masked and is_masked(field.value, *expected):
             yield masked(f"Whether the {field.name} of {name} is this cluster's", name)
         else:
             found = FOREIGN.about(name, name=name, field=field.name, value=str(field.value), expected=few(expected))

@@ -83,7 +83,7 @@ class Machines:
 
     ca_owner: str
     ca_is_stale: bool = False
-    """Whether none of those CAs is in the cluster's bundle."""
+    """Whether the server's certificate is the cluster's own, and only those CAs are out of date."""
     nameless: Sequence[str] = ()
     not_looked_up: Sequence[str] = ()
 

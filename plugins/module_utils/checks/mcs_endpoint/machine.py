@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Sequence
 from urllib.parse import urlsplit
 
+from ...core.certificates import parse_bundle
 from ...core.findings import Observed, bad_input, for_each, known, not_tested, observe, skip, split
 from ...core.hostnames import as_address
 from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
@@ -76,13 +77,16 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
         answers = {address: sources.hosts.answer(host, asked) for address, asked in names.items()}
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
         no_ca = not_tested("Whether Ignition trusts the config server", "no CA for it is at hand.", how)
+        tried = tried_on(host, asked, sources)
+        served = [leaf for attempt in tried.answered for leaf in parse_bundle(attempt.certificate)[:1]]
+        is_clusters_own = all(any(authority.signed(leaf) for authority in bundle) for leaf in served)
         return Seen(
-            tried_on(host, asked, sources),
+            tried,
             port_of(internal),
             ca=None if server.scheme == "http" else ca if is_usable else no_ca,
             machines=Machines(
                 owner,
-                is_stale,
+                is_stale and is_clusters_own,
                 nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
                 not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
             ),

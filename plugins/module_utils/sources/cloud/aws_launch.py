@@ -57,7 +57,7 @@ def _groups(ec2: Service, references: Sequence[Spec], launch: Launch) -> None:
     answers = [ec2.listed("describe_security_groups", "SecurityGroups", Filters=filters) for filters in asked]
     for filters, found in zip(asked, answers):
         # An id goes to EC2 unchecked. A filter without a match is dropped, unless no group is left.
-        is_id = any(reference.get("id") == filters[0]["Values"][0] for reference in references if reference.get("id"))
+        is_id = any([reference.get("id")] == filters[0]["Values"] for reference in references)
         ids = [group["GroupId"] for group in found]
         launch.lookups.append(Lookup("securityGroups", _described(filters), ids, is_dropped=any(answers) and not is_id))
         launch.groups += ids
@@ -96,7 +96,10 @@ def _instance_type(ec2: Service, name: str | None, zone: str | None, architectur
 def _filters(reference: Spec, id_filter: str) -> list[dict[str, Any]]:
     if reference.get("id"):
         return [{"Name": id_filter, "Values": [str(reference["id"])]}]
-    return [{"Name": one["name"], "Values": list(map(str, one["values"]))} for one in reference.get("filters") or ()]
+    return [
+        {"Name": one["name"], "Values": list(map(str, one.get("values") or ()))}
+        for one in reference.get("filters") or ()
+    ]
 
 
 def _described(filters: Sequence[Spec]) -> str:

@@ -41,8 +41,8 @@ def read(spec: Spec, cloud: str | Spec | None, region: str | None, timeout: floa
         found = [image["id"] for image in images if image["status"] == "active"]
         launch.lookups.append(Lookup("image", name or "nothing", found, must_be_single=True))
     with launch.asking("flavor and its quota"):
-        _flavor(project, spec.get("flavor"), launch)
-    if zone := spec.get("availabilityZone"):
+        _flavor(project, str(spec.get("flavor") or ""), launch)
+    if zone := str(spec.get("availabilityZone") or ""):
         with launch.asking("availability zone"):
             zones = project.get("compute", "/os-availability-zone")["availabilityZoneInfo"]
             found = [zone for one in zones if one["zoneName"] == zone and one["zoneState"]["available"]]

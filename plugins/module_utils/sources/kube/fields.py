@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .shapes import BASE64, CIDR, TIME, URL, Shape
+from .shapes import BASE64, CIDR, SCALAR, TIME, URL, Shape
 
 STRINGS: Shape = {"*": str}
 METADATA: Shape = {
@@ -169,9 +169,10 @@ BARE_METAL_HOST: Shape = {
 }
 
 # The API server does not validate a providerSpec, so these are the fields that people really get wrong.
+# The OpenStack and bare-metal providers read it as YAML, which takes a number for a string.
 ANY_PROVIDER: Shape = dict.fromkeys(("userDataSecret", "credentialsSecret"), _NAMED)
-_AWS_REFERENCE: Shape = {"id": str, "filters": [{"name!": str, "values!": [str]}]}
-_OPENSTACK_REFERENCE: Shape = {"uuid": str, "name": str, "filter": {}}
+_AWS_REFERENCE: Shape = {"id": str, "filters": [{"name!": str, "values": [str]}]}
+_OPENSTACK_REFERENCE: Shape = {"uuid": SCALAR, "name": SCALAR, "filter": {}}
 PROVIDERS: Shape = {
     "AWS": {
         **dict.fromkeys(("ami", "subnet", "iamInstanceProfile"), _AWS_REFERENCE),
@@ -182,18 +183,21 @@ PROVIDERS: Shape = {
     "Azure": {**dict.fromkeys(("resourceGroup", "location", "vmSize", "subnet", "vnet", "zone"), str), "image": {}},
     "BareMetal": {
         "userData": _NAMED,
-        "hostSelector": _SELECTOR,
+        "hostSelector": {
+            "matchLabels": {"*": SCALAR},
+            "matchExpressions": [{"key!": str, "operator!": str, "values": [SCALAR]}],
+        },
         "customDeploy": {"method": str},
         "image": {"url": str, "checksum": str},
     },
     "GCP": {**dict.fromkeys(("region", "zone", "projectID"), str), "disks": [{"boot": bool, "image": str}]},
     "OpenStack": {
-        **dict.fromkeys(("flavor", "image", "availabilityZone", "primarySubnet"), str),
+        **dict.fromkeys(("flavor", "image", "availabilityZone", "primarySubnet"), SCALAR),
         "cloudsSecret": _NAMED,
         "networks": [{**_OPENSTACK_REFERENCE, "subnets": [_OPENSTACK_REFERENCE]}],
         "securityGroups": [_OPENSTACK_REFERENCE],
         "ports": [{}],
-        "rootVolume": {"sourceUUID": str, "diskSize": int},
+        "rootVolume": {"sourceUUID": SCALAR, "diskSize": int},
     },
     "VSphere": {"template": str, "numCPUs": int, "workspace": {"server": str}},
 }

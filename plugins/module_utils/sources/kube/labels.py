@@ -64,9 +64,12 @@ class Selector:
     @classmethod
     def of(cls, selector: Object | None) -> Selector:
         """Read an object's matchLabels and matchExpressions."""
-        exact = [Term(key, "in", [value or ""]) for key, value in (dig(selector, "matchLabels") or {}).items()]
-        expressions = dig(selector, "matchExpressions") or ()
-        return cls([*exact, *(Term.of(one["key"], one["operator"], one.get("values") or ()) for one in expressions)])
+        exact = [Term(key, "in", [_text(value)]) for key, value in (dig(selector, "matchLabels") or {}).items()]
+        expressions = [
+            Term.of(one["key"], one["operator"], [_text(value) for value in one.get("values") or ()])
+            for one in dig(selector, "matchExpressions") or ()
+        ]
+        return cls([*exact, *expressions])
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return all(term.matches(labels.get(term.key)) for term in self.terms)
@@ -74,3 +77,8 @@ class Selector:
     def selects(self, item: Object) -> bool:
         labels = dig(item, "metadata", "labels")
         return self.matches(labels if isinstance(labels, dict) else {})
+
+
+def _text(value: object) -> str:
+    """A host selector may have a number or a boolean for a label's value."""
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

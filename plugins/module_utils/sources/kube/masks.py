@@ -9,6 +9,7 @@ from .errors import not_collected
 
 _PLACEHOLDER = re.compile(
     r"x-(?:ipv4|ipv6|mac)-\d+-x|domain\d{10}|obfuscated(?:\.com|-(?:sub|resource))"
+    r"|(?:\b(?:resourcegroup|subresource|subscription)|/resource)-[a-z]+-[a-z]+(?![\w-])"
     # A static mask, or what a regular expression matched, is a run of x.
     r"|xxx\.xxx\.xxx\.xxx|xx:xx|x{7}"
 )

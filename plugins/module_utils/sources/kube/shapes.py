@@ -1,7 +1,7 @@
 """Check that an object's fields have the types that the checks expect, and name the first field that does not.
 
-A shape is `str`, `int`, `bool`, a `Format`, a list of one shape, or a dict of shapes by field name. In such a dict, a
-name that ends in `!` is required, and `*` stands for every field. Fields that a shape does not name are ignored.
+A shape is `str`, `int`, `bool`, `SCALAR`, a `Format`, a list of one shape, or a dict of shapes by field name. In such
+a dict, a name that ends in `!` is required, and `*` stands for every field. Other fields are ignored.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ from ...core.urls import port_of
 from .masks import is_masked
 
 Shape = Any
+# For a string that its reader also takes as a number or a boolean.
+SCALAR = (str, int, float)
 
 _WORDS = {
     str: "a string",
@@ -61,6 +63,8 @@ def require_shape(value: Any, shape: Shape, path: str = "") -> None:
 
 
 def _check(value: Any, shape: Shape) -> None:
+    if shape is SCALAR:
+        return None if isinstance(value, SCALAR) else _check(value, str)
     wanted: Any = shape if isinstance(shape, type) else str if isinstance(shape, Format) else type(shape)
     if not isinstance(value, wanted) or (wanted is int and isinstance(value, bool)):
         found = "null" if value is None else _WORDS.get(type(value), f"a {type(value).__name__}")
@@ -75,6 +79,7 @@ def _check(value: Any, shape: Shape) -> None:
             shape.parse(value)
         except ValueError:
             raise WrongField(f"is not {shape.description}") from None
+    return None
 
 
 def _check_fields(value: dict[str, Any], shape: Mapping[str, Shape]) -> None:

@@ -74,7 +74,7 @@ class Contents:
 
     def document(self, member: Member, content: bytes | None = None) -> Any:
         try:
-            return parse_document(self.members.read(member) if content is None else content)
+            return parse_document(self.members.read(member) if content is None else content, times_as_text=True)
         except Unreadable as error:
             # The parser's own words may quote a MachineConfig's files.
             where = f" ({error.where})" if error.where and content is None else ""

@@ -72,7 +72,9 @@ class Gaps:
         if not lacks_masters and sum(counts.values()) > len(present):
             roles = (dig(node, "metadata", "labels", f"{ROLE_PREFIX}master") for node in self._every(kinds.NODES))
             lacks_masters = counts.get("master", 0) > sum(role is not None for role in roles)
-        return Gap(_absent(masters + running, present), sum(counts.values()) - len(present), lacks_masters)
+        lacking = sum(counts.values()) - len(present)
+        # A Machine keeps its nodeRef when its Node is deleted, so it only names what the pools show to be missing.
+        return Gap(_absent(masters + (running if lacking > 0 else []), present), lacking, lacks_masters)
 
     def _pools(self, present: set[str]) -> Gap:
         """Deleting a pool also deletes its rendered configs."""
