@@ -146,7 +146,11 @@ def machine_set(ansible, cluster):
     with dropping_port(vip, PORT), Relay((LOOPBACK, cluster.port), address=vip, port=cluster.port):
         ansible.show(
             "OpenShift 4.18: three more machines of a MachineSet, with no inventory and three faults planted",
-            ["cluster_health.user_data_untrusting", "machine_set.machine_failed", "mcs_endpoint.timeout"],
+            [
+                *(f"{check}.user_data_untrusting" for check in ("boot_config", "cluster_health")),
+                "machine_set.machine_failed",
+                "mcs_endpoint.timeout",
+            ],
             "",
             **settings,
         )
@@ -154,7 +158,7 @@ def machine_set(ansible, cluster):
     cluster.delete("Machine", f"{machines.SET}-q4zt9", machines.NAMESPACE)
     cluster.apply(healthy, machines.user_data("worker-user-data", machines.pointer(cluster, source=source)))
     with ConfigServer(address=vip, port=PORT):
-        ansible.show("The set, its user data and the port are repaired", [], "", **settings)
+        ansible.show("The MachineSet, its user data and the port are repaired", [], "", **settings)
 
 
 @contextlib.contextmanager

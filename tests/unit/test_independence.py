@@ -248,8 +248,6 @@ def test_a_waiver_for_a_dead_master_does_not_cover_a_host_that_its_check_never_v
     groups = {**GROUPS_3, "etcd": ["etcd-0"]}
     stored = ["node_identity.host_unreachable", "etcd_health.host_unreachable"]
 
-    report = gate(
-        plain_cluster.healthy("3.11"), ["playbook_needs", "etcd_health"], stored, groups=groups
-    )
+    report = gate(plain_cluster.healthy("3.11"), ["playbook_needs", "etcd_health"], stored, groups=groups)
 
     assert [(code, host) for code, host, _ in blocking(report)] == [("playbook_needs.no_login", "etcd-0")]

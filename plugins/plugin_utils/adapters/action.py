@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from functools import cached_property
-from typing import Any
+from typing import Any, Iterator
 
 from ansible.plugins.action import ActionBase
 
@@ -48,7 +48,20 @@ class Action(ActionBase):
         return self.variables_of(self._task)
 
     def _inventory_with(self, given: dict[str, Any]) -> AnsibleInventory:
-        return AnsibleInventory(self.task_vars, given, self._loader, self._task.get_variable_manager().extra_vars)
+        extra_vars = self._task.get_variable_manager().extra_vars
+        return AnsibleInventory(self.task_vars, given, self._loader, extra_vars, list(self._written_environments()))
+
+    def _written_environments(self) -> Iterator[Any]:
+        """Yield each `environment` around the task as it was written. The task's own is rendered for one host."""
+        for owner in (self.play, self._task._role, self._task._parent):
+            written = owner and owner.environment
+            yield from written if isinstance(written, list) else [written]
+
+    def own_variable(self, host: str, name: str) -> Any:
+        """Return the inventory's value, whatever the play sets. It is None if -e or a task has overridden it."""
+        manager = self._task.get_variable_manager()
+        of_tasks = (manager._nonpersistent_fact_cache.get(host, ()), manager._vars_cache.get(host, ()))
+        return None if any(name in facts for facts in of_tasks) else self.inventory.own_variable(host, name)
 
     @property
     def is_local(self) -> bool:

@@ -41,6 +41,6 @@ def without_credentials(environment: Mapping[str, Any]) -> dict[str, Any]:
 def not_the_controller(host: str) -> Stop:
     return bad_input(
         f"The connection to {host} is local, so the controller would be checked in its place.",
-        "Take out -c local, -e ansible_connection=local or the play's local connection. If this host is the "
-        "controller, set ansible_connection=local for it in the inventory.",
+        "Take out -c local, -e ansible_connection=local or the local connection that the play sets. If this host is "
+        "the controller, set ansible_connection=local for it in the inventory.",
     )

@@ -45,11 +45,13 @@ def visit(action: Action, questions: Sequence[Question], timeout: float, secret:
 
 def _refuse_the_controller(action: Action) -> None:
     """A local connection may stand for a host only if the inventory itself says so."""
-    host = action.host
-    if action.is_local and host not in constants.LOCALHOST:
-        own = action.inventory.own_variable
-        if own(host, "ansible_connection") not in logins.LOCAL and own(host, "ansible_host") not in constants.LOCALHOST:
-            raise logins.not_the_controller(host)
+    host, own = action.host, action.own_variable
+    if not action.is_local or host in constants.LOCALHOST or own(host, "ansible_connection") in logins.LOCAL:
+        return
+    # With a port, the loopback address is a tunnel or a forwarded port, and the host is another machine.
+    has_port = own(host, "ansible_port") or own(host, "ansible_ssh_port")
+    if own(host, "ansible_host") not in constants.LOCALHOST or has_port:
+        raise logins.not_the_controller(host)
 
 
 def longest_visit(questions: Sequence[Question], timeout: float) -> float:

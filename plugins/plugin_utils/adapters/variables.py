@@ -23,9 +23,10 @@ class AnsibleInventory(Inventory):
     address of its connection.
     """
 
-    def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope) -> None:
+    def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope, environment: Any) -> None:
         super().__init__(task_vars["groups"], extra=extra_vars)
         self._task_vars, self._given, self._loader = task_vars, given, loader
+        self._environment = environment
         # A setting is looked for in the variables of `first_hosts` first, and never in those of `foreign_hosts`.
         self.first_hosts: Sequence[str] = ()
         self.foreign_hosts: set[str] = set()
@@ -39,10 +40,23 @@ class AnsibleInventory(Inventory):
         if name in self._given:
             value = self._rendered(name, None, self._task_vars, *map(self._host, hosts[:1]), self._given)
         else:
-            candidates = (*hosts, self._task_vars["inventory_hostname"])
+            candidates = (*hosts, *{self.task_host} - self.foreign_hosts)
             value = next((self.variable(host, name) for host in candidates if name in self._host(host)), None)
         self._settings_read[name] = value
         return value
+
+    @property
+    def task_host(self) -> str:
+        return str(self._task_vars["inventory_hostname"])
+
+    def environment_for(self, host: str) -> dict[str, Any]:
+        """Return the play's `environment` as this host would get it. It is empty if all hosts get the same."""
+        written = {"environment": self._environment}
+        if _is_template(written["environment"]):
+            with contextlib.suppress(Stop):
+                parts = self._rendered("environment", host, self._host(host), self._given, written)
+                return {name: value for part in parts if isinstance(part, dict) for name, value in part.items()}
+        return {}
 
     def as_set_for(self, host: str, name: str) -> Any:
         """Return what a setting would be if the run were for this host alone."""

@@ -21,7 +21,8 @@ from ansible.errors import AnsibleError
 from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
 
-from ...module_utils.core.findings import CRASHED, Stop, explain
+from ...module_utils.core.findings import CRASHED, Stop, explain, for_each
+from ...module_utils.core.text import few
 from ...module_utils.sources.hosts.errors import NOT_VISITED, PROBE_FAILED
 from ...module_utils.sources.hosts.questions import Question, Visit
 from . import lifetime, logins, ssh
@@ -41,9 +42,18 @@ class Workers:
         self._action, self._timeout = action, timeout
         self._worker: Any = multiprocessing.current_process()
         self._environment = dict(os.environ)
+        self._visited: set[str] = set()
         self._most = context.CLIARGS.get("forks") or constants.DEFAULT_FORKS
 
+    def notes(self) -> Iterator[str]:
+        """Name the hosts for which the controller answered, because the inventory gives them a local connection."""
+        hosts = sorted(self._visited - set(constants.LOCALHOST))
+        connections = for_each(hosts, lambda host: self._action.own_variable(host, "ansible_connection"))
+        if local := [host for host in hosts if connections[host] in logins.LOCAL]:
+            yield f"The controller was checked in place of these hosts, which have a local connection: {few(local)}."
+
     def visit(self, questions: Mapping[str, Sequence[Question]], secret: bool) -> Iterator[Visit]:
+        self._visited.update(questions)
         waiting = collections.deque(questions)
         running: dict[Any, tuple[str, Any, float]] = {}
         task = self._visit_task() if waiting else None

@@ -77,7 +77,8 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
     """Also fills in which cluster and playbook the results are for."""
     scaleup, policy = settings.scaleup, settings.policy
     request = Request(action.inventory, scaleup, scaleup.is_3x, rpm_version=rpm_version(), required=policy.require)
-    sources = Sources(request, Hosts(Workers(action, policy.timeout).visit))
+    workers = Workers(action, policy.timeout)
+    sources = Sources(request, Hosts(workers.visit))
     action.adopt_environment()
     chosen = [check for check in CHECKS if not policy.left_out(check.name)]
     # Every check must predict the same playbook, whichever others run. So the release is read for any scale-up.
@@ -91,6 +92,7 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
         _describe_playbook(request, scope, predicts)
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
     results = sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+    scope.notes += workers.notes()
     with contextlib.suppress(Stop):
         scope.cluster_failures = sources.cluster.failures()
     if sources.is_capture:

@@ -16,6 +16,7 @@ CLUSTER_VARIABLES = (
     "openshift_node_kubeconfig_path",
     "openshift_kubeconfig_path",
 )
+_CLUSTER_ENVIRONMENT = ("K8S_AUTH_HOST", "K8S_AUTH_KUBECONFIG", "KUBECONFIG")
 
 
 def focus_on_one_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]) -> list[str]:
@@ -30,7 +31,7 @@ def focus_on_one_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]
             first, (_, cluster) = next(iter(named.items()))
             inventory.first_hosts = [first]
             # Settings are also read from each group's first host, which may belong to a cluster outside --limit.
-            for host in Scaleup.of(inventory.groups).setting_hosts:
+            for host in (*Scaleup.of(inventory.groups).setting_hosts, inventory.task_host):
                 if (other := _naming(inventory, host)) and not _are_one(cluster, other[1]):
                     inventory.foreign_hosts.add(host)
             return list(named)
@@ -42,7 +43,8 @@ def _naming(inventory: AnsibleInventory, host: str) -> tuple[str, Any] | None:
     for name in CLUSTER_VARIABLES:
         if value := inventory.as_set_for(host, name):
             return name, value
-    return None
+    environment = inventory.environment_for(host)
+    return next(((name, environment[name]) for name in _CLUSTER_ENVIRONMENT if environment.get(name)), None)
 
 
 def _require_one(named: Mapping[str, tuple[str, Any]]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Collection, Dict, Iterable, Iterator, Sequence
 from ...module_utils.core.findings import NOT_TESTED, SKIP, WARN, Result, Status
 from ...module_utils.core.text import counted, inert
 from ...module_utils.playbooks.scaleup import NO_SCALEUP
-from ..gate.policy import Policy, in_utc
+from ..gate.policy import GATE, Policy, in_utc
 from ..gate.waiving import Waiving
 from .scope import Scope
 
@@ -49,7 +49,9 @@ def build_report(
     nothing_checked = scope.scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
     blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
     standings = standing_by_check(entries)
-    all_notes = [NOTHING_CHECKED if nothing_checked else None, *scope.notes, *waiver_notes, _waived_doubts(entries)]
+    # After an error of the gate itself, that error is the reason.
+    is_unexplained = nothing_checked and not any(result.check == GATE and result.status.blocks for result in results)
+    all_notes = [NOTHING_CHECKED if is_unexplained else None, *scope.notes, *waiver_notes, _waived_doubts(entries)]
     report = {
         "schema_version": SCHEMA_VERSION,
         "verdict": "blocked" if blocked else "pass",

@@ -23,7 +23,7 @@ _PLAIN_NAME = re.compile(r"[\w.:/@-]+", re.ASCII)
 def waiver_option(report: Json) -> str | None:
     """Return the -e option, or None if waiving is not a way forward. It repeats the waivers that -e would replace."""
     blocking = [finding for result in report["results"] for finding in result["findings"] if finding["blocks"]]
-    if not blocking or any(f["code"].startswith(_NEVER_OFFERED) or f.get("cluster_unread") for f in blocking):
+    if not blocking or not all(map(_is_worth_waiving, blocking)):
         return None
     new_hosts = report.get("scope", {}).get("hosts", ())
     waivers = list(report["policy"]["waivers"])
@@ -31,6 +31,12 @@ def waiver_option(report: Json) -> str | None:
         findings = [finding for finding in blocking if finding["code"] == code]
         waivers += [{"code": code, **limit, "reason": PLACEHOLDER} for limit in _limits(findings, new_hosts)]
     return f"-e {shlex.quote(json.dumps({'preflight_waive': waivers}))}"
+
+
+def _is_worth_waiving(finding: Json) -> bool:
+    """Waiving a mistyped input or an unread cluster would pass what was never checked."""
+    code = finding["code"]
+    return not (code.startswith(_NEVER_OFFERED) or code.endswith(".bad_input") or finding.get("cluster_unread"))
 
 
 def _limits(findings: Sequence[Json], new_hosts: Sequence[str]) -> Iterator[Json]:

@@ -68,6 +68,27 @@ def test_the_limit_chooses_the_cluster_also_in_a_group_that_the_playbook_knows(k
     assert run.blocking_codes == ["control_plane.api_unreachable"]
 
 
+@pytest.mark.parametrize("other", ["localhost ansible_connection=local", "[workers]\nworker-0"])
+def test_another_hosts_kubeconfig_does_not_replace_the_new_hosts_cluster(kubeconfigs, ansible, other):
+    inventory = (
+        f"{other} preflight_kubeconfig={kubeconfigs}/up.kubeconfig\n"
+        f"[new_workers]\nworker-9 openshift_kubeconfig_path={kubeconfigs}/down.kubeconfig"
+    )
+
+    run = ansible.preflight(inventory, preflight_only="control_plane")
+
+    assert run.blocking_codes == ["control_plane.api_unreachable"]
+
+
+def test_an_environment_that_gives_each_host_its_own_cluster_is_refused(kubeconfigs, any_ansible):
+    play = role("all", environment=f'{{KUBECONFIG: "{kubeconfigs}/{{{{ inventory_hostname }}}}.kubeconfig"}}')
+
+    two, one = (any_ansible.play(play, inventory, **MACHINES) for inventory in ("up\ndown", "up\nsame"))
+
+    assert (two.blocking_codes, one.rc) == (["gate.bad_input"], 0)
+    assert "Nothing was checked" not in two.output
+
+
 def test_a_waived_missing_kubeconfig_passes_and_the_first_line_says_so(ansible):
     waiver = {"code": "control_plane.kubeconfig_missing", "reason": "WHY"}
 
@@ -136,6 +157,17 @@ def test_the_controller_never_answers_under_a_hosts_name(cut_off, small_site, an
 
     assert gate.blocking_codes == [task.findings[0].code] == ["mcs_endpoint.bad_input"]
     assert "the controller would be checked in its place" in task.msg
+
+
+def test_a_local_connection_that_a_task_has_set_is_refused_and_the_inventorys_is_named(cut_off, any_ansible):
+    tasks = [{"set_fact": {"ansible_connection": "local"}}, {"import_role": {"name": "scaleup.preflight.preflight"}}]
+    play = json.dumps([{"hosts": "new_workers", "gather_facts": False, "tasks": tasks}])
+
+    by_task = any_ansible.play(play, cut_off)
+    by_inventory = any_ansible.preflight(f"{cut_off}\n[all:vars]\nansible_connection=local\n")
+
+    assert (by_task.blocking_codes, "preflight_waive" in by_task.output) == (["mcs_endpoint.bad_input"], False)
+    assert [note for note in by_inventory.report.notes if "controller was checked in place" in note] != []
 
 
 @pytest.mark.parametrize("release", [None, "2.16", "newest"])

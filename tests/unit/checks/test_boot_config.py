@@ -199,3 +199,14 @@ def test_a_faulty_managed_secret_is_its_operators_to_mend(cluster, fault):
     cluster.apply(user_data("worker-user-data-managed", pointer(cluster, **fault)))
 
     assert command_in(task("boot_config", cluster, node_image=True).remedy).endswith("clusteroperator machine-config")
+
+
+@pytest.mark.parametrize(
+    ("release", "secret"), [("4.9.12", "worker-user-data"), ("4.10.3", "worker-user-data-managed")]
+)
+def test_the_fix_for_a_file_names_a_secret_that_the_release_has(cluster, of_file, release, secret):
+    cluster.apply(openshift.cluster_version(release))
+
+    told = of_file(pointer(cluster, OTHER_CA))
+
+    assert f"secret/{secret} " in next(f.remedy for f in told.findings if f.code == "boot_config.file_untrusting")

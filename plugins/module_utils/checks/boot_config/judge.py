@@ -14,7 +14,7 @@ from ...core.urls import API_PORT, CONFIG_SERVER_PORT
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import is_spec_2, newest_spec, reads_spec
 from ...sources.kube.masks import is_masked, masked
-from ..common.boot import EXTRACT, MANAGED, renewal
+from ..common.boot import EXTRACT, MANAGED, MANAGED_SINCE, renewal
 from ..common.boot_image import BootImage
 from ..common.pointer_config import PLAIN_PORT, Pointer, Server
 from ..common.server_ca import USER_DATA_STALE, ServerCa, judge_trust
@@ -114,17 +114,22 @@ class Seen:
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
+    def findings(config: Config) -> Iterator[Finding]:
+        return (_for_its_place(config.pointer, seen.release, found) for found in _verdict(seen, config))
+
     for config in seen.configs:
-        for found in if_known(config, lambda one: (_for_its_place(one.pointer, f) for f in _verdict(seen, one))):
+        for found in if_known(config, findings):
             # If nothing is named, this is only the pointer config that is most likely to boot.
             yield found.only_warning(not seen.is_named and found.status is FAIL)
 
 
-def _for_its_place(pointer: Pointer, found: Finding) -> Finding:
-    """Give a secret its own remedy. The declared remedies are for a file."""
-    return (
-        found if pointer.is_file else replace(found, remedy=found.remedy.replace(_AFRESH, inert(renewal(pointer.name))))
-    )
+def _for_its_place(pointer: Pointer, release: Version, found: Finding) -> Finding:
+    """Adapt the remedy. The declared remedies are for a file, on a release that has the managed secret."""
+    if not pointer.is_file:
+        return replace(found, remedy=found.remedy.replace(_AFRESH, inert(renewal(pointer.name))))
+    if release < MANAGED_SINCE:
+        return replace(found, remedy=found.remedy.replace(f"secret/{MANAGED}", "secret/worker-user-data"))
+    return found
 
 
 def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:

@@ -18,7 +18,7 @@ from ...sources.kube.objects import Object, dig
 from .machine_sets import SECRET_MISSING, named_set, read_secret
 from .pointer_config import MOST_MIB, Pointer, parse_pointer
 
-MANAGED = "worker-user-data-managed"
+MANAGED, MANAGED_SINCE = "worker-user-data-managed", (4, 10)
 EXTRACT = f"oc extract -n {NAMESPACE} secret/{MANAGED} --keys=userData"
 READS = [kinds.MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
 
