@@ -1,4 +1,4 @@
-"""The real kube-controller-manager, running only its signer of certificate requests."""
+"""The real kube-controller-manager, which by default runs only its signer of CSRs."""
 
 import contextlib
 
@@ -8,15 +8,16 @@ CSR = "CertificateSigningRequest"
 
 
 @contextlib.contextmanager
-def signer(cluster):
-    """Yields a function that waits until the named request is signed, or has failed."""
+def signer(cluster, controllers="csrsigning", flags=()):
+    """Yield a function that waits until the named CSR is signed, or has failed."""
     certificate, key, log = (cluster.dir / f"signer.{suffix}" for suffix in ("crt", "key", "log"))
     certificate.write_text(cluster.ca.cert)
     key.write_text(cluster.ca.key)
     process = processes.spawn(
         tools.prefix(f"kube-{cluster.version}") / "bin/kube-controller-manager",
         f"--kubeconfig={cluster.kubeconfig('signer')}",
-        "--controllers=csrsigning",
+        f"--controllers={controllers}",
+        *flags,
         f"--cluster-signing-cert-file={certificate}",
         f"--cluster-signing-key-file={key}",
         "--leader-elect=false",

@@ -1,4 +1,4 @@
-"""The programs that the lab runs, installed from conda-forge into .lab/.
+"""The programs that the lab runs, installed from conda-forge or unpacked from Debian packages into .lab/.
 
 `python -m tests.lab.tools [NAME...]` installs the named ones, or all that the tests need.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import fcntl
+import os
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ class Tool:
     ansible: str | None = None
     libraries: tuple[str, ...] = ()
     on_request: bool = False
+    is_debian: bool = False
 
     @property
     def recipe(self):
@@ -34,6 +36,8 @@ class Tool:
 TOOLS = {
     "kube-1.34": Tool(("kubernetes-server=1.34", "etcd=3.4")),
     "kube-1.17": Tool(("kubernetes-server=1.17", "etcd=3.4")),
+    # Unpacked and not installed, so that no service is added to a contributor's machine.
+    "containerd": Tool(("containerd", "runc", "containernetworking-plugins"), is_debian=True),
     "oc": Tool(("openshift-cli=4.20",)),
     "etcd-3.2": Tool(("etcd=3.2",)),
     "python-2.7": Tool(("python=2.7",)),
@@ -73,7 +77,10 @@ def install(name):
         tool, target = TOOLS[name], LAB.resolve() / name
         # A conda environment cannot be moved into place, so the receipt, written last, is what marks it whole.
         shutil.rmtree(target, ignore_errors=True)
-        asyncio.run(_install_packages(tool.packages, target))
+        if tool.is_debian:
+            _unpack_debian(tool.packages, target)
+        else:
+            asyncio.run(_install_packages(tool.packages, target))
         wanted = [*([tool.ansible, "-r", REQUIREMENTS] if tool.ansible else []), *tool.libraries]
         if wanted:
             pip = [target / "bin/python", "-s", "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
@@ -89,6 +96,22 @@ def _receipt(name):
     return LAB / name / "receipt"
 
 
+def _unpack_debian(packages, target):
+    target.mkdir()
+    download = ["apt-get", "download", "--quiet", "--quiet", "-o", "APT::Sandbox::User=root", *packages]
+    if subprocess.run(download, cwd=target, check=False).returncode:
+        subprocess.run(["apt-get", "update", "--quiet"], check=True)
+        subprocess.run(download, cwd=target, check=True)
+    for package in target.glob("*.deb"):
+        subprocess.run(["dpkg", "--extract", package, target], check=True)
+        package.unlink()
+
+
+def _is_usable(tool):
+    """The tests that use a Debian package need root, and are left out without it."""
+    return not tool.is_debian or (os.geteuid() == 0 and shutil.which("apt-get"))
+
+
 async def _install_packages(packages, target):
     # Imported late: most callers only look a tool up.
     import rattler
@@ -101,7 +124,7 @@ def main(names):
     unknown = sorted(set(names) - set(TOOLS))
     if unknown:
         sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(TOOLS)}.")
-    for name in names or [name for name, tool in TOOLS.items() if not tool.on_request]:
+    for name in names or [name for name, tool in TOOLS.items() if not tool.on_request and _is_usable(tool)]:
         install(name)
 
 
