@@ -23,7 +23,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
-  # control_plane, cluster_health, heketi_secret
+  # control_plane, cluster_health, machine_set, heketi_secret
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
@@ -62,7 +62,7 @@ rules:
       - deploy-heketi-storage
       - heketi-registry
       - heketi-storage
-  # csr_backlog
+  # csr_backlog, machine_set
   - apiGroups: ["certificates.k8s.io"]
     resources: [certificatesigningrequests]
     verbs: [list]

@@ -9,8 +9,5 @@
   tasks:
     - name: Follow each node from stage to stage
       scaleup.preflight.join_watch:
-        nodes: "{{ preflight_nodes | default(omit) }}"
-        wait: "{{ preflight_wait | default(1800) }}"
-        interval: "{{ preflight_interval | default(omit) }}"
       delegate_to: localhost
       run_once: true  # noqa: run-once[task] (the strategy is linear)

@@ -6,12 +6,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: join_status
-short_description: Tell how far each new node has got, and what holds it
+short_description: Tell how far each new node has got, and what blocks it
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Follows nodes through the stages of a join on 3.10+ and 4.x, and fails unless every one has joined.
-  - It approves nothing. It advises approval only of a request whose requester and subject fit an expected node.
+  - It approves nothing. It advises approval only of a CSR whose requester and subject fit an expected node.
+  - For a node that has not joined, it looks for the cause in the cluster's logs and in the gate's own checks.
   - To see each change as it happens, run the playbook C(scaleup.preflight.watch).
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -22,19 +23,38 @@ options:
   nodes:
     description:
       - The names of the nodes or the Machines to follow.
-      - By default, without I(machine_set), the inventory's new nodes.
+      - If no option or variable names anything, the inventory's new nodes are followed.
     type: list
     elements: str
   machine_set:
     description:
       - Follow every Machine of this MachineSet, and expect as many as it has replicas.
-      - By default, without I(nodes), C(preflight_machine_set).
+      - If no option names anything, C(preflight_machine_set) is used.
     type: str
+  nodes_config:
+    description:
+      - Follow the hosts of this C(nodes-config.yaml).
+      - If no option names anything, C(preflight_nodes_config) is used.
+    type: path
+    version_added: 1.2.0
   count:
     description:
-      - Follow only so many of the set's Machines, the newest of the last day, and wait until there are that many.
+      - Follow only this many new Machines of the MachineSet, and wait until there are that many.
+      - A Machine is new if it had no Node when the task began, or was created after I(since).
       - By default C(preflight_machine_count).
     type: int
+  since:
+    description:
+      - A time, or a duration before now such as C(2h). Machines that were created after it are new.
+      - By default C(preflight_since). Without that it is 30 minutes, or a day if I(wait) is 0.
+    type: raw
+    version_added: 1.2.0
+  overdue_after:
+    description:
+      - Seconds, or a duration such as C(5m), after which any stage is overdue.
+      - By default C(preflight_overdue_after). Without that, each stage has its own time.
+    type: raw
+    version_added: 1.2.0
   wait:
     description: Seconds to wait for them, up to a day. With 0 it looks once.
     type: int
@@ -52,7 +72,7 @@ EXAMPLES = r"""
     wait: 1200
   delegate_to: localhost
 
-- name: Ask what holds two nodes
+- name: Ask what blocks two nodes
   scaleup.preflight.join_status:
     nodes: [worker-4, worker-5]
   delegate_to: localhost
@@ -66,16 +86,19 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - Each node has one whose evidence has its C(stage), the seconds spent there as C(stage_s), whether the failure is
-      C(final), and a C(timeline) of the stages that were seen, each with C(stage), C(since) and C(seconds).
-    - For a request, the evidence also has its name as C(request), and its C(requester).
+    - Each node has one finding. Its evidence has the C(stage), the seconds spent waiting as C(stage_s), and whether the
+      stage is C(overdue) and the failure C(final).
+    - C(timeline) lists the stages, each with C(stage), C(since) and C(seconds).
+    - For a joined node, C(node) is the Node's name, and C(matched_by) is C(address), C(machine) or C(name).
+    - For a CSR, the evidence has its name as C(request), and its C(requester).
+    - For C(join_status.no_request), C(ignition) is C(fetched), C(not_fetched) or C(unknown).
   returned: always
   type: list
   elements: dict
 """
 
-from ..module_utils.checks.join_status.check import CHECK
 from ..module_utils.runner.module import run_module
+from ..module_utils.watch.check import CHECK
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ short_description: Internal to the playbook watch
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Runs M(scaleup.preflight.join_status) with the same options, and prints each change as it happens.
+  - Runs M(scaleup.preflight.join_status) with the playbook's variables, and prints each change as it happens.
   - It is no public interface, and may change in any release.
 """
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.benchmarks import stock
 from tests.benchmarks.capture import archives, capture
 from tests.benchmarks.measure import Bench, held, medians
+from tests.benchmarks.polls import polls
 from tests.integration.gate.plays import role
 from tests.lab import isolation, manifests, openshift
 from tests.lab.hosts import Hosts
@@ -145,7 +146,9 @@ def dead(site, ansible, rounds):
     yield held("three against one", three.seconds / min(first.seconds, last.seconds), 1.3)
 
 
-BENCHMARKS = {work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture, archives)}
+BENCHMARKS = {
+    work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture, archives, polls)
+}
 
 
 @contextlib.contextmanager

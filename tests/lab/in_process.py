@@ -10,7 +10,6 @@ import sys
 from datetime import datetime, timedelta
 from ipaddress import IPv4Network, IPv6Network
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status.check import CHECK as JOIN_STATUS
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import (
     CONTROLLER,
     Finding,
@@ -22,15 +21,16 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.runner.request i
 from ansible_collections.scaleup.preflight.plugins.module_utils.runner.run import collect, task_request, task_sources
 from ansible_collections.scaleup.preflight.plugins.module_utils.runner.sources import Sources
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.hosts.questions import Hosts
+from ansible_collections.scaleup.preflight.plugins.module_utils.watch.check import CHECK as JOIN_STATUS
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.adapters.arguments import validated
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.gate.registry import CHECKS
 from tests.lab.run import Record
 
 BY_NAME = {check.name: check for check in CHECKS}
-_MODULES = {**BY_NAME, JOIN_STATUS.name: JOIN_STATUS}
+MODULES = {**BY_NAME, JOIN_STATUS.name: JOIN_STATUS}
 
 _PLAIN = (type(None), bool, int, float, str, bytes, range, datetime, timedelta, enum.Enum, IPv4Network, IPv6Network)
-_IMPURE_MODULES = ("time", "posix", "io", "_io", "_socket", "_ssl", "_posixsubprocess", "_thread", "select")
+_IMPUREMODULES = ("time", "posix", "io", "_io", "_socket", "_ssl", "_posixsubprocess", "_thread", "select")
 _ONLY_TEXT = {"fspath", "_path_normpath", "_path_splitroot_ex"}
 _IMPURE_METHODS = ("datetime.now", "datetime.utcnow", "date.today")
 
@@ -73,7 +73,7 @@ def as_role(names, inventory, visitor=lambda *_: (), cluster=None):
 
 
 def as_task(name, options, inventory=None, host=CONTROLLER, visitor=lambda *_: (), cluster=None):
-    check = _MODULES[name]
+    check = MODULES[name]
     options = observe(lambda: validated(options, check.options))
     if isinstance(options, Finding):
         return Told([Result(name, [options])])
@@ -87,7 +87,7 @@ def as_task(name, options, inventory=None, host=CONTROLLER, visitor=lambda *_: (
 
 
 def _run(names, request, sources):
-    return [_judged(one, sources.now) for one in collect([_MODULES[name] for name in names], request, sources)]
+    return [_judged(one, sources.now) for one in collect([MODULES[name] for name in names], request, sources)]
 
 
 def _judged(collected, now):
@@ -126,7 +126,7 @@ def impurities():
     calls = []
 
     def note(frame, event, function):
-        if event == "c_call" and (function.__module__ in _IMPURE_MODULES or function.__qualname__ in _IMPURE_METHODS):
+        if event == "c_call" and (function.__module__ in _IMPUREMODULES or function.__qualname__ in _IMPURE_METHODS):
             calls.extend({function.__qualname__} - _ONLY_TEXT)
         elif event == "call" and frame.f_globals.get("__name__") == "socket":
             calls.append(frame.f_code.co_name)

@@ -31,6 +31,10 @@ def refuse_kubelets():
         processes.run("nft", "-f", "-", stdin=f"table inet kubelets {{ chain absent {{ {rule} }}; }}")
 
 
+def admit_kubelets():
+    processes.run("nft", "-f", "-", stdin="table inet kubelets; delete table inet kubelets")
+
+
 def inspect(cluster, folder, *words):
     # It fails over the pods' logs, since the lab has no kubelet, and writes the rest all the same.
     refuse_kubelets()

@@ -35,6 +35,9 @@ class PlainCluster(Editing):
         self.objects = {}
         # The plurals that the user may not read.
         self.forbidden = set()
+        self.logs = {}
+        # Called with the path and the query before each request.
+        self.on_request = lambda path, query: None
 
     def copy(self):
         """Objects are replaced and never changed, so the copies can share them."""
@@ -90,6 +93,8 @@ class PlainCluster(Editing):
                 files[f"{place}.yaml"] = {"apiVersion": "v1", "items": self.list(name, namespace), "kind": "List"}
             else:
                 files[f"{place}/{own_name}.yaml"] = item
+        for (namespace, pod, container), text in self.logs.items():
+            files[f"namespaces/{namespace}/pods/{pod}/{container}/{container}/logs/current.log"] = text
         for name, content in files.items():
             path = folder / mask(name)
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -108,9 +113,13 @@ class PlainCluster(Editing):
         kind = next((kind for kind in served if kind.plural == plural), None)
         if not kind or name:
             return kind and self.objects.get((kind.name, namespace, name))
-        labels, fields = (Selector.parse(query.get(key, "")) for key in ("labelSelector", "fieldSelector"))
+        labels = Selector.parse(query.get("labelSelector", ""))
+        fields = [term.split("=", 1) for term in query.get("fieldSelector", "").split(",") if term]
         items = [item for item in self.list(kind.name, namespace) if labels.selects(item)]
-        return {"items": [item for item in items if all(f.matches(_field(item, f.key)) for f in fields.terms)]}
+        items = [item for item in items if all(_field(item, path) == value for path, value in fields)]
+        if query.get("limit") == 1 and len(items) > 1:
+            return {"items": items[:1], "metadata": {"continue": "more", "remainingItemCount": len(items) - 1}}
+        return {"items": items}
 
 
 class _Transport(transport.Transport):
@@ -123,9 +132,20 @@ class _Transport(transport.Transport):
 
     def get(self, path, verb, resource, query=None):
         path, _, written = path.partition("?")
+        query = {**dict(parse_qsl(written)), **(query or {})}
+        self._admit(path, query, verb, resource)
+        return json.loads(json.dumps(self._source.answer(path, query)))
+
+    def log(self, namespace, pod, container, most_lines, most_bytes):
+        self._admit(f"/api/v1/namespaces/{namespace}/pods/{pod}/log", {}, "get", "pods/log")
+        if (namespace, pod, container) not in self._source.logs:
+            raise self.bad_reply("the kubelet does not answer")
+        return "\n".join(self._source.logs[namespace, pod, container].splitlines()[-most_lines:])[:most_bytes]
+
+    def _admit(self, path, query, verb, resource):
+        self._source.on_request(path, query)
         if self._source.forbidden & set(path.split("/")[3:]):
             raise transport.Forbidden(errors.FORBIDDEN.about("cluster", verb=verb, resource=resource))
-        return json.loads(json.dumps(self._source.answer(path, {**dict(parse_qsl(written)), **(query or {})})))
 
 
 def _as_yaml(content):

@@ -55,7 +55,7 @@ def kill(process):
     process.wait()
 
 
-def wait_for(condition, what, process=None, log=None, timeout=90):
+def wait_for(condition, what, process=None, log=None, timeout=90, pause=0.02):
     """Poll until `condition` returns something true. An OSError from it means "not yet"."""
     deadline, outcome = time.monotonic() + timeout, None
     while time.monotonic() < deadline and (process is None or process.poll() is None):
@@ -65,6 +65,6 @@ def wait_for(condition, what, process=None, log=None, timeout=90):
                 return outcome
         except OSError as error:
             outcome = error
-        time.sleep(0.02)
+        time.sleep(pause)
     tail = log.read_text(errors="replace")[-3000:] if log else ""
     raise TimeoutError(f"Gave up waiting for {what}; last outcome: {outcome!r}\n{tail}")

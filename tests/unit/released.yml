@@ -7,7 +7,8 @@ variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_netwo
   preflight_machine_pool, preflight_machine_set, preflight_max_pending, preflight_must_gather, preflight_nodes,
   preflight_nodes_config, preflight_only, preflight_openshift_ansible_version, preflight_packages_timeout,
   preflight_probe_host, preflight_report_dir, preflight_require, preflight_rules, preflight_scaleup, preflight_skip,
-  preflight_strict, preflight_thorough, preflight_timeout, preflight_wait, preflight_waive]
+  preflight_strict, preflight_thorough, preflight_timeout, preflight_wait, preflight_waive,
+  preflight_overdue_after, preflight_since]
 waiver_keys: [check, code, expires, host, reason, rule]
 rule_keys: [absent, at_least, condition, equals, field, kind, labels, name, namespace, remedy, severity]
 report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.version, counts,
@@ -16,7 +17,7 @@ report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.pl
   policy.require, policy.skip, policy.strict, policy.timeout, policy.waivers, result.check, result.duration_s,
   result.findings, result.host, result.msg, result.status, results, scaleup, schema_version, scope, scope.hosts,
   scope.machine_set, scope.machines, scope.playbook_version, scope.playbooks, time, verdict, versions, waiver.check,
-  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule]
+  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule, watch, watch.summary]
 cluster_options: [api_key, ca_cert, cert_file, client_cert, client_key, context, host, key_file, kubeconfig,
   must_gather, no_proxy, proxy, ssl_ca_cert, validate_certs, verify_ssl]
 codes: [bad_input, become_failed, crashed, file_too_large, host_unreachable, missing_library, no_python, not_probed,
@@ -137,6 +138,7 @@ checks:
     codes: [no_match, not_met, ok, present, unknown_kind]
   join_status:
     shares: [cluster_options, cluster_codes]
-    options: [count, interval, machine_set, nodes, timeout, wait]
-    codes: [ambiguous_name, config_degraded, config_pending, machine_failed, machine_pending, no_machine, no_request,
-      not_issued, not_linked, not_ready, not_registered, ok, request_pending, request_refused, request_suspect]
+    options: [count, interval, machine_set, nodes, nodes_config, overdue_after, since, timeout, wait]
+    codes: [ambiguous_name, config_degraded, config_pending, gate_finding, machine_failed, machine_pending, no_machine,
+      no_request, not_issued, not_linked, not_ready, not_registered, ok, request_pending, request_refused,
+      request_unexpected, wrong_node, request_suspect]

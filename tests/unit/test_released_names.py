@@ -1,6 +1,5 @@
 """What has been released keeps working. Every public name is in released.yml, and none is ever taken out."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -36,10 +35,9 @@ def fields_in(schema, path=""):
 
 def public_names():
     playbooks = sorted((REPO / "playbooks").glob("*.yml"))
-    of_playbooks = re.findall(r"\bpreflight_\w+", "".join(path.read_text() for path in playbooks))
     return {
         "playbooks": {path.stem for path in playbooks},
-        "variables": {*generate.role_options(), *of_playbooks},
+        "variables": {*generate.role_options(), *generate.plugin("plugin_utils.gate.settings").WATCH_VARIABLES},
         "waiver_keys": set(POLICY._WAIVER_KEYS),
         "rule_keys": set(generate.plugin("module_utils.checks.site_rules.rules").KEYS),
         "report_fields": set(fields_in(yaml.safe_load((REPO / "docs/preflight.schema.json").read_text()))),

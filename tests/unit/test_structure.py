@@ -15,7 +15,7 @@ from tests.lab.tools import REPO
 
 PLUGINS = REPO / "plugins"
 UTILS = PLUGINS / "module_utils"
-LAYERS = ["core", "playbooks", "sources", "runner", "checks"]
+LAYERS = ["core", "playbooks", "sources", "runner", "checks", "watch"]
 
 
 def nodes_of(folder):

@@ -4,6 +4,19 @@ from __future__ import annotations
 
 import ipaddress
 import re
+from typing import Iterable
+
+LONGEST_NODE_NAME = 63
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+
+
+def is_localhost(name: str) -> bool:
+    return bool(re.match(r"localhost[46]?(\.|$)", name))
+
+
+def is_node_name(name: str) -> bool:
+    """Whether a kubelet can register under this name."""
+    return len(name) <= LONGEST_NODE_NAME and bool(re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name))
 
 
 def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -11,6 +24,12 @@ def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
         return ipaddress.ip_address(name)
     except ValueError:
         return None
+
+
+def routable(addresses: Iterable[str]) -> set[str]:
+    """Return the IP addresses that can identify a machine, each in one spelling."""
+    parsed = filter(None, map(as_address, addresses))
+    return {str(one) for one in parsed if not (one.is_loopback or one.is_link_local or one.is_unspecified)}
 
 
 def same_host(one: str, other: str) -> bool:

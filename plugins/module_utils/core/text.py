@@ -10,6 +10,16 @@ from typing import Iterable
 # Control characters, line separators, bidirectional overrides, and what XML or UTF-8 cannot carry.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}):[^/\s@]{1,500}@")
+# What a log line could quote of a token, a key or an Ignition config. The probe uses it too, on Python 2.7.
+CREDENTIALS = (
+    r"(?i)-----BEGIN.*|\bdata:[^\s,]*,\S+|\beyJ[\w.-]{10,}|sha256~[\w-]+|\b(?:bearer|basic) +[\w.~+/=-]{8,}"
+    r"""|\b[\w-]*(?:token|password|secret|key|auth)[\\"']* ?[=:] ?[\\"']*[^\s\\"',]+|[\w+=]{60,}|(?<=://)[^/\s@]+(?=@)"""
+)
+
+
+def redacted(line: str, limit: int = 500) -> str:
+    """Return a log line without anything that looks like a credential."""
+    return abridged(re.sub(CREDENTIALS, "***", line[:20_000]), limit)
 
 
 def inert(value: object, limit: int = 2000) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from datetime import date, datetime, timedelta, timezone
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
@@ -17,6 +18,15 @@ DEFAULT_TIMEOUT = 5.0
 LONGEST_TIMEOUT = 3600
 
 _STRUCTURED = re.compile(r"^[\[{]|^- |:\s|\n")
+# Year first only: 01/02/2027 is another day on each side of the Atlantic.
+_MOMENT = re.compile(
+    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
+    r"(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?)?"
+)
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(
+    r"\d{1,7}|(?:\d{1,5} *(?:s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?) *){1,4}", re.ASCII
+)
 
 
 def to_text(value: object) -> str:
@@ -79,6 +89,42 @@ def to_timeout(value: object, name: str) -> float:
         if 0 < seconds <= LONGEST_TIMEOUT:
             return seconds
     raise bad_input(f"{name} is {text!r}.", f"Give a number of seconds above 0 and up to {LONGEST_TIMEOUT}.")
+
+
+def to_moment(text: str) -> date | datetime | None:
+    """Read a date, or a time in UTC. Return None for another form. Raises ValueError for an impossible day."""
+    match = _MOMENT.fullmatch(text)
+    if not match:
+        return None
+    year, month, day, time, zone_hours, zone_minutes = match.groups("")
+    day_only = date(int(year), int(month), int(day))
+    offset = f"{zone_hours or '+00'}:{zone_minutes or '00'}"
+    try:
+        return datetime.fromisoformat(f"{day_only}T{time}{offset}").astimezone(timezone.utc) if time else day_only
+    except OverflowError as error:
+        raise ValueError(error) from None
+
+
+def to_duration(value: object, name: str) -> timedelta | None:
+    """Read seconds, or a duration such as 90s, 10m, 1h30m or 2d."""
+    text = to_text(value).strip().lower()
+    if text and not _DURATION.fullmatch(text):
+        raise bad_input(f"{name} is {text!r}.", "Give seconds, or a duration such as 10m or 1h30m.")
+    parts = re.findall(r"(\d+) *([a-z]?)", text)
+    return timedelta(seconds=sum(int(number) * _SECONDS[unit] for number, unit in parts)) if text else None
+
+
+def to_since(value: object, name: str) -> datetime | timedelta | None:
+    """Read a time, or a duration before now."""
+    text = to_text(value).strip()
+    if not text or _DURATION.fullmatch(text.lower()):
+        return to_duration(text, name)
+    with contextlib.suppress(ValueError):
+        if moment := to_moment(text):
+            return moment if isinstance(moment, datetime) else datetime(*moment.timetuple()[:3], tzinfo=timezone.utc)
+    raise bad_input(
+        f"{name} is {text!r}.", "Give a duration such as 45m or 2h, or a time such as 2027-03-14T09:30:00Z."
+    )
 
 
 def to_version(value: object, name: str) -> Version | None:

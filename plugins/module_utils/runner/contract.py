@@ -44,6 +44,9 @@ class Check(Generic[Inputs, Seen]):
     reads: Sequence[Right] = ()
     """The ClusterRole is generated from these."""
 
+    optional_reads: Sequence[Right] = ()
+    """The optional role is generated from these. They expose logs or keys, and the check works without them."""
+
     unneeded: Callable[[Request], str | None] = lambda _: None
     """Why a scale-up of a kind in `runs_for` does without the check. A task asks for it all the same."""
 

@@ -92,6 +92,12 @@ class Sources:
             return self.cluster.transport.now if self.is_capture else utc_now()
         return utc_now()
 
+    def without_hosts(self, request: Request) -> Sources:
+        """Return sources for another request, which share this cluster and log in to no host."""
+        other = Sources(request, Hosts(_unvisited))
+        other.cluster, other.is_capture, other.timeout = self.cluster, self.is_capture, self.timeout
+        return other
+
     def require_live(self, what: str) -> None:
         require_live(self._request, what)
 

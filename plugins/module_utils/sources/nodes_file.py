@@ -9,6 +9,7 @@ from typing import Any, Sequence
 from ..core.documents import Unreadable, parse_document
 from ..core.findings import Stop, bad_input
 from ..core.libraries import require
+from ..core.values import to_bool, to_text
 from .given_file import read_file
 
 FILE_NAME = "nodes-config.yaml"
@@ -58,12 +59,56 @@ def load(path: str) -> NodesFile:
 
 
 def host_count(path: str) -> int:
-    """0 for a file that cannot be used. nodes_config says why."""
+    """Return 0 for a file that cannot be used."""
     try:
         hosts = load(located(path)).content["hosts"]
     except (Stop, Unreadable, KeyError, TypeError):
         return 0
     return len(hosts) if isinstance(hosts, list) else 0
+
+
+@dataclass(frozen=True)
+class ListedHost:
+    hostname: str
+    addresses: Sequence[str]
+    """Its static addresses."""
+    has_other_addresses: bool
+    """Whether it may also get an address by DHCP or autoconf."""
+
+
+def listed_hosts(path: str) -> list[ListedHost]:
+    """Return the file's hosts, with only what identifies their Nodes."""
+    try:
+        hosts = _field(load(located(path)).content, "hosts")
+    except Unreadable:
+        hosts = None
+    if not hosts or not isinstance(hosts, list):
+        fix = "Correct the file. The gate says what is wrong with it, given the same preflight_nodes_config."
+        raise bad_input(f"{path} is not YAML with a list of hosts.", fix)
+    return [_listed(host) for host in hosts]
+
+
+def _listed(host: Any) -> ListedHost:
+    interfaces = _items(_field(_field(host, "networkConfig"), "interfaces"))
+    families = [_field(interface, family) for interface in interfaces for family in ("ipv4", "ipv6")]
+    addresses = [_field(address, "ip") for family in families for address in _items(_field(family, "address"))]
+    is_dynamic = any(to_bool(_field(family, way)) for family in families for way in ("dhcp", "autoconf"))
+    name = _field(host, "hostname")
+    return ListedHost(
+        hostname=to_text(name.text if isinstance(name, Number) else name).strip().lower(),
+        addresses=[address for address in addresses if isinstance(address, str)],
+        has_other_addresses=is_dynamic or len(_items(_field(host, "interfaces"))) > len(interfaces),
+    )
+
+
+def _field(mapping: Any, name: str) -> Any:
+    """Go matches a key in any case."""
+    fields = {key.lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+    return fields.get(name.lower())
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _size(content: Any) -> int:

@@ -24,6 +24,7 @@ _PARTS = {
     "network": (),
     "system": ("files",),
     "etcd": ("files",),
+    "services": (),
     "registries": ("network",),
     "package_query": (),
     "packages": ("package_query",),

@@ -53,7 +53,7 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     if not settings.scaleup.kinds and observe(lambda: action.inventory.setting(CAPTURE_VARIABLE, ())):
         settings.scaleup = Scaleup.of(action.inventory.groups, MACHINE.value)
     scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
-    scope.versions.update(collection=_own_version(), ansible=ansible_version)
+    scope.versions.update(versions())
     failure = _unparsed(settings) or settings.failure
     try:
         results = [Result(GATE, [failure])] if failure else _run_checks(action, settings, scope)
@@ -137,13 +137,13 @@ def _notes(settings: Settings) -> Iterator[str]:
         yield f"Ansible could not read all of {few(unparsed_inventories())}, so hosts or variables may be missing."
     if stats_would_crash_upstream():
         yield "No stats are set for a workflow: openshift-ansible's installer_checkpoint callback would crash on them."
-    for name, meant in settings.unknown.items():
-        if meant:
-            yield f"The variable {name} has no effect. Did you mean {meant}?"
-    if others := [name for name, meant in settings.unknown.items() if not meant]:
-        yield f"The gate has no such variable, and ignores it: {few(others, 20)}. docs/role.md lists the variables."
+    yield from settings.notes
     if settings.scaleup.left_out:
         yield f"--limit leaves out these new hosts, which were not checked: {few(sorted(settings.scaleup.left_out))}."
+
+
+def versions() -> dict[str, str]:
+    return {"collection": _own_version(), "ansible": ansible_version}
 
 
 def _own_version() -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
@@ -11,7 +10,7 @@ from typing import Any, Callable, Collection, Mapping
 
 from ...module_utils.core.findings import bad_input
 from ...module_utils.core.text import inert, suggestion
-from ...module_utils.core.values import DEFAULT_TIMEOUT, to_bool, to_items, to_list, to_text, to_timeout
+from ...module_utils.core.values import DEFAULT_TIMEOUT, to_bool, to_items, to_list, to_moment, to_text, to_timeout
 
 # The pseudo-check that reports bad settings. They cannot be waived: the settings include the waivers.
 GATE = "gate"
@@ -23,11 +22,6 @@ _WAIVER_FORM = 'Write a list such as [{"code": "CHECK.CODE", "reason": "WHY"}].'
 _TIME_TYPES: Mapping[str, Callable[..., object]] = {
     kind.__name__: kind for kind in (date, datetime, timedelta, timezone)
 }
-# Year first only: 01/02/2027 is another day on each side of the Atlantic.
-_MOMENT = re.compile(
-    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
-    r"(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?)?"
-)
 
 
 @dataclass(frozen=True)
@@ -202,15 +196,12 @@ def _target(fields: Mapping[str, str], where: str, codes: KnownCodes) -> str:
 
 
 def _expiry(text: str, where: str) -> date | datetime:
-    match = _MOMENT.fullmatch(text)
-    if not match:
+    try:
+        moment = to_moment(text)
+    except ValueError as error:
+        raise bad_input(f"{where}: expires is {text!r}, but {error}.", "Write a real date, as YYYY-MM-DD.") from None
+    if not moment:
         raise bad_input(
             f"{where}: expires is {text!r}, which is ambiguous or not a date.", "Write it year first, as YYYY-MM-DD."
         )
-    year, month, day, time, zone_hours, zone_minutes = match.groups("")
-    offset = zone_hours and f"{zone_hours}:{zone_minutes or '00'}"
-    try:
-        last_day = date(int(year), int(month), int(day))
-        return in_utc(datetime.fromisoformat(f"{last_day}T{time}{offset}")) if time else last_day
-    except (ValueError, OverflowError) as error:
-        raise bad_input(f"{where}: expires is {text!r}, but {error}.", "Write a real date, as YYYY-MM-DD.") from None
+    return moment

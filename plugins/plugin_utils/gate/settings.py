@@ -6,10 +6,11 @@ import difflib
 import functools
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Collection, Mapping, Sequence
+from typing import Collection, Sequence
 
 from ...module_utils.core.documents import parse_document
 from ...module_utils.core.findings import Finding, bad_input, explain
+from ...module_utils.core.text import few
 from ...module_utils.core.values import to_version
 from ...module_utils.playbooks.scaleup import Scaleup, require_whole
 from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
@@ -20,7 +21,13 @@ from .one_cluster import CLUSTER_VARIABLES, focus_on_one_cluster
 from .policy import GATE, Policy, parse_policy
 from .registry import full_codes
 
-WATCH_VARIABLES = ("preflight_nodes", "preflight_wait", "preflight_interval")
+WATCH_VARIABLES = (
+    "preflight_nodes",
+    "preflight_wait",
+    "preflight_interval",
+    "preflight_since",
+    "preflight_overdue_after",
+)
 
 _KUBECONFIG = "openshift_kubeconfig_path"
 # The role's tasks register these.
@@ -32,8 +39,7 @@ class Settings:
     scaleup: Scaleup
     policy: Policy = field(default_factory=Policy)
     report_dir: str | None = None
-    unknown: Mapping[str, str | None] = field(default_factory=dict)
-    """The variables that have no effect, each with the one that was probably meant."""
+    notes: Sequence[str] = ()
     # With a bad setting no check runs, but the report is still written.
     failure: Finding | None = None
 
@@ -46,13 +52,13 @@ def read_settings(action: Action) -> Settings:
         return inventory.setting(name, settings.scaleup.setting_hosts)
 
     try:
-        settings.report_dir = _report_dir(setting("preflight_report_dir"))
+        settings.report_dir = report_dir(setting("preflight_report_dir"))
         settings.scaleup = read_scaleup(action)
         # The host that names the cluster may name the folder too.
-        settings.report_dir = _report_dir(setting("preflight_report_dir"))
+        settings.report_dir = report_dir(setting("preflight_report_dir"))
         names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
-        settings.unknown = _unknown(inventory.names(settings.scaleup.setting_hosts))
+        settings.notes = unknown_variable_notes(inventory, settings.scaleup)
         to_version(setting(VERSION_VARIABLE), VERSION_VARIABLE)
     except Exception as error:
         settings.failure = explain(error, GATE)
@@ -83,7 +89,7 @@ def read_scaleup(action: Action) -> Scaleup:
     return replace(scaleup, left_out=frozenset(scaleup.new_hosts) - in_limit)
 
 
-def _report_dir(value: object) -> str | None:
+def report_dir(value: object) -> str | None:
     if value and (not isinstance(value, (str, int)) or str(value).lower() in ("true", "yes", "false", "no")):
         raise bad_input(f"preflight_report_dir is {value}, which is no folder.", "Give the path of a folder.")
     return str(value) if value else None
@@ -107,7 +113,18 @@ def _require_agreement(inventory: AnsibleInventory, hosts: Sequence[str]) -> Non
             )
 
 
+def unknown_variable_notes(inventory: AnsibleInventory, scaleup: Scaleup) -> list[str]:
+    unknown = _unknown(inventory.names(scaleup.setting_hosts))
+    notes = [f"The variable {name} has no effect. Did you mean {meant}?" for name, meant in unknown.items() if meant]
+    if others := [name for name, meant in unknown.items() if not meant]:
+        notes.append(
+            f"The gate has no such variable, and ignores it: {few(others, 20)}. docs/role.md lists the variables."
+        )
+    return notes
+
+
 def _unknown(names: Collection[str]) -> dict[str, str | None]:
+    """Return the variables that have no effect, each with the one that was probably meant."""
     known = {name.partition("_")[2]: name for name in (*_role_variables(), *WATCH_VARIABLES)}
     found: dict[str, str | None] = {}
     for name in sorted(set(names) - {*known.values(), *_REGISTERED}):

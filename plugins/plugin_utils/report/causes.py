@@ -131,7 +131,7 @@ class Cause:
         own = [Passage(text[start : len(text) - tail], subjects) for text, subjects in zip(texts, concerns)]
         passages = [Passage(texts[0][:start]), *own[:most]]
         if own[most:]:
-            passages.append(Passage([("", f"... and {len(own) - most} more like these, all in preflight.json.")]))
+            passages.append(Passage([("", f"... and {len(own) - most} more like these, all in the JSON report.")]))
         passages.append(Passage(texts[0][len(texts[0]) - tail :]))
         return [passage for passage in passages if passage.paragraphs]
 

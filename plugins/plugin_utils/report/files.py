@@ -14,12 +14,12 @@ from . import junit, page
 from .model import Json
 
 
-def write_reports(report: Json, folder: str | os.PathLike[str]) -> list[str]:
-    """Returns the paths written."""
+def write_reports(report: Json, folder: str | os.PathLike[str], stem: str = "preflight") -> list[str]:
+    """Return the paths that were written."""
     texts = {
-        "preflight.json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
-        "preflight.xml": junit.render(report),
-        "preflight.html": page.render(report),
+        f"{stem}.json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
+        f"{stem}.xml": junit.render(report),
+        f"{stem}.html": page.render(report),
     }
     try:
         return _write(Path(folder).expanduser().absolute(), texts)

@@ -23,7 +23,7 @@ _PLAIN_NAME = re.compile(r"[\w.:/@-]+", re.ASCII)
 def waiver_option(report: Json) -> str | None:
     """Return the -e option, or None if waiving is not a way forward. It repeats the waivers that -e would replace."""
     blocking = [finding for result in report["results"] for finding in result["findings"] if finding["blocks"]]
-    if not blocking or not all(map(_is_worth_waiving, blocking)):
+    if "watch" in report or not blocking or not all(map(_is_worth_waiving, blocking)):
         return None
     new_hosts = report.get("scope", {}).get("hosts", ())
     waivers = list(report["policy"]["waivers"])

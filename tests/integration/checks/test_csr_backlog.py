@@ -87,13 +87,13 @@ def test_age_goes_by_the_servers_clock(kube4):
 
 def test_denied_requests_stop_machines_but_not_the_playbook(kube4, ansible):
     kube4.apply(csr("csr", state="Denied", age=60))
-    kube4.clone(CSR, "csr", 99)
+    kube4.clone(CSR, "csr", 102)
     settings = {"preflight_scaleup": "machine", "preflight_kubeconfig": kube4.kubeconfig()}
 
     run = ansible.preflight("", preflight_machine_count=3, **settings)
 
     assert run.blocking_codes == ["csr_backlog.approver_cut_off"]
-    assert "above 105 recent unapproved requests. There are 100" in run.finding("csr_backlog.approver_cut_off").summary
+    assert "above 105 recent unapproved requests. There are 103" in run.finding("csr_backlog.approver_cut_off").summary
     assert told(kube4, new_machines=2).codes == told(kube4).codes == ["ok"]
 
 

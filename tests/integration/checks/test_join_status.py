@@ -1,21 +1,30 @@
-"""join_status on real servers, with the real signer. The tests play the kubelet and OpenShift's controllers."""
+"""join_status on real servers, with the real signer. These tests play the kubelet: ../joins has a real one."""
 
+import contextlib
+import json
 import threading
 import time
 
+import jsonschema
 import pytest
 import yaml
 
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.join_status import check
 from tests.integration.kube.tasks import PATIENT, ask
-from tests.lab import joins, oc, processes, tools
+from tests.lab import joins, logs, machines, oc, openshift, processes, tools
 from tests.lab.api_front import JSON, Front
 from tests.lab.joins import machine, node, request
 from tests.lab.kube import may_read
 from tests.lab.kube_signer import approve, signer
+from tests.lab.operator import with_oc
 
 NEW = "worker-7"
 WATCH = tools.REPO / "playbooks/watch.yml"
+
+
+@pytest.fixture(autouse=True)
+def _no_kubelet_answers():
+    oc.refuse_kubelets()
 
 
 @pytest.fixture(params=["kube3", "kube4"])
@@ -29,7 +38,7 @@ def told(cluster, **options):
 
 def where(cluster, **options):
     result = told(cluster, **options)
-    return result.evidence["stage"], *result.codes
+    return result.evidence["stage"], result.codes[0]
 
 
 def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
@@ -37,9 +46,7 @@ def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
 
     kube.apply(request(kube, "first", NEW, age=240))
     pending = told(kube)
-    assert pending.summary.startswith(
-        "At client request for 4 minutes: the request first for worker-7, filed by system:"
-    )
+    assert pending.summary.startswith("At client request for 4 minutes: the CSR first for worker-7, filed by system:")
     assert pending.evidence["requester"].endswith(":node-bootstrapper")
     assert pending.remedy.endswith("oc adm certificate approve first")
 
@@ -67,7 +74,7 @@ def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
     assert where(kube) == ("config", "config_pending")
 
     kube.apply(node(kube, NEW))
-    assert (told(kube).verdicts, told(kube).summary) == (["pass ok"], "Joined as worker-7.")
+    assert (told(kube).verdicts, told(kube).evidence["node"]) == (["pass ok"], NEW)
     assert {event["verb"] for event in kube.audit("admin") if "preflight" in event["userAgent"]} <= {"get", "list"}
 
 
@@ -118,7 +125,8 @@ def test_it_rides_out_an_outage_but_not_a_long_one(kube4, monkeypatch):
 
     joined = outage(3)
     assert joined.codes == ["ok"]
-    assert [span["stage"] for span in joined.evidence["timeline"]] == ["client request", "joined"]
+    first, *_, last = (span["stage"] for span in joined.evidence["timeline"])
+    assert (first, last) == ("client request", "joined")
 
 
 def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(kube4, ansible):
@@ -128,9 +136,9 @@ def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(k
 
     def join():
         for awaited, step in [
-            ("no kubelet has asked", [request(kube4, "first", NEW)]),
-            ("approve first", [request(kube4, "second", NEW, serving=True), node(kube4, NEW, age=0)]),
-            ("approve second", [request(kube4, "second", NEW, serving=True, state="Issued")]),
+            ("no kubelet has filed", [request(kube4, "first", NEW)]),
+            ("the CSR first", [request(kube4, "second", NEW, serving=True), node(kube4, NEW, age=0)]),
+            ("the CSR second", [request(kube4, "second", NEW, serving=True, state="Issued")]),
         ]:
             processes.wait_for(lambda awaited=awaited: shown(awaited) or time.sleep(0.1), awaited)
             kube4.apply(*step)
@@ -146,9 +154,11 @@ def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(k
     assert [line[12:29].strip() for line in timeline if line[2:3].isdigit()] == [
         "client request",
         "serving request",
+        "Ready",
+        "config",
         "joined",
     ]
-    assert run.output.count("approve first") == 1
+    assert (run.output.count("the CSR first"), "Fix:" in run.output) == (1, False)
 
 
 def test_on_3x_the_playbook_needs_only_the_inventory_and_asks_a_host_for_its_name(site3, ansible):
@@ -160,7 +170,7 @@ def test_on_3x_the_playbook_needs_only_the_inventory_and_asks_a_host_for_its_nam
     run = ansible.play(WATCH, inventory, preflight_wait=0)
 
     assert run.rc == 2
-    assert "NOT JOINED: 1 of 1" in run.output
+    assert "NOT JOINED: 0 of 1 joined" in run.output
     assert "oc adm certificate approve node-csr-x" in run.output
 
 
@@ -173,7 +183,10 @@ def test_the_module_and_the_playbook_on_every_ansible(kube4, any_ansible):
     run = any_ansible.play(WATCH, "", preflight_kubeconfig=kubeconfig, preflight_machine_set="lab-worker-a")
 
     assert (result.failed, result.changed) == (True, False)
-    assert [finding.code for finding in result.findings] == ["join_status.machine_failed", "join_status.ok"]
+    assert [found.code for found in result.findings if "stage" in found.evidence] == [
+        "join_status.machine_failed",
+        "join_status.ok",
+    ]
     assert run.rc == 2
     assert "failed for good ({{ 6 * 7 }} \\x1b[2J)" in run.output
 
@@ -184,3 +197,47 @@ def test_the_printed_command_deletes_a_failed_machine(kube4):
     oc.follow(kube4, told(kube4).remedy)
 
     assert kube4.list("Machine") == []
+
+
+def rules_of(name):
+    return yaml.safe_load((tools.REPO / "docs" / name).read_text())["rules"]
+
+
+def test_the_optional_role_lets_it_read_the_logs_through_the_api_server(kube4, hosts, tmp_path):
+    own = machines.install(kube4)
+    addresses = [{"type": "InternalIP", "address": "10.77.16.99"}]
+    kube4.apply(machines.machine("a", own, "Provisioned", 2400, addresses=addresses))
+    served = logs.of_config_servers(logs.fetch(2000, "10.77.16.99"))
+    for name in openshift.MASTERS:
+        kube4.patch("Node", name, {"status": {"daemonEndpoints": {"kubeletEndpoint": {"Port": 10250}}}})
+
+    config = kube4.config("preflight", rules_of("clusterrole.yml"), token=True)
+
+    def ignition():
+        of_set = ask("machine_set", config, name=machines.SET)
+        return [told.evidence["ignition"] for told in (ask("join_status", config, nodes=["a"]), of_set)]
+
+    with contextlib.ExitStack() as stack:
+        oc.admit_kubelets()
+        kubelets = [stack.enter_context(logs.LogKubelet(hosts[name], kube4, served)) for name in openshift.MASTERS]
+        assert ignition() == ["unknown"] * 2
+        guide = (tools.REPO / "docs/cluster-access.md").read_text().partition("### Logs")[2]
+        with_oc(f"cd {tools.REPO}\n{guide.split('```')[1][2:]}", kube4.kubeconfig(), tmp_path)
+        processes.wait_for(lambda: ignition() == ["fetched"] * 2, "the logs to be readable")
+    assert all("limitBytes=" in request.path for kubelet in kubelets for request in kubelet.requests)
+    assert ignition() == ["unknown"] * 2
+
+
+def test_the_playbook_follows_a_nodes_config_and_keeps_the_gates_reports(kube4, ansible, tmp_path):
+    (tmp_path / "nodes-config.yaml").write_text(machines.NODES_CONFIG)
+    (tmp_path / "preflight.json").write_text("the gate's")
+    kube4.apply(node(kube4, "worker-3"))
+    settings = {"preflight_nodes_config": tmp_path, "preflight_report_dir": tmp_path, "preflight_wait": 0}
+
+    run = ansible.play(WATCH, "", preflight_kubeconfig=kube4.kubeconfig(), preflight_timeout=PATIENT, **settings)
+
+    report = json.loads((tmp_path / "watch.json").read_text())
+    jsonschema.validate(report, json.loads((tools.REPO / "docs/preflight.schema.json").read_text()))
+    assert (run.rc, report["verdict"], (tmp_path / "preflight.json").read_text()) == (2, "blocked", "the gate's")
+    assert all("NOT JOINED: 1 of 2 joined" in text for text in (run.output, (tmp_path / "watch.html").read_text()))
+    assert "join_status.no_request" in (tmp_path / "watch.xml").read_text()

@@ -78,10 +78,11 @@ def cut_off(release, counted, new=1):
     return [f.evidence for f in judge("localhost", seen, utc_now()) if f.name == "approver_cut_off"]
 
 
-@pytest.mark.parametrize(("minor", "limit"), [(1, 100), (2, 110), (9, 110), (10, 130), (18, 130)])
-def test_the_approvers_limit_by_release_with_room_for_two_requests(minor, limit):
-    assert cut_off((4, minor), backlog(csr("a"), times=limit - 2)) == []
-    assert cut_off((4, minor), backlog(csr("a"), times=limit - 1))[0]["limit"] == limit
+# Ten Machines and the new one count from 4.2 on, and the 30 nodes from 4.10 on.
+@pytest.mark.parametrize(("minor", "limit"), [(1, 100), (2, 111), (9, 111), (10, 130), (18, 130)])
+def test_the_approvers_limit_by_release_with_room_for_one_csr_at_a_time(minor, limit):
+    assert cut_off((4, minor), backlog(csr("a"), times=limit - 1)) == []
+    assert cut_off((4, minor), backlog(csr("a"), times=limit))[0]["limit"] == limit
 
 
 REQUESTS = {

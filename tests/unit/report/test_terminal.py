@@ -81,7 +81,7 @@ def test_hosts_that_differ_get_their_own_line_and_share_the_fix():
         "        /var has 2 GB.",
         "      worker-3:",
         "        /var has 3 GB.",
-        "      ... and 2 more like these, all in preflight.json.",
+        "      ... and 2 more like these, all in the JSON report.",
         "      Fix: Grow /var.",
     ]
 

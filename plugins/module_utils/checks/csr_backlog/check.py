@@ -6,7 +6,7 @@ import contextlib
 from dataclasses import dataclass, replace
 from typing import Sequence
 
-from ...core.findings import CONTROLLER, for_each, split
+from ...core.findings import CONTROLLER, Stop, for_each, split
 from ...core.values import to_count
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -19,7 +19,7 @@ from ...sources.kube.errors import NotCollected
 from ...sources.kube.machines import all_machines
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common.backlog import Backlog
+from ..common.backlog import KUBELET_RETRY, Backlog
 from . import judge
 from .judge import CODES, Seen
 
@@ -67,6 +67,10 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     await Ask(dict.fromkeys(asked, (IDENTITY,)))
     own_names, _ = split(for_each(asked, lambda host: sources.hosts.answer(host, IDENTITY)["hostname"]).values())
     seen = Seen(requests.value, nodes, machines, cluster.transport.slowest_s, release, requests.complaints())
+    if requests.value.oldest_pending > KUBELET_RETRY:
+        # Without the nodes, no pending CSR counts as superseded.
+        with contextlib.suppress(Stop):
+            seen = replace(seen, ready_nodes=frozenset(node.name for node in basics.nodes(cluster).value if node.ready))
     names = [*given.new_names, *own_names]
     return {CONTROLLER: replace(seen, max_pending=given.max_pending, new_names=names, new_machines=given.new_machines)}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Iterable, Iterator, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, or_else
@@ -13,7 +13,6 @@ from ...playbooks.releases import Playbook
 from ...sources.kube.csrs import State
 from ..common.backlog import APPROVER_HEADROOM, KUBELET_RETRY, Backlog, approver_limit
 
-REQUESTS_PER_NODE = 2
 SLOW_REPLY_S = 2.0
 
 _REVIEW = (
@@ -77,6 +76,7 @@ class Seen:
     max_pending: int | None = None
     new_names: Sequence[str] = ()
     new_machines: int = 0
+    ready_nodes: frozenset[str] = frozenset()
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -96,10 +96,15 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def problems() -> Iterator[Finding]:
         yield from seen.complaints
         nodes = [node for node, _ in backlog.pending_by_node.most_common()]
+        waiting = backlog.waiting(seen.ready_nodes)
         if counts["pending"] > limit:
             yield TOO_MANY.about("cluster", nodes=nodes, **counts)
-        elif backlog.oldest_pending > KUBELET_RETRY:
-            yield STALE_BACKLOG.about("cluster", nodes=nodes, **counts)
+        elif max(waiting.values(), default=timedelta()) > KUBELET_RETRY:
+            own = {
+                "pending": sum(backlog.pending_by_node[node] for node in waiting),
+                "oldest_age_s": max(waiting.values()),
+            }
+            yield STALE_BACKLOG.about("cluster", nodes=[node for node in nodes if node in waiting], **{**counts, **own})
         if backlog.unsigned:
             yield NOT_ISSUED.about("cluster", count=backlog.unsigned, waited_s=backlog.oldest_unsigned, **counts)
         yield from _names_taken(backlog, seen.new_names)
@@ -126,9 +131,10 @@ def _names_taken(backlog: Backlog, new_hosts: Iterable[str]) -> Iterator[Finding
 
 
 def _approver_cut_off(seen: Seen, playbook: Playbook) -> Iterator[Finding]:
-    limit = approver_limit(playbook, seen.nodes, seen.machines)
-    counted, added = seen.backlog.recent[playbook.approver_counting], REQUESTS_PER_NODE * seen.new_machines
-    # A large batch alone is no fault: its requests come one by one, and are approved as they come.
-    if counted + min(added, APPROVER_HEADROOM // 2) > limit:
+    # The new Machines exist before their CSRs do, so they raise the limit.
+    limit = approver_limit(playbook, seen.nodes, seen.machines + seen.new_machines)
+    # A node files its second CSR only when its first is approved, and a large batch does not arrive all at once.
+    counted, added = seen.backlog.recent[playbook.approver_counting], min(seen.new_machines, APPROVER_HEADROOM // 2)
+    if counted + added > limit:
         release = dotted(playbook.release)
         yield APPROVER_STOPS.about("cluster", release=release, limit=limit, counted=counted, added=added)

@@ -1,147 +1,148 @@
-"""Look at the cluster until every expected node has joined, one has failed for good, or the time is up."""
+"""Poll until every expected node has joined, one has failed for good, or the time is up."""
 
 from __future__ import annotations
 
 import contextlib
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Callable, Mapping, Sequence
+from typing import Any, Callable, Collection, Sequence
 
-from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, for_each, observe, split
-from ...core.values import to_count, to_list, to_text, to_timeout
-from ...core.versions import dotted
-from ...playbooks.releases import Playbook
+from ...core.findings import CONTROLLER, Finding, Observed, Stop
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
-from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import IDENTITY, Ask
 from ...sources.kube import basics, errors, kinds
-from ...sources.kube.cluster import Cluster
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import config_server_log
 from . import judge
 from .codes import CODES
-from .joiners import Growth
-from .judge import Seen
-from .snapshot import look
-from .stages import standings
+from .evidence import Evidence, gather
+from .expected import Inputs, inputs
+from .judge import Entered, Seen, continued
+from .poller import Poller
+from .snapshot import Setting, Snapshot
+from .survey import Survey
 
-LONGEST_WAIT_S = 86400
-# Longer than an API server's roll-out keeps a load balancer's clients out.
+# This is longer than an API server's roll-out keeps a load balancer's clients out.
 LONGEST_OUTAGE_S = 180.0
+EVIDENCE_EVERY_S = 60.0
 
-_PASSING_TROUBLE = [
+_TEMPORARY = [
     code.name for code in (errors.UNREACHABLE, errors.TIMEOUT, errors.THROTTLED, errors.SERVER_ERROR, errors.BAD_REPLY)
 ]
-_NAME_VARIABLES = ("openshift_kubelet_name_override", "openshift_hostname")
 
-# Is told of each look: what was seen, or why nothing was.
+# Is told of each poll: what was seen, or why nothing was.
 Listener = Callable[[Observed[Seen]], None]
+# Returns the gate's findings about the cluster, and about the named MachineSets.
+AskGate = Callable[[Inputs, Setting, Sources, Collection[str]], Sequence[Finding]]
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """`hosts` has the names that each expected node may go by. Those in `logins` can be asked for their own."""
-
-    hosts: Mapping[str, Sequence[str]]
-    logins: Sequence[str]
-    growth: Growth | None
-    wait_s: int
-    interval_s: float
-
-
-def inputs(request: Request) -> Inputs:
-    options = request.options
-    named = [name for words in to_list(options.get("nodes"), "nodes") for name in words.split()]
-    machine_set = (
-        None if named and not options.get("machine_set") else request.value("machine_set", "preflight_machine_set")
-    )
-    # Also as `oc get -o name` prints them.
-    named, machine_set = [name.rpartition("/")[2] for name in named], to_text(machine_set).strip().rpartition("/")[2]
-    new = [] if named or machine_set else request.scaleup.new_nodes
-    if not (named or machine_set or new):
-        raise bad_input(
-            "There is no node to follow.",
-            "Give an inventory with new hosts, or name the nodes or a MachineSet: preflight_nodes or "
-            "preflight_machine_set for the playbook, and nodes or machine_set for a task.",
-        )
-    wait = to_count(options.get("wait"), "wait") or 0
-    if wait > LONGEST_WAIT_S:
-        raise bad_input(f"wait is {wait}.", f"Give a number of seconds up to {LONGEST_WAIT_S}.")
-    hosts = {**{name: [name.lower()] for name in named}, **{host: _spellings(host, request) for host in new}}
-    interval = to_timeout(options.get("interval"), "interval")
-    count = request.parsed("count", "preflight_machine_count", partial(to_count, least=1))
-    return Inputs(hosts, request.others(new), Growth(machine_set, count) if machine_set else None, wait, interval)
-
-
-def _spellings(host: str, request: Request) -> list[str]:
-    # An override is often a template over facts, which the host's own name then stands in for.
-    overrides, _ = split(for_each(_NAME_VARIABLES, lambda name: request.inventory.variable(host, name)).values())
-    return [str(name).lower() for name in (*overrides, *request.inventory.aliases(host)) if name]
-
-
-async def collect(given: Inputs, sources: Sources, listener: Listener = lambda _: None) -> dict[str, Observed[Seen]]:
-    # A host may be rebooting, and then its names in the inventory have to do.
-    await Ask(dict.fromkeys(given.logins, (IDENTITY,)))
-    hosts = dict(given.hosts)
-    for host in given.logins:
-        with contextlib.suppress(Stop):
-            hosts[host] = [*hosts[host], str(sources.hosts.answer(host, IDENTITY)["hostname"]).lower()]
-    given = replace(given, hosts=hosts, wait_s=0 if sources.is_capture else given.wait_s)
-    return {CONTROLLER: _follow(_Lookout(given, sources.cluster), given, listener)}
-
-
-def _follow(lookout: _Lookout, given: Inputs, listener: Listener) -> Observed[Seen]:
-    deadline, last_answer = time.monotonic() + given.wait_s, time.monotonic()
+async def collect(
+    given: Inputs, sources: Sources, ask_gate: AskGate = lambda *_: (), listener: Listener = lambda _: None
+) -> dict[str, Observed[Seen]]:
+    watch = _Watch(given, sources, ask_gate)
+    deadline = time.monotonic() + (0 if sources.is_capture else given.wait_s)
+    last_answer = time.monotonic()
     while True:
-        seen, last, moment = observe(lookout.look), lookout.last, time.monotonic()
-        listener(seen)
-        if isinstance(seen, Finding):
+        try:
+            seen = await watch.poll(is_last=time.monotonic() >= deadline)
+        except Stop as stop:
+            listener(stop.finding)
+            last, name = watch.last, stop.finding.name
             # While an API server starts, it may also refuse a login that it took before.
-            may_pass = seen.name in _PASSING_TROUBLE or (last and seen.name.startswith("api_"))
-            if not may_pass or moment >= min(deadline, last_answer + LONGEST_OUTAGE_S):
-                return replace(last, complaints=[seen]) if last else seen
-        elif seen.is_over or moment >= deadline:
-            return seen
+            is_temporary = name in _TEMPORARY or (last and name.startswith("api_"))
+            if not is_temporary or time.monotonic() >= min(deadline, last_answer + LONGEST_OUTAGE_S):
+                return {CONTROLLER: replace(last, remarks=[stop.finding]) if last else stop.finding}
         else:
-            last_answer = moment
-        time.sleep(min(given.interval_s, deadline - moment))
+            listener(seen)
+            if watch.has_ended:
+                return {CONTROLLER: seen}
+            last_answer = time.monotonic()
+        time.sleep(max(min(given.interval_s, deadline - time.monotonic()), 0))
 
 
-class _Lookout:
-    def __init__(self, given: Inputs, cluster: Cluster) -> None:
-        self._given, self._cluster = given, cluster
-        self._setting: tuple[Playbook | None, bool] | None = None
+class _Watch:
+    def __init__(self, given: Inputs, sources: Sources, ask_gate: AskGate) -> None:
+        self._given, self._sources, self._ask_gate = given, sources, ask_gate
+        self._hosts = {host.subject: host for host in given.hosts}
+        self._poller = Poller(given, sources.cluster)
+        self._survey: Survey | None = None
+        self._timelines: dict[str, list[Entered]] = {}
+        self._evidence: Evidence | None = None
+        self._evidence_due = 0.0
         self.last: Seen | None = None
+        self.has_ended = False
 
-    def look(self) -> Seen:
-        given, cluster = self._given, self._cluster
-        cluster.forget()
-        self._setting = self._setting or (self._playbook(), basics.is_hosted(cluster))
-        snapshot = look(cluster, *self._setting, given.growth.name if given.growth else None)
-        found = standings(given.hosts, given.growth, snapshot)
-        # An object that cannot be read never makes a node count as joined.
-        complaints = [complaint.only_warning() for complaint in snapshot.complaints]
-        self.last = Seen(snapshot.now, found, complaints=complaints).after(self.last)
+    async def poll(self, is_last: bool) -> Seen:
+        """Read what has changed. If a stage is overdue or the watch is about to fail, also look for the cause."""
+        is_whole = not (self._survey and self.last)
+        if self._survey and self.last:
+            seen = self._judged(self._poller.changes(self._survey.interest(self.last.unjoined)))
+        else:
+            await self._ask_hosts(list(self._hosts))
+            seen = self._judged(self._poller.everything())
+        if not is_whole and not seen.unjoined:
+            seen = await self._confirmed(seen)
+        is_overdue = any(map(seen.is_overdue, seen.unjoined))
+        is_failing = bool(seen.unjoined) and (is_last or seen.is_over)
+        if is_failing or (is_overdue and time.monotonic() >= self._evidence_due):
+            seen = await self._explained(seen, is_whole)
+        self.has_ended = is_last or seen.is_over
+        return seen
+
+    async def _confirmed(self, seen: Seen) -> Seen:
+        """Read the nodes that joined earlier once more, so that "joined" is true of all at the end."""
+        await self._ask_hosts([subject for subject, host in self._hosts.items() if not host.own_name])
+        return self._judged(self._poller.changes(self._survey.interest(seen.progress))) if self._survey else seen
+
+    async def _explained(self, seen: Seen, is_whole: bool) -> Seen:
+        self._evidence_due = time.monotonic() + EVIDENCE_EVERY_S
+        if not is_whole:
+            # A host may have come up, or have been renamed.
+            await self._ask_hosts(seen.unjoined)
+            seen = self._judged(self._poller.everything())
+        survey, sources = self._survey, self._sources
+        if not (survey and seen.unjoined):
+            return seen
+        gate = partial(self._ask_gate, self._given, survey.seen.setting, sources)
+        self._evidence = await gather(survey.wanted(self._given.growth), survey.seen, sources, gate)
+        return self._judged(survey.seen)
+
+    async def _ask_hosts(self, subjects: Collection[str]) -> None:
+        """Ask hosts for their names and addresses. For one that does not answer, the inventory's have to do."""
+        logins = [subject for subject in subjects if subject in self._hosts and self._hosts[subject].can_log_in]
+        self._sources.hosts.forget()
+        await Ask(dict.fromkeys(logins, (IDENTITY,)))
+        for host in (host for host in self._given.hosts if host.subject in logins):
+            with contextlib.suppress(Stop):
+                self._hosts[host.subject] = host.knowing(self._sources.hosts.answer(host.subject, IDENTITY))
+
+    def _judged(self, snapshot: Snapshot) -> Seen:
+        survey = self._survey = Survey.of(list(self._hosts.values()), self._given.growth, snapshot)
+        if self._evidence and not self._evidence.stalls & survey.stalls():
+            self._evidence = None
+        progress = survey.explained(self._evidence)
+        for subject, one in progress.items():
+            self._timelines[subject] = continued(self._timelines.get(subject, ()), one, snapshot.now)
+        remarks = [*survey.remarks(), *((*self._evidence.gate, *self._evidence.untested()) if self._evidence else ())]
+        timelines = {subject: self._timelines[subject] for subject in progress}
+        self.last = Seen(snapshot.now, progress, timelines, self._given.patience, remarks)
         return self.last
 
-    def _playbook(self) -> Playbook | None:
-        release = basics.release(self._cluster)
-        if release and not Playbook.of(release).bootstraps:
-            problem = f"A node of OpenShift {dotted(release)} files no requests, so its join cannot be followed."
-            raise bad_input(problem, "Use this on 3.10 and later. Run: oc get nodes")
-        return Playbook.of(release) if release else None
 
-
-CHECK = Check(
+CHECK: Check[Inputs, Any] = Check(
     name="join_status",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
     codes=CODES,
     options={
         "nodes": {"type": "list", "elements": "str"},
         "machine_set": {"type": "str"},
+        "nodes_config": {"type": "path"},
         "count": {"type": "int"},
+        "since": {"type": "raw"},
+        "overdue_after": {"type": "raw"},
         "wait": {"type": "int", "default": 0},
         "interval": {"type": "float", "default": 5},
         **CLUSTER_OPTIONS,
@@ -149,9 +150,11 @@ CHECK = Check(
     },
     reads=[
         *basics.READS,
+        *config_server_log.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *(kind.to_list() for kind in (kinds.CSRS[0], kinds.MACHINES, kinds.MACHINE_SETS)),
     ],
+    optional_reads=config_server_log.OPTIONAL_READS,
     inputs=inputs,
     collect=collect,
     judge=judge.judge,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Collection
 
-from ...core.hostnames import as_address, same_host
+from ...core.hostnames import as_address, is_localhost, is_node_name, same_host
 from ...sources.kube.csrs import Csr
 
 _BOOTSTRAPPER_4 = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"
@@ -17,7 +17,7 @@ _ANY_USAGE = {"digital signature", "key encipherment"}
 def objection(csr: Csr, addresses: Collection[str], is_3x: bool) -> str | None:
     """Say why nobody should approve the CSR. `addresses` are the node's names and addresses, if any are known."""
     if not re.fullmatch(r"\w[\w.-]*", csr.name, re.ASCII):
-        return "no kubelet names a request like that"
+        return "no kubelet names a CSR like that"
     bootstrappers = () if csr.is_serving else _BOOTSTRAPPERS_3 if is_3x else (_BOOTSTRAPPER_4,)
     if not csr.is_from_the_node and csr.requestor not in bootstrappers:
         return f"it should come from {'the node itself' if csr.is_serving else 'the node bootstrapper'}"
@@ -28,6 +28,13 @@ def objection(csr: Csr, addresses: Collection[str], is_3x: bool) -> str | None:
     names = csr.subject.alternative_names
     foreign = [name for name in names if not (csr.is_serving and _belongs_to(csr.node, name, addresses))]
     return f"it also asks for {', '.join(foreign[:5])}, which this node does not have" if foreign else None
+
+
+def name_problem(name: str) -> str | None:
+    """Say why no node may have this name. These are the gate's own rules."""
+    if is_localhost(name):
+        return f"{name} is not a name of its own"
+    return None if is_node_name(name) else f"{name} is not a valid node name"
 
 
 def _belongs_to(node: str, name: str, addresses: Collection[str]) -> bool:

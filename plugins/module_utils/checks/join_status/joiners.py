@@ -1,103 +1,183 @@
-"""Tie each expected node to its Machine, its Node and its requests."""
+"""Match each expected node with its Machine, its Node and its CSRs."""
 
 from __future__ import annotations
 
+import ipaddress
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Collection, Iterator, Sequence
 
-from ...core.hostnames import as_address, same_host
-from ...sources.kube.csrs import Csr
+from ...core.hostnames import as_address, routable, same_host
+from ...sources.kube.csrs import NODE_PREFIX, Csr
 from ...sources.kube.machines import Machine
+from ...sources.kube.masks import is_masked
 from ...sources.kube.objects import Node
+from .expected import Growth, Host
 from .snapshot import Snapshot
-
-NEW_FOR = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Growth:
-    """A MachineSet to follow: its `count` newest Machines, or without one all."""
-
-    name: str
-    count: int | None
 
 
 @dataclass(frozen=True)
 class Joiner:
-    """`subject` is what the operator calls it. More than one of `names` means that it cannot be told which is meant."""
-
     subject: str
+    """What the user calls it."""
     names: Sequence[str]
+    """Its node's name. Several mean that it cannot be told which is meant."""
+    host: Host | None = None
     machine: Machine | None = None
     node: Node | None = None
-    requests: Sequence[Csr] = ()
+    csrs: Sequence[Csr] = ()
+    namesake: Node | None = None
+    """A Node that has its name, and is another machine."""
 
     @property
-    def addresses(self) -> set[str]:
+    def own_addresses(self) -> set[str]:
+        """The IP addresses that are known to be its own before it has a Node."""
+        return {*(self.host.addresses if self.host else ()), *routable(self.machine.addresses if self.machine else ())}
+
+    @property
+    def listed_addresses(self) -> set[str]:
+        """The names and addresses that its Machine and its Node list."""
         return {*(self.machine.addresses if self.machine else ()), *(self.node.all_addresses if self.node else ())}
 
+    @property
+    def shared_address(self) -> str | None:
+        """An address that proves the Node to be this host."""
+        return min(self.own_addresses & routable(self.node.all_addresses), default=None) if self.node else None
 
-def find_joiners(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
-    """`hosts` has the names that each expected node may go by, the likeliest first."""
+
+def find_joiners(hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
     index = _Index(seen)
-    for host, spellings in hosts.items():
-        machine = index.machine_called(spellings)
-        yield index.of_machine(host, machine) if machine else index.joiner(host, index.node_names(spellings), None)
-    for machine in machines_of(growth, seen):
+    for host in hosts:
+        yield index.of_host(host)
+    for machine in followed_machines(growth, seen):
         yield index.of_machine(machine.name, machine)
 
 
 def machines_of(growth: Growth | None, seen: Snapshot) -> list[Machine]:
-    own = [one for one in seen.machines or () if growth and growth.name == one.owner and one.phase != "Deleting"]
+    """Return the MachineSet's replicas, the oldest first."""
+    own = [one for one in seen.machines or () if growth and one.owner == growth.name and one.phase != "Deleting"]
+    return sorted(own, key=lambda machine: (machine.created, machine.name))
+
+
+def followed_machines(growth: Growth | None, seen: Snapshot) -> list[Machine]:
+    """Return the newest `count` of the new Machines. Without a count, return all but those that were lost long ago."""
+    since, own = seen.setting.since, machines_of(growth, seen)
     if not growth or not growth.count:
-        return own
-    return sorted((one for one in own if seen.now - one.created < NEW_FOR), key=lambda one: one.created)[
-        -growth.count :
-    ]
+        return [one for one in own if one.created > since or not _was_lost(one)]
+    # An old Failed Machine has no Node either, but it is not one that is awaited.
+    waiting = {one.name for one in own if one.name not in seen.had_node_at_first and one.phase != "Failed"}
+    return [one for one in own if one.created > since or one.name in waiting][-growth.count :]
+
+
+def _was_lost(machine: Machine) -> bool:
+    """Whether it failed because its instance was taken away, as a spot instance is."""
+    return machine.phase == "Failed" and (bool(machine.node) or machine.lost_instance)
 
 
 class _Index:
     def __init__(self, seen: Snapshot) -> None:
         self._seen = seen
+        self._csrs: dict[str, list[Csr]] = defaultdict(list)
+        for csr in seen.csrs:
+            if csr.is_of_kubelet and csr.subject.common_name.startswith(NODE_PREFIX):
+                self._csrs[csr.node].append(csr)
         self._by_label: dict[str, list[str]] = defaultdict(list)
-        for name in {*seen.nodes, *seen.requests.by_node}:
+        for name in {*seen.nodes, *self._csrs}:
             self._by_label[name.partition(".")[0]].append(name)
-        self._by_address = {address: node.name for node in seen.nodes.values() for address in node.all_addresses}
-        self._by_provider = {node.provider_id: node.name for node in seen.nodes.values() if node.provider_id}
+        # Of two Nodes with one address, the Ready one comes last and wins.
+        nodes = sorted(seen.nodes.values(), key=lambda node: node.ready)
+        self._by_address = {address: node.name for node in nodes for address in node.all_addresses}
+        self._by_provider = {node.provider_id: node.name for node in nodes if node.provider_id}
         self._machines = {
             name: machine
             for machine in sorted(seen.machines or (), key=lambda machine: machine.created)
             if machine.phase != "Deleting"
             for name in (machine.name, machine.node, *machine.internal_names)
+            if name
         }
 
-    def machine_called(self, spellings: Sequence[str]) -> Machine | None:
-        return next((self._machines[name] for name in spellings if name in self._machines), None)
+    def of_host(self, host: Host) -> Joiner:
+        machine = next((self._machines[name] for name in host.names if name in self._machines), None)
+        if machine and not self._is_elsewhere(
+            host, machine.addresses, is_new=machine.created > self._seen.setting.since
+        ):
+            return self._checked(replace(self.of_machine(host.subject, machine), host=host))
+        # A kubelet takes the host's own name, unless a cloud or the inventory gives another.
+        candidates = [self._named([name]) for name in host.names] + [self._holders(host.addresses)]
+        joiners = [self._checked(self._joiner(host.subject, names, host=host)) for names in candidates if names]
+        return min(joiners, key=_doubtfulness, default=Joiner(host.subject, [], host))
 
     def of_machine(self, subject: str, machine: Machine) -> Joiner:
         linked = machine.node or self._by_provider.get(machine.provider_id)
-        names = [linked] if linked else self.node_names([*machine.internal_names, machine.name, *machine.addresses])
-        return self.joiner(subject, names, machine)
+        names = [linked] if linked else self._named([*machine.internal_names, machine.name])
+        names = names or self._holders(machine.addresses, newer_than=machine)
+        return self._checked(self._joiner(subject, names, machine=machine))
 
-    def joiner(self, subject: str, names: Sequence[str], machine: Machine | None) -> Joiner:
+    def _joiner(
+        self, subject: str, names: Sequence[str], host: Host | None = None, machine: Machine | None = None
+    ) -> Joiner:
         if len(names) != 1:
-            return Joiner(subject, names, machine)
-        seen, name = self._seen, names[0]
-        machine = machine or self._machines.get(name)
-        return Joiner(subject, names, machine, seen.nodes.get(name), seen.requests.by_node.get(name, ()))
+            return Joiner(subject, names, host, machine)
+        (name,) = names
+        node = self._seen.nodes.get(name)
+        if not machine and node and name in self._machines and self._machines[name].node == name:
+            machine = self._machines[name]
+        return Joiner(subject, names, host, machine, node, self._csrs.get(name, ()))
 
-    def node_names(self, spellings: Sequence[str]) -> list[str]:
-        """An exact name, else one with or without its domain, else that of the node which has the address."""
+    def _checked(self, joiner: Joiner) -> Joiner:
+        """Take the Node away from a joiner whose address or Machine contradicts it."""
+        node, host, machine = joiner.node, joiner.host, joiner.machine
+        if node and host and self._is_elsewhere(host, node.all_addresses, node.created > self._seen.setting.since):
+            is_namesakes = machine and machine.node == node.name
+            return replace(joiner, node=None, namesake=node, machine=None if is_namesakes else machine)
+        if node and machine and _contradicts(machine, node):
+            return replace(joiner, node=None, namesake=node)
+        return joiner
+
+    def _is_elsewhere(self, host: Host, addresses: Collection[str], is_new: bool) -> bool:
+        """Whether a Node or a Machine with these addresses is another machine than the host."""
+        listed = {str(address) for address in map(as_address, addresses) if address}
+        if not host.addresses or not listed or host.addresses & listed or is_masked(*addresses):
+            return False
+        # The inventory may have a floating IP, which lies in another network and which the Node does not list.
+        may_float = not host.has_all_addresses and routable(listed) and not _share_a_network(host.addresses, listed)
+        return not (may_float and is_new)
+
+    def _named(self, spellings: Sequence[str]) -> list[str]:
+        """Return the exact name if a Node or a CSR has it, and otherwise those that match without a domain."""
         alike = [
             (name, known)
             for name in spellings
             for known in self._by_label.get(name.partition(".")[0], ())
             if same_host(name, known)
         ]
-        exact = [known for name, known in alike if name == known]
-        # An inventory's loopback address is a tunnel's end, and names no machine.
-        addresses = [str(address) for address in map(as_address, spellings) if address and not address.is_loopback]
-        holders = [self._by_address[address] for address in addresses if address in self._by_address]
-        return exact[:1] or sorted({known for _, known in alike}) or holders[:1]
+        return [known for name, known in alike if name == known][:1] or sorted({known for _, known in alike})
+
+    def _holders(self, addresses: Collection[str], newer_than: Machine | None = None) -> list[str]:
+        """Return the name of the Node that has one of the addresses. A dead Node's address may have been reused."""
+        names = [self._by_address[address] for address in sorted(routable(addresses)) if address in self._by_address]
+        nodes = [self._seen.nodes[name] for name in names]
+        earliest = newer_than.created if newer_than else self._seen.setting.since
+        return [node.name for node in nodes if node.created >= earliest or (node.ready and not newer_than)][:1]
+
+
+def _doubtfulness(joiner: Joiner) -> tuple[bool, ...]:
+    """Order the matches of one host: a Node with its address first, and another machine's Node last."""
+    is_own_name = bool(joiner.host and joiner.host.own_name in joiner.names)
+    return not joiner.shared_address, bool(joiner.namesake) and not is_own_name, not (joiner.node or is_own_name)
+
+
+def _contradicts(machine: Machine, node: Node) -> bool:
+    if machine.provider_id and node.provider_id:
+        # Providers spell some ids in different cases, or with more or fewer slashes. A link settles it.
+        ids = {one.lower().rpartition("/")[2] for one in (machine.provider_id, node.provider_id)}
+        return len(ids) > 1 and machine.node != node.name
+    own, listed = routable(machine.addresses), routable(node.all_addresses)
+    return bool(own and listed and not own & listed) and machine.node != node.name
+
+
+def _share_a_network(some: Collection[str], others: Collection[str]) -> bool:
+    def networks(addresses: Collection[str]) -> set[object]:
+        return {ipaddress.ip_network((one, 48 if ":" in one else 16), strict=False) for one in addresses}
+
+    return bool(networks(some) & networks(others))

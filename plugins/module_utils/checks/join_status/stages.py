@@ -1,267 +1,309 @@
-"""How far each expected node has got, and what holds it."""
+"""Find the stage that each expected node has reached. This uses only the cluster's objects."""
 
 from __future__ import annotations
 
 import re
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
-from enum import Enum
-from typing import Any, Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import Any, Iterator, Sequence
 
-from ...core.findings import FAIL, Code, Finding
+from ...core.findings import FAIL, Finding
+from ...core.hostnames import is_localhost, routable
+from ...core.text import few
 from ...sources.kube.csrs import Csr, State
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node
-from ..common.backlog import KUBELET_RETRY, approver_limit
-from . import codes
-from .csr_rules import objection
-from .joiners import Growth, Joiner, find_joiners, machines_of
+from ..common.backlog import ISSUED_KEPT, is_superseded
+from . import codes, progress
+from .csr_rules import name_problem, objection
+from .joiners import Joiner
+from .progress import AT_ONCE, JoinProgress, Stage
 from .snapshot import Snapshot
 
-# The machine approver takes a client request only this long after the Machine was made.
-APPROVER_WINDOW = timedelta(hours=2)
-# Issued requests are swept away after an hour at the earliest.
-KEPT = timedelta(hours=1)
 SERVING_GRACE = timedelta(minutes=1)
 # A Machine that is older than the newest by more than this is from an earlier try.
 ONE_SCALING = timedelta(minutes=5)
+MOST_ASIDES = 3
 
-# Of requests that were filed in the same second, the one that got furthest counts.
+_UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
+# Of CSRs that were filed in the same second, the one that got furthest counts.
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
-_APPROVER_LOG = "oc -n openshift-cluster-machine-approver logs deployment/machine-approver --all-containers"
+# A kubelet keeps the certificate that it got under its old name.
+_RENAME = (
+    "Give the host a name of its own. On the host, with that NAME, run: hostnamectl set-hostname NAME && "
+    "rm -f {folder}/kubelet-*-current.pem {kubeconfig} && systemctl restart {unit}"
+)
 
 
-class Stage(Enum):
-    MACHINE = "machine"
-    CLIENT_REQUEST = "client request"
-    NODE = "node"
-    SERVING_REQUEST = "serving request"
-    READY = "Ready"
-    CONFIG = "config"
-    JOINED = "joined"
+def rename_advice(is_3x: bool) -> str:
+    if is_3x:
+        return "Give the host a name of its own with hostnamectl set-hostname, and run the scale-up again."
+    return _RENAME.format(folder="/var/lib/kubelet/pki", kubeconfig="/var/lib/kubelet/kubeconfig", unit="kubelet")
 
 
-@dataclass(frozen=True)
-class Standing:
-    """`stage` is the first that is not done. `since` is None where no object tells when it began."""
-
-    stage: Stage
-    code: Code
-    since: datetime | None = None
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    is_final: bool = False
-    asides: Sequence[Finding] = ()
-
-    @property
-    def can_change(self) -> bool:
-        return self.stage is not Stage.JOINED and self.code is not codes.MACHINE_FAILED
-
-
-def standings(hosts: Mapping[str, Sequence[str]], growth: Growth | None, seen: Snapshot) -> dict[str, Standing]:
-    joiners = list(find_joiners(hosts, growth, seen))
-    newest = max((joiner.machine.created for joiner in joiners if joiner.machine), default=seen.now)
-    found = {joiner.subject: _Join(joiner, seen, newest).standing() for joiner in joiners}
-    machines = len(machines_of(growth, seen))
-    if growth and machines < (growth.count or max(seen.replicas, 1)):
-        is_asked = seen.replicas > len(machines_of(replace(growth, count=None), seen))
-        how = "See whether it is paused, or its selector misses its template." if is_asked else "Scale it up."
-        facts = {"name": growth.name, "replicas": growth.count or seen.replicas, "machines": machines, "how": how}
-        code = codes.NO_NEW_MACHINE if growth.count else codes.NO_MACHINE
-        found[growth.name] = Standing(Stage.MACHINE, code, facts=facts)
-    return found
-
-
-class _Join:
-    """Requests are swept away, so a later stage is proof of the earlier ones."""
+class Join:
+    """One node's join. Issued CSRs are deleted after an hour, so a later stage is proof of the earlier ones."""
 
     def __init__(self, joiner: Joiner, seen: Snapshot, newest_machine: datetime) -> None:
-        self._newest_machine = newest_machine
-        self._joiner, self._seen, self._machine, self._node = joiner, seen, joiner.machine, joiner.node
-        self._misfits = {request.name: self._misfit(request) for request in joiner.requests}
-        # What somebody has approved counts, whoever filed it.
-        own = [r for r in joiner.requests if r.approved or not self._misfits[r.name]]
-        own.sort(key=lambda request: (request.created, _PROGRESS.index(request.state)))
-        self._client = [request for request in own if not request.is_serving]
-        self._serving = [request for request in own if request.is_serving]
-        self._suspects = [r for r in joiner.requests if r.state is State.PENDING and self._misfits[r.name]]
+        self._joiner, self._seen, self._newest_machine = joiner, seen, newest_machine
+        self._setting, self._machine, self._node = seen.setting, joiner.machine, joiner.node
+        # What was filed before its Machine, or for another machine's Node, belongs to an earlier holder of the name.
+        csrs = [csr for csr in joiner.csrs if not self._is_of_namesake(csr)]
+        self._objections = {csr.name: self._objection(csr) for csr in csrs}
+        # A CSR that somebody has approved counts, whoever filed it.
+        own = [csr for csr in csrs if csr.approved or not self._objections[csr.name]]
+        own.sort(key=lambda csr: (csr.created, _PROGRESS.index(csr.state)))
+        self._client, self._serving = ([csr for csr in own if csr.is_serving == serving] for serving in (False, True))
+        self._suspects = [csr for csr in csrs if csr.state is State.PENDING and self._objections[csr.name]]
 
-    def standing(self) -> Standing:
-        joiner, machine, node = self._joiner, self._machine, self._node
+    def progress(self) -> JoinProgress:
+        joiner = self._joiner
         if len(joiner.names) > 1:
-            return Standing(Stage.CLIENT_REQUEST, codes.AMBIGUOUS, facts={"names": joiner.names}, is_final=True)
-        if machine and machine.phase == "Failed":
-            is_final = self._newest_machine - machine.created < ONE_SCALING
-            held = Standing(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), is_final)
-        else:
-            held = next(self._with_node(node)) if node and not self._starts_anew(node) else self._without_node()
-        others = [request for request in self._suspects if request.name != held.facts.get("request")]
-        asides = [codes.REQUEST_SUSPECT.about(joiner.subject, **self._suspicion(request)) for request in others[:3]]
-        return replace(held, facts={"node": next(iter(joiner.names), None), **held.facts}, asides=asides)
+            return JoinProgress(Stage.CLIENT_REQUEST, codes.AMBIGUOUS, None, {"names": joiner.names}, AT_ONCE, True)
+        found = next(self._unfinished())
+        facts = {"node": next(iter(joiner.names), None), **found.facts}
+        return replace(found, facts=facts, earlier=self._earlier(), asides=list(self._asides(found))[:MOST_ASIDES])
 
-    def _misfit(self, request: Csr) -> str | None:
-        node, is_first = self._node, not (request.is_serving or request.is_from_the_node)
-        if is_first and node and node.ready and request.created > node.created:
+    def _is_of_namesake(self, csr: Csr) -> bool:
+        namesake, machine = self._joiner.namesake, self._machine
+        if namesake and (csr.is_from_the_node or csr.created <= namesake.created):
+            return True
+        return bool(machine and not self._node and csr.state is State.ISSUED and csr.created < machine.created)
+
+    def _objection(self, csr: Csr) -> str | None:
+        holder, is_first = self._node or self._joiner.namesake, not (csr.is_serving or csr.is_from_the_node)
+        if is_first and holder and holder.ready and csr.created > holder.created:
             return "it asks for a first certificate, and that node is Ready already"
-        return objection(request, self._joiner.addresses, self._seen.is_3x)
+        return objection(csr, self._joiner.listed_addresses, self._setting.is_3x) or self._name_problem(csr.node)
 
-    def _suspicion(self, request: Csr) -> dict[str, Any]:
-        name = request.name
-        return {
-            "request": name,
-            "requester": request.requestor,
-            "why": self._misfits[name],
-            "target": f"csr/{name}",
-        }
+    def _name_problem(self, name: str) -> str | None:
+        """A cloud may give a node a longer name than a host may have."""
+        is_from_cloud = self._machine and name in self._machine.internal_names and not is_localhost(name)
+        is_registered = self._node and not is_localhost(name)
+        return None if is_from_cloud or is_registered else name_problem(name)
+
+    def _unfinished(self) -> Iterator[JoinProgress]:
+        """Yield the unfinished stages in order. The first one blocks the join."""
+        machine, node = self._machine, self._node
+        if machine and machine.phase == "Failed":
+            is_final = self._newest_machine - machine.created < ONE_SCALING and machine.created > self._setting.since
+            yield JoinProgress(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), AT_ONCE, is_final)
+        yield from self._names()
+        if node and not self._starts_anew(node):
+            yield from self._with_node(node)
+        yield from self._without_node()
+
+    def _names(self) -> Iterator[JoinProgress]:
+        """A node cannot join under a bad name, or under another machine's."""
+        joiner, how = self._joiner, rename_advice(self._setting.is_3x)
+        other, problem = joiner.namesake, self._name_problem(joiner.names[0]) if joiner.names else None
+        if other and other.ready:
+            theirs, ours = (
+                few(sorted(routable(other.all_addresses)) or ["none"]),
+                few(sorted(joiner.own_addresses) or ["none"]),
+            )
+            text = f"has this name, but it is another machine: it has the address {theirs}, and this one has {ours}"
+            if joiner.host and not joiner.host.has_all_addresses:
+                how = f"If {ours} is a floating IP of that Node, follow it by its name instead of the inventory. {how}"
+            yield JoinProgress(Stage.CLIENT_REQUEST, codes.WRONG_NODE, None, {"problem": text, "how": how}, AT_ONCE)
+        if problem and self._node:
+            facts = {"problem": f"has registered, but {problem}", "how": f"Delete that Node. {how}"}
+            yield JoinProgress(Stage.NODE, codes.WRONG_NODE, self._node.created, facts, AT_ONCE)
+        filed = sorted((csr for csr in joiner.csrs if not csr.is_serving), key=lambda csr: csr.created)
+        if problem and filed and not filed[-1].approved:
+            facts = {**self._suspicion(filed[-1]), "why": problem, "how": how}
+            yield JoinProgress(Stage.CLIENT_REQUEST, codes.BAD_NAME_REQUESTED, filed[-1].created, facts, AT_ONCE)
+        if problem and filed:
+            facts = {"found": f" The API refuses it: {problem}.", "how": how}
+            yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, filed[-1].approved, facts, AT_ONCE)
 
     def _starts_anew(self, node: Node) -> bool:
         """A host that was installed again finds its old Node still there."""
         latest = self._client[-1] if self._client else None
         return bool(not node.ready and latest and latest.created > node.created and latest.state is not State.ISSUED)
 
-    def _without_node(self) -> Standing:
-        machine = self._machine
-        held = self._request(self._client) or self._request(self._serving)
-        if held:
-            return held
+    def _without_node(self) -> Iterator[JoinProgress]:
+        machine, names = self._machine, self._joiner.names
+        had_node = self._serving or (machine and machine.node) or (names and names[0] in self._seen.deleted_nodes)
+        # On 3.x a kubelet may file its serving CSR before it registers.
+        yield from self._unissued(self._client)
+        yield from self._unissued(self._serving) if self._setting.is_3x else ()
+        if had_node and not self._setting.is_3x and not self._asked_again():
+            yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, None, {"was_deleted": True}, AT_ONCE)
         if self._client:
-            unit = "atomic-openshift-node -u origin-node" if self._seen.is_3x else "kubelet"
-            return Standing(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].approved, {"unit": unit})
+            yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].approved)
         if machine and machine.phase in ("", "Provisioning") and (machine.has_error or not machine.provider_id):
-            return Standing(Stage.MACHINE, codes.MACHINE_PENDING, machine.created, _about(machine))
-        needs = "the API" if self._seen.is_3x else "its Ignition from port 22623, its images and the API"
-        how = (
-            f"The cluster sees nothing of a host until then. It needs {needs}, and must go by this name. If it is up, "
-            "read its console or its journal, and run the preflight for it."
-        )
-        return Standing(
-            Stage.CLIENT_REQUEST, codes.NO_REQUEST, machine.created if machine else None, {"kind": "client", "how": how}
+            yield JoinProgress(
+                Stage.MACHINE, codes.MACHINE_PENDING, machine.created, _about(machine), self._boot_time()
+            )
+        since = (machine.provisioned or machine.created) if machine else None
+        yield JoinProgress(Stage.CLIENT_REQUEST, codes.NO_REQUEST, since, {"kind": "client"}, self._boot_time())
+
+    def _asked_again(self) -> bool:
+        """Whether the kubelet has started afresh since its Node was there, and so is about to register."""
+        if not self._client:
+            return False
+        latest = self._client[-1]
+        return (
+            self._serving[-1].created < latest.created
+            if self._serving
+            else self._seen.now - latest.created < progress.SOON
         )
 
-    def _with_node(self, node: Node) -> Iterator[Standing]:
-        """The first is the one that holds it."""
-        machine, selector = self._machine, {"selector": f"spec.nodeName={node.name}"}
-        if "node.cloudprovider.kubernetes.io/uninitialized" in node.taints:
+    def _boot_time(self) -> timedelta:
+        machine, host = self._machine, self._joiner.host
+        if self._setting.is_bare_metal or (machine and machine.has_host) or (host and host.is_physical):
+            return progress.METAL_BOOT_WITHIN
+        return progress.WINDOWS_BOOT_WITHIN if machine and machine.is_windows else progress.BOOT_WITHIN
+
+    def _with_node(self, node: Node) -> Iterator[JoinProgress]:
+        machine, changed = self._machine, max(node.ready_changed or node.created, node.created)
+        not_ready = JoinProgress(
+            Stage.READY, codes.NOT_READY, changed, {"reason": node.ready_message}, progress.READY_WITHIN
+        )
+        # Nothing else can move on while the kubelet is dead.
+        if node.is_silent:
+            yield replace(not_ready, patience=progress.SOON)
+        if _UNINITIALIZED in node.taints:
             how = "Look at the cloud controller. Run: oc describe clusteroperator cloud-controller-manager"
             facts = {"why": "the cloud controller has not initialised it", "how": how}
-            yield Standing(Stage.NODE, codes.NOT_LINKED, node.created, facts)
+            yield JoinProgress(Stage.NODE, codes.NOT_LINKED, node.created, facts, progress.READY_WITHIN)
         if machine and not machine.node:
             how = (
                 "The two need the same providerID or internal address. Compare them. Run: "
                 f"oc -n openshift-machine-api get machines.machine.openshift.io {shlex.quote(machine.name)} -o yaml"
             )
             facts = {"why": f"the Machine {machine.name} is not linked to it", "how": how}
-            yield Standing(Stage.NODE, codes.NOT_LINKED, node.created, facts)
-        yield from filter(None, [self._serving_request(node)])
+            yield JoinProgress(Stage.NODE, codes.NOT_LINKED, node.created, facts, progress.READY_WITHIN)
+        yield from self._serving_stage(node)
         if not node.ready:
-            yield Standing(
-                Stage.READY,
-                codes.NOT_READY,
-                max(node.ready_changed or node.created, node.created),
-                {"reason": node.ready_message, **selector},
-            )
-        yield from (replace(held, facts={**held.facts, **selector}) for held in self._config(node))
-        yield Standing(Stage.JOINED, codes.JOINED)
+            yield not_ready
+        yield from self._config(node, max(changed, self._earlier().get(Stage.READY, changed)))
+        yield JoinProgress(Stage.JOINED, codes.JOINED, facts=self._proof(node))
 
-    def _serving_request(self, node: Node) -> Standing | None:
-        newest = self._serving[-1].created if self._serving else None
+    def _serving_stage(self, node: Node) -> Iterator[JoinProgress]:
+        now, newest = self._seen.now, self._serving[-1] if self._serving else None
         for odd in self._suspects:
-            if odd.is_serving and odd.is_from_the_node and not (newest and newest >= odd.created):
+            is_awaited = not (newest and newest.created >= odd.created) and not is_superseded(now - odd.created)
+            if odd.is_serving and odd.is_from_the_node and is_awaited:
                 code = replace(codes.REQUEST_SUSPECT, status=FAIL)
-                return Standing(Stage.SERVING_REQUEST, code, odd.created, self._suspicion(odd))
-        if self._serving:
-            return self._request(self._serving)
-        now = self._seen.now
-        # While the first request has not been swept away, a serving one would be there too.
-        first = [r for r in self._client if not r.is_from_the_node and r.state is State.ISSUED]
-        is_due = now - node.created < SERVING_GRACE or any(now - r.created < KEPT for r in first)
-        if is_due and self._seen.playbook:
-            how = "A kubelet asks once its Node has addresses. Past a minute, read the kubelet's journal on the host."
-            return Standing(Stage.SERVING_REQUEST, codes.NO_REQUEST, node.created, {"kind": "serving", "how": how})
-        return None
+                yield JoinProgress(Stage.SERVING_REQUEST, code, odd.created, self._suspicion(odd), AT_ONCE)
+        if newest and not (node.ready and not newest.approved and is_superseded(now - newest.created)):
+            yield from self._unissued(self._serving)
+        # While the client CSR has not been deleted, the serving one would be there too.
+        first = [csr for csr in self._client if not csr.is_from_the_node and csr.state is State.ISSUED]
+        is_due = now - node.created < SERVING_GRACE or any(now - csr.created < ISSUED_KEPT for csr in first)
+        if not newest and is_due and self._setting.playbook:
+            yield JoinProgress(Stage.SERVING_REQUEST, codes.NO_REQUEST, node.created, {"kind": "serving"})
 
-    def _request(self, requests: Sequence[Csr]) -> Standing | None:
-        """A kubelet that gets no answer asks again, and waits only for its latest request."""
-        if not requests or requests[-1].state is State.ISSUED:
-            return None
-        latest, csr = requests[-1], requests[-1]
+    def _unissued(self, csrs: Sequence[Csr]) -> Iterator[JoinProgress]:
+        """A kubelet that gets no answer files another CSR, and waits only for its latest."""
+        if not csrs or csrs[-1].state is State.ISSUED:
+            return
+        latest = csrs[-1]
         stage = Stage.SERVING_REQUEST if latest.is_serving else Stage.CLIENT_REQUEST
-        facts: dict[str, Any] = {"request": csr.name, "requester": csr.requestor}
-        if csr.state is State.APPROVED:
-            return Standing(stage, codes.NOT_ISSUED, csr.approved, facts)
-        if csr.state is not State.PENDING:
-            facts.update(
-                outcome="was denied" if csr.state is State.DENIED else "could not be signed", why=latest.refusal
-            )
-            return Standing(
-                stage, codes.REQUEST_REFUSED, csr.created, facts, self._seen.now - csr.created < KUBELET_RETRY
-            )
-        since = csr.created
-        for earlier in reversed(requests):
-            if earlier.state is not State.PENDING:
-                break
-            since = earlier.created
-        names = list(dict.fromkeys([latest.node, *latest.subject.alternative_names]))
-        return Standing(stage, codes.REQUEST_PENDING, since, {**facts, "names": names, "why": self._unapproved(latest)})
+        facts: dict[str, Any] = {"request": latest.name, "requester": latest.requestor}
+        if latest.state is State.APPROVED:
+            yield JoinProgress(stage, codes.NOT_ISSUED, latest.approved, facts)
+        elif latest.state is State.PENDING:
+            waiting = takewhile(lambda csr: csr.state is State.PENDING, reversed(csrs))
+            facts["names"] = list(dict.fromkeys([latest.node, *latest.subject.alternative_names]))
+            yield JoinProgress(stage, codes.REQUEST_PENDING, min(csr.created for csr in waiting), facts)
+        else:
+            yield JoinProgress(stage, codes.REQUEST_REFUSED, latest.created, {**facts, **_refusal(latest)})
 
-    def _unapproved(self, request: Csr) -> str:
-        seen, machine = self._seen, self._machine
-        if not machine:
-            lacks = "Unless it has a Machine" if seen.machines is None and not seen.is_3x else "Without a Machine"
-            return f"{lacks}, only a running scaleup.yml or a person will approve it."
-        obstacle = self._approver_obstacle(request, machine)
-        if obstacle:
-            return f"The machine approver will not approve it: {obstacle}."
-        return f"The machine approver should within seconds. Its log says why not: {_APPROVER_LOG}"
+    def _config(self, node: Node, since: datetime) -> Iterator[JoinProgress]:
+        def pending(why: str, pod: str, namespace: str, patience: timedelta) -> JoinProgress:
+            facts = {"why": why, "pod": pod, "namespace": namespace, "selector": f"spec.nodeName={node.name}"}
+            return JoinProgress(Stage.CONFIG, codes.CONFIG_PENDING, since, facts, patience)
 
-    def _approver_obstacle(self, request: Csr, machine: Machine) -> str | None:
-        seen = self._seen
-        if seen.playbook:
-            limit = approver_limit(seen.playbook, len(seen.nodes), len(seen.machines or ()))
-            if seen.requests.backlog.recent[seen.playbook.approver_counting] > limit:
-                return f"it has stopped, since more than {limit} recent requests are unapproved"
-        if request.is_serving:
-            lacking = [name for name in request.subject.alternative_names if name.lower() not in machine.addresses]
-            return f"the Machine does not list {', '.join(lacking)}" if lacking else None
-        obstacles = {
-            "a Node of that name exists": self._node,
-            "the Machine has had a Node already": machine.node,
-            "the Machine has no InternalDNS address of that name": request.node not in machine.internal_names,
-            "it came more than 2 hours after the Machine": request.created - machine.created > APPROVER_WINDOW,
-        }
-        return next((words for words, applies in obstacles.items() if applies), None)
-
-    def _config(self, node: Node) -> Iterator[Standing]:
-        playbook, since, config = (
-            self._seen.playbook,
-            max(node.ready_changed or node.created, node.created),
-            node.config,
-        )
-        if playbook and playbook.is_3x:
+        playbook = self._setting.playbook
+        if not playbook or (self._setting.is_hosted and not node.config["state"] and not node.is_windows):
+            return
+        if playbook.is_3x:
             if playbook.awaits_sync_annotation and not node.synced:
-                facts = {"why": "the sync pod has not configured it", "pod": "sync", "namespace": "openshift-node"}
-                yield Standing(Stage.CONFIG, codes.CONFIG_PENDING, since, {**facts, "patience": "3 minutes"})
-            return
-        state, wanted = config["state"], config["desiredConfig"]
-        if not playbook or node.is_windows or (self._seen.is_hosted and not state):
-            return
-        if state in ("Degraded", "Unreconcilable"):
-            facts = {"state": state, "reason": _without_contents(config["reason"])}
-            yield Standing(Stage.CONFIG, codes.CONFIG_DEGRADED, since, facts, is_final=state == "Unreconcilable")
-        if state != "Done" or config["currentConfig"] != wanted:
-            why = f"it is on its way to {wanted} ({state})" if state else "the machine config daemon has not reported"
-            facts = {"why": why, "pod": "machine-config-daemon", "namespace": "openshift-machine-config-operator"}
-            yield Standing(Stage.CONFIG, codes.CONFIG_PENDING, since, {**facts, "patience": "15 minutes"})
+                yield pending("the sync pod has not configured it", "sync", "openshift-node", progress.READY_WITHIN)
+        elif node.is_windows:
+            if node.is_cordoned:
+                facts = {"why": "it is cordoned, as the Windows operator keeps a node until it has configured it"}
+                yield JoinProgress(Stage.CONFIG, codes.WINDOWS_PENDING, since, facts, progress.CONFIG_WITHIN)
+        elif node.config["state"] in ("Degraded", "Unreconcilable"):
+            facts = {"state": node.config["state"], "reason": _without_contents(node.config["reason"])}
+            yield JoinProgress(Stage.CONFIG, codes.CONFIG_DEGRADED, since, facts, AT_ONCE, facts["state"] != "Degraded")
+        elif why := _config_in_progress(node):
+            yield pending(why, "machine-config-daemon", "openshift-machine-config-operator", progress.CONFIG_WITHIN)
+
+    def _proof(self, node: Node) -> dict[str, Any]:
+        joiner, facts = self._joiner, {"registered": node.created}
+        if joiner.host and joiner.host.addresses and joiner.shared_address in joiner.host.addresses:
+            return {
+                **facts,
+                "matched_by": "address",
+                "proof": f"That Node has this host's address, {joiner.shared_address}.",
+            }
+        if self._machine:
+            return {
+                **facts,
+                "matched_by": "machine",
+                "proof": f"The Machine {self._machine.name} is linked to that Node.",
+            }
+        proof = f"Only the name was matched. That Node registered at {node.created:%Y-%m-%d %H:%M} UTC."
+        return {**facts, "matched_by": "name", "proof": proof}
+
+    def _earlier(self) -> dict[Stage, datetime]:
+        machine, node = self._machine, self._node
+        client, serving = (
+            next((csr.approved for csr in csrs if csr.approved), None) for csrs in (self._client, self._serving)
+        )
+        first_csr = self._client[0].created if self._client and not self._client[0].is_from_the_node else None
+        times = {
+            Stage.MACHINE: machine and machine.provisioned and machine.created,
+            Stage.CLIENT_REQUEST: (machine.provisioned or machine.created) if machine else first_csr,
+            Stage.NODE: first_csr and client,
+            Stage.SERVING_REQUEST: node and node.created,
+            Stage.READY: serving,
+            Stage.CONFIG: node and node.ready and node.ready_changed,
+        }
+        # A renewal or a reboot long after the join is no part of it.
+        end = node.created + timedelta(days=1) if node else self._seen.now
+        return {stage: time for stage, time in times.items() if time and time <= end}
+
+    def _asides(self, found: JoinProgress) -> Iterator[Finding]:
+        subject, current = self._joiner.subject, found.facts.get("request")
+        for csr in (csr for csr in self._suspects if csr.name != current):
+            yield codes.REQUEST_SUSPECT.about(subject, **self._suspicion(csr))
+        refused = [csr for csr in (*self._client, *self._serving) if csr.state in (State.DENIED, State.FAILED)]
+        for csr in (csr for csr in refused[-1:] if csr.name != current and csr.created > self._setting.since):
+            yield codes.REFUSED_EARLIER.about(subject, request=csr.name, target=f"csr/{csr.name}", **_refusal(csr))
+
+    def _suspicion(self, csr: Csr) -> dict[str, Any]:
+        why = self._objections.get(csr.name)
+        return {"request": csr.name, "requester": csr.requestor, "why": why, "target": f"csr/{csr.name}"}
+
+
+def _config_in_progress(node: Node) -> str | None:
+    config = node.config
+    if not config["state"]:
+        return "the machine config daemon has not reported"
+    if config["state"] != "Done" or config["currentConfig"] != config["desiredConfig"]:
+        return f"it is on its way to {config['desiredConfig']} ({config['state']})"
+    # With on-cluster layering, a node boots the usual image first.
+    if config["currentImage"] != config["desiredImage"]:
+        return f"it is on its way to the image {config['desiredImage'] or 'of the release'}"
+    return None
+
+
+def _refusal(csr: Csr) -> dict[str, str]:
+    return {"outcome": "was denied" if csr.state is State.DENIED else "could not be signed", "why": csr.refusal}
 
 
 def _about(machine: Machine) -> dict[str, str]:
-    return {
-        "machine": machine.name,
-        "phase": machine.phase or "new",
-        "trouble": machine.message.rstrip(".") or "no reason given",
-    }
+    trouble = machine.message.rstrip(".") or "no reason given"
+    return {"machine": machine.name, "phase": machine.phase or "new", "trouble": trouble}
 
 
 def _without_contents(reason: str) -> str:
-    """The daemon may quote the Ignition that it cannot take."""
+    """The daemon may quote the Ignition config that it cannot apply."""
     return re.split(r"data:|\{", reason)[0].rstrip(" :.") or "no reason given"

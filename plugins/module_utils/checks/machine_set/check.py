@@ -27,7 +27,7 @@ from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, boot_image, machine_sets
 from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
 from ..common.machine_sets import read_secret
-from . import bare_metal, cloud, judge, origin, record
+from . import bare_metal, cloud, judge, origin, record, stalls
 from .judge import CODES, Secret, Seen, SetSeen
 
 T = TypeVar("T")
@@ -127,13 +127,16 @@ def _look_at(
     elif release and not one.is_windows:
         image = given.read("How old the boot image is", lambda: boot_image.image_of(one, cluster, release))
     is_metal = one.platform == "BareMetal"
+    own = [machine for machine in machines if machine.owner == one.name]
+    late = [] if one.is_windows else record.late_machines(one, own, "Provisioned", cluster.transport.now)
     return SetSeen(
         one,
-        [machine for machine in machines if machine.owner == one.name],
+        own,
         list(_secrets(one, given, cluster)),
         image,
         hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster)) if is_metal else None,
         launch=observe(partial(_launch, one, given, sources)) if given.name else None,
+        stall=stalls.explain_stall(cluster, late[-1], machines) if late else stalls.Stall(),
     )
 
 
@@ -199,11 +202,13 @@ CHECK = Check(
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *boot.READS,
         *boot_image.READS,
+        *stalls.READS,
         *(kind.to_list() for kind in (MACHINES, BARE_METAL_HOSTS)),
         DEPLOYMENTS.to_get(CONTROLLERS, IRONIC),
         kinds.CONFIG_MAPS.to_get(APPROVER_CONFIG),
         PROVISIONINGS.to_get(PROVISIONING),
     ],
+    optional_reads=stalls.OPTIONAL_READS,
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,

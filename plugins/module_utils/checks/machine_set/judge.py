@@ -18,6 +18,7 @@ from ...sources.kube.objects import Object, dig
 from ..common.boot_image import BootImage
 from ..common.machine_sets import SECRET_MISSING
 from . import bare_metal, cloud, origin, record
+from .stalls import Stall
 
 _SETS = f"machinesets.machine.openshift.io -n {NAMESPACE}"
 
@@ -86,6 +87,7 @@ class SetSeen:
     image: Observed[BootImage] | None
     hosts: Observed[Listing[list[bare_metal.Host]]] | None
     launch: Observed[Launch] | None = None
+    stall: Stall = field(default_factory=Stall)
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     for secret in one.secrets:
         yield from if_known(secret, partial(_secret, name))
     yield from record.failures(machine_set, one.machines)
-    yield from record.stuck(machine_set, one.machines, seen.now)
+    yield from record.stuck(machine_set, one.machines, one.stall, seen.now)
     if one.image:
         yield from if_known(one.image, partial(_image, name, seen.release))
     if one.hosts is not None:

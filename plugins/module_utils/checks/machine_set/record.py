@@ -8,6 +8,7 @@ from typing import Iterator, Sequence
 
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, normalized_spec
+from .stalls import Stall
 
 # Upstream alerts after an hour. A cloud machine joins in about ten minutes; a server or Windows takes far longer.
 STUCK_AFTER, SLOW_STUCK_AFTER = timedelta(minutes=30), timedelta(minutes=90)
@@ -17,7 +18,7 @@ _CAUSES = {
     "": "The controller has not reached the cloud: its credentials, or the way to the cloud's API.",
     "Provisioning": "It has no instance yet: a missing secret, the cloud's quota or capacity, or no free host.",
     "Provisioned": "Its instance exists but has not joined: port 22623 or api-int out of reach, the pointer "
-    "config's CA or spec, an old boot image, an image pull, or a certificate request that waits.",
+    "config's CA or spec, an old boot image, an image pull, or a pending CSR.",
 }
 
 CODES = Codes()
@@ -64,18 +65,25 @@ def failures(machine_set: MachineSet, machines: Sequence[Machine]) -> Iterator[F
         yield FAILED_EARLIER.about(name, why=why, **evidence) if why else FAILED.about(name, name=name, **evidence)
 
 
-def stuck(machine_set: MachineSet, machines: Sequence[Machine], now: datetime) -> Iterator[Finding]:
+def late_machines(machine_set: MachineSet, machines: Sequence[Machine], phase: str, now: datetime) -> list[Machine]:
+    """Return the Machines that have been in this phase for too long, the oldest first."""
     limit = SLOW_STUCK_AFTER if machine_set.platform == "BareMetal" or machine_set.is_windows else STUCK_AFTER
-    for phase, causes in _CAUSES.items():
-        late = [m for m in machines if m.phase == phase and not m.node and now - m.created > limit]
-        if late:
-            oldest = min(late, key=lambda machine: machine.created)
+    late = [one for one in machines if one.phase == phase and not one.node and now - one.created > limit]
+    return sorted(late, key=lambda machine: machine.created)
+
+
+def stuck(machine_set: MachineSet, machines: Sequence[Machine], stall: Stall, now: datetime) -> Iterator[Finding]:
+    """`stall` is about the newest of the late Machines that are Provisioned."""
+    for phase, guesses in _CAUSES.items():
+        if late := late_machines(machine_set, machines, phase, now):
+            oldest, known = late[0], stall if phase == "Provisioned" else Stall()
             yield STUCK.about(
                 machine_set.name,
                 machines=[machine.name for machine in late],
                 stage=phase or "being created",
                 age=now - oldest.created,
-                causes=causes,
+                causes=known.text if known.is_explained else f"{guesses} {known.text}".strip(),
                 message=oldest.message and f" It says: {oldest.message}",
                 first=oldest.name,
+                **known.evidence,
             )

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, known, or_else, split
-from ...core.hostnames import as_address, bypasses_proxy, old_go_bypasses_proxy
+from ...core.hostnames import as_address, bypasses_proxy, is_localhost, is_node_name, old_go_bypasses_proxy
 from ...core.urls import KUBELET_PORT
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
@@ -17,9 +17,7 @@ from ...sources.kube.objects import Node
 from ..common.reachability import PROXY_FAILED, Tried, failures
 
 # The name is also the value of the label kubernetes.io/hostname.
-LONGEST_NAME = 63
 
-_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _RENAME = "On the host, run: hostnamectl set-hostname NAME"
 _NO_CSR = 'The scale-up would end in "Could not find csr for nodes".'
 _BEFORE_CSRS = "Warns up to 3.9, where the scale-up finishes but logs and exec fail on the node."
@@ -181,9 +179,9 @@ def name_up_to_3_9(full_name: str, hostname: str, addresses: Sequence[str]) -> s
 
 def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[str]) -> Iterator[Finding]:
     name = identity.name
-    if re.match(r"localhost[46]?(\.|$)", name):
+    if is_localhost(name):
         yield LOCALHOST.about(identity.host, name=name)
-    elif len(name) > LONGEST_NAME or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+    elif not is_node_name(name):
         yield INVALID.about(identity.host, name=name)
     elif len(namesakes) > 1:
         yield DUPLICATE.about(identity.host, name=name, hosts=namesakes)

@@ -7,11 +7,9 @@ from collections import defaultdict
 from typing import Collection, Iterable, Iterator, Sequence
 
 from ...core.findings import FAIL, WARN, Codes, Finding
-from ...core.hostnames import as_address
+from ...core.hostnames import as_address, is_localhost, is_node_name
 from .hosts import Host, unicast_mac
 
-_HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
-_LOCALHOST = re.compile(r"localhost[46]?(\.localdomain[46]?)?")
 _DEVICE = re.compile(r"/dev/(disk/by-path/)?[^/]+")
 _SECOND_NIC = "Warns when the host may get one by DHCP: on an interface that is not described, or in the other family."
 
@@ -89,7 +87,7 @@ def host_problems(host: Host) -> Iterator[Finding]:
     if host.role not in ("", "master", "worker"):
         yield BAD_ROLE.about(label, host=label, role=host.role)
     name = host.hostname
-    if name and (len(name) > 63 or not _HOST_NAME.fullmatch(name) or _LOCALHOST.fullmatch(name)):
+    if name and (not is_node_name(name) or is_localhost(name)):
         yield BAD_HOSTNAME.about(label, host=label)
     for hint, value in host.hints.items():
         if value and (

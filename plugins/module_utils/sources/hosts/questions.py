@@ -80,6 +80,11 @@ class Hosts:
             if visit.failure:
                 self._failures[visit.host] = with_way_out(visit.failure, self.groups_of(visit.host))
 
+    def forget(self) -> None:
+        """Ask everything anew from here on, also the hosts that failed."""
+        self._answers.clear()
+        self._failures.clear()
+
     def answer(self, host: str, asked: Question) -> Any:
         if asked not in self._answers.get(host, ()):
             never_asked = CRASHED.about(host, error="missing answer", place=f"the host's {asked.function}")

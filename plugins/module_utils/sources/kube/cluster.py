@@ -128,7 +128,12 @@ class Cluster:
             return None
 
     def list(
-        self, kind: Kind, digest: Callable[[Object], T], namespace: str | None = None, labels: str | None = None
+        self,
+        kind: Kind,
+        digest: Callable[[Object], T],
+        namespace: str | None = None,
+        labels: str | None = None,
+        fields: str | None = None,
     ) -> Listing[list[T]]:
         """Every object of a kind, each reduced by `digest` to what a judge needs."""
 
@@ -137,7 +142,7 @@ class Cluster:
                 raise self.transport.bad_reply(f"it lists more than {MOST_KEPT:,} {kind.plural}")
             found.append(digest(item))
 
-        return self.fold(kind, list, keep, namespace, labels)
+        return self.fold(kind, list, keep, namespace, labels, fields)
 
     def fold(
         self,
@@ -146,12 +151,13 @@ class Cluster:
         add: Callable[[T, Object], None],
         namespace: str | None = None,
         labels: str | None = None,
+        fields: str | None = None,
     ) -> Listing[T]:
         """Add every object to one value, page by page. An expired list starts afresh."""
         for _ in range(1 + RESTARTS):
             listing = Listing(start(), kind.describe(namespace), exists=False)
             try:
-                for page in _one_ahead(self._pages(kind, namespace, labels)):
+                for page in _one_ahead(self._pages(kind, namespace, labels, fields)):
                     listing.exists = True
                     for item in page:
                         try:
@@ -172,8 +178,16 @@ class Cluster:
         """Return findings about objects that exist but cannot be listed. Only a must-gather has any."""
         return []
 
-    def _pages(self, kind: Kind, namespace: str | None, labels: str | None) -> Iterator[Any]:
-        query: dict[str, object] = {"limit": PAGE_SIZE, **({"labelSelector": labels} if labels else {})}
+    def count(self, kind: Kind, namespace: str | None = None) -> int | None:
+        """Count the objects by fetching one. Return None if the server does not say, as before Kubernetes 1.16."""
+        page = self._read(kind, kind.path(namespace), "list", kind.describe(namespace), {"limit": 1})
+        rest = dig(page, "metadata", "remainingItemCount") if dig(page, "metadata", "continue") else 0
+        items = dig(page, "items") or []
+        return len(items) + rest if page and isinstance(rest, int) and isinstance(items, list) else None
+
+    def _pages(self, kind: Kind, namespace: str | None, labels: str | None, fields: str | None) -> Iterator[Any]:
+        selectors = {"labelSelector": labels, "fieldSelector": fields}
+        query: dict[str, object] = {"limit": PAGE_SIZE, **{name: text for name, text in selectors.items() if text}}
         for _ in range(MOST_PAGES):
             page = self._read(kind, kind.path(namespace), "list", kind.describe(namespace), query)
             if page is None and "continue" not in query:

@@ -18,7 +18,7 @@ from .shapes import WrongField
 T = TypeVar("T")
 
 NODE_PREFIX = "system:node:"
-_KUBELET_SIGNERS = ("kubernetes.io/kube-apiserver-client-kubelet", "kubernetes.io/kubelet-serving")
+KUBELET_SIGNERS = ("kubernetes.io/kube-apiserver-client-kubelet", "kubernetes.io/kubelet-serving")
 _NO_SIGNER = (None, "", "kubernetes.io/legacy-unknown")
 
 
@@ -65,10 +65,10 @@ class Csr:
         approved = (time_in(conditions, "Approved", "lastUpdateTime") or created) if "Approved" in conditions else None
         signer, requestor, usages = spec.get("signerName"), spec.get("username") or "", spec.get("usages") or ()
         # The bootstrapper files a node's first CSR, so only the PEM names the node. Other signers' CSRs are not parsed.
-        is_of_node = signer in _KUBELET_SIGNERS or requestor.startswith(NODE_PREFIX)
+        is_of_node = signer in KUBELET_SIGNERS or requestor.startswith(NODE_PREFIX)
         is_parsed = signer in _NO_SIGNER or (is_of_node and (in_full or not approved))
         subject = _subject(spec["request"], in_full) if is_parsed else Subject()
-        if signer in _KUBELET_SIGNERS or (signer in _NO_SIGNER and subject.common_name.startswith(NODE_PREFIX)):
+        if signer in KUBELET_SIGNERS or (signer in _NO_SIGNER and subject.common_name.startswith(NODE_PREFIX)):
             kind = "serving" if "server auth" in usages else "client"
         else:
             kind = "multus" if subject.common_name.startswith("system:multus:") else "other"
@@ -98,6 +98,10 @@ class Csr:
     @property
     def is_serving(self) -> bool:
         return self.kind == "serving"
+
+    @property
+    def is_from_bootstrapper(self) -> bool:
+        return self.requestor.endswith(":node-bootstrapper")
 
     @property
     def is_from_the_node(self) -> bool:

@@ -55,6 +55,7 @@ _MCO, _METAL = "machineconfiguration.openshift.io/v1", "metal3.io/v1alpha1"
 
 NODES = Kind("v1", "nodes", fields.NODE)
 PODS = Kind("v1", "pods", fields.POD)
+POD_LOGS = Kind("v1", "pods/log")
 SECRETS = Kind("v1", "secrets", fields.SECRET)
 CONFIG_MAPS = Kind("v1", "configmaps", fields.CONFIG_MAP)
 LEASES = Kind("coordination.k8s.io/v1", "leases", fields.LEASE)

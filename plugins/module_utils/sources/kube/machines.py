@@ -13,7 +13,7 @@ from . import fields
 from .cluster import Cluster, Listing, shared
 from .kinds import MACHINE_SETS, MACHINES
 from .labels import Selector
-from .objects import Object, addresses_in, condition, dig, holds, reason
+from .objects import Object, addresses_in, condition, dig, holds, reason, time_in
 from .shapes import require_shape
 
 NAMESPACE = "openshift-machine-api"
@@ -30,7 +30,7 @@ PLATFORMS = {
     "VSphereMachineProviderSpec": "VSphere",
 }
 
-_SET_LABEL, _OS_LABEL = "machine.openshift.io/cluster-api-machineset", "machine.openshift.io/os-id"
+SET_LABEL, _OS_LABEL = "machine.openshift.io/cluster-api-machineset", "machine.openshift.io/os-id"
 # These are pointers in Go. An empty one asks for a spot instance, or for no public address.
 _MEANT_WHEN_EMPTY = ("spotMarketOptions", "spotVMOptions", "publicIp")
 
@@ -39,6 +39,8 @@ _MEANT_WHEN_EMPTY = ("spotMarketOptions", "spotVMOptions", "publicIp")
 class Machine:
     name: str
     created: datetime
+    provisioned: datetime | None
+    """When its instance came to exist."""
     owner: str
     """The name of its MachineSet, if it has one."""
     spec: Any
@@ -68,7 +70,10 @@ class Machine:
         return cls(
             name=metadata["name"],
             created=from_timestamp(metadata["creationTimestamp"]),
-            owner=labels.get(_SET_LABEL) or "" if owner is None else owner,
+            provisioned=time_in(condition(item, "InstanceExists"), "lastTransitionTime")
+            if holds(item, "InstanceExists")
+            else None,
+            owner=labels.get(SET_LABEL) or "" if owner is None else owner,
             spec=normalized_spec(dig(item, "spec", "providerSpec", "value")),
             phase="Deleting" if metadata.get("deletionTimestamp") else status.get("phase") or "",
             message=message,

@@ -17,7 +17,7 @@ SYNC_ANNOTATION = "node.openshift.io/md5sum"
 ROLE_PREFIX = "node-role.kubernetes.io/"
 _CONFIG_PREFIX = "machineconfiguration.openshift.io/"
 _LONG_AGO = from_timestamp("1970-01-01T00:00:00Z")
-_CONFIG_KEYS = ("state", "reason", "currentConfig", "desiredConfig")
+_CONFIG_KEYS = ("state", "reason", "currentConfig", "desiredConfig", "currentImage", "desiredImage")
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -74,6 +74,9 @@ class Node:
     provider_id: str = ""
     taints: frozenset[str] = frozenset()
     is_windows: bool = False
+    is_cordoned: bool = False
+    is_silent: bool = False
+    """Whether the kubelet has stopped reporting."""
     config: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The machine config daemon's annotations, without their prefix."""
 
@@ -96,6 +99,8 @@ class Node:
             provider_id=dig(item, "spec", "providerID") or "",
             taints=frozenset(taint["key"] for taint in dig(item, "spec", "taints") or ()),
             is_windows=info.get("operatingSystem") == "windows",
+            is_cordoned=bool(dig(item, "spec", "unschedulable")),
+            is_silent=condition(item, "Ready").get("status") == "Unknown",
             # Only the first line is kept, because a reason may go on to quote the file that differs.
             config={
                 key: (annotations.get(_CONFIG_PREFIX + key) or "").strip().partition("\n")[0][:200]

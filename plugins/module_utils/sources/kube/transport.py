@@ -14,6 +14,7 @@ from ...core.text import abridged
 from ..web import Reply, RequestFailed, Session, Trouble
 from . import errors
 from .credentials import Credentials
+from .kinds import PODS
 
 # All replies of one run together may take this many times the limit for one.
 MOST_WAITS = 24
@@ -53,8 +54,8 @@ class Transport:
         return True
 
     def start_anew(self) -> None:
-        """Each look of a watch has the time of a whole run."""
-        self._spent_s = 0.0
+        """Each poll of a watch has the time of a whole run."""
+        self.slowest_s = self._spent_s = 0.0
 
     def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
         """The decoded object, or None if the server has no such thing."""
@@ -78,6 +79,17 @@ class Transport:
         if body is None:
             raise self.bad_reply("the reply is cut short or is not JSON")
         return body
+
+    def log(self, namespace: str, pod: str, container: str, most_lines: int, most_bytes: int) -> str:
+        """Return the end of a container's log, with a timestamp before each line."""
+        query = {"container": container, "timestamps": "true", "tailLines": most_lines, "limitBytes": most_bytes}
+        slowest_s = self.slowest_s
+        reply = self._patiently(f"{PODS.path(namespace, pod)}/log?{urlencode(query)}")
+        # This waited for a kubelet, so it says nothing about the API server's speed.
+        self.slowest_s = slowest_s
+        if reply.status != 200:
+            raise self._refusal(reply.status, _decoded(reply.body), "get", f"pods/log in namespace {namespace}", 0)
+        return self._credentials.masked(reply.body[:most_bytes].decode(errors="replace"))
 
     def bad_reply(self, problem: str) -> Down:
         return Down(errors.BAD_REPLY.about("cluster", server=self.server, problem=problem))

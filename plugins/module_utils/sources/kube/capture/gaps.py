@@ -35,7 +35,7 @@ class Gap:
         count, named = max(self.count, len(self.names)), f": {few(self.names)}" if self.names else ""
         why = f"the must-gather's other objects show that it is missing the files of {count} of them{named}."
         found = not_collected(f"Some of the {kind.describe()}", why, how).finding
-        return found.noting(missing=list(self.names), has_masters=self.has_masters)
+        return found.noting(resource=kind.describe(), missing=list(self.names), has_masters=self.has_masters)
 
 
 class Gaps:

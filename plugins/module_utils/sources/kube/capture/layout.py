@@ -22,6 +22,11 @@ _OBJECTS = re.compile(
     rf"(?:/(?P<name>{_WORD}))?"
     rf")\.yaml"
 )
+# Only the logs that explain a join are listed.
+_LOG = re.compile(
+    r"(?P<root>(?:[^/]+/)*?)namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)"
+    r"/(?P<container>machine-config-server|machine-approver-controller)/(?P=container)/logs/current\.log"
+)
 # Where the checks themselves look. An archive's first pass keeps these files.
 _LIKELY = re.compile(
     r"(?:^|/)(?:cluster-scoped-resources/(?:core/nodes|certificates\.k8s\.io/|apiregistration|metal3\.io/"
@@ -50,6 +55,8 @@ class Layout:
     places: dict[Place, Files] = field(default_factory=lambda: defaultdict(Files))
     notes: dict[str, Member] = field(default_factory=dict)
     """The files beside the objects, such as the timestamp."""
+    logs: dict[tuple[str, ...], Member] = field(default_factory=dict)
+    """By namespace, pod and container."""
 
     @classmethod
     def of(cls, members: Members) -> Layout:
@@ -59,6 +66,8 @@ class Layout:
             found = _OBJECTS.fullmatch(member.name)
             if found:
                 roots[found["root"]]._add(found, member)
+            elif log := _LOG.fullmatch(member.name):
+                roots[log["root"]].logs[log.group("namespace", "pod", "container")] = member
             else:
                 name = member.name.rpartition("/")[2]
                 roots[member.name[: -len(name)]].notes[name] = member
@@ -78,6 +87,8 @@ class Layout:
 
 
 def _is_wanted(name: str) -> bool:
+    if name.endswith("/logs/current.log"):
+        return bool(_LOG.fullmatch(name))
     return name.rpartition("/")[2] in (TIMESTAMP, *DISCOVERY) or bool(
         name.endswith(".yaml") and _OBJECTS.fullmatch(name)
     )

@@ -106,6 +106,13 @@ class Replay(Transport):
                 return None
             raise _not_collected(place, resource) from None
 
+    def log(self, namespace: str, pod: str, container: str, most_lines: int, most_bytes: int) -> str:
+        member = self._contents.layout.logs.get((namespace, pod, container))
+        if not member:
+            raise not_collected(f"The log of {pod}", "the must-gather does not have it.")
+        lines = self._contents.members.read(member)[1 - most_bytes :].splitlines()[-most_lines:]
+        return b"\n".join(lines).decode(errors="ignore")
+
     def bad_reply(self, problem: str) -> Down:
         return Down(self._contents.members.unreadable(problem).finding)
 

@@ -1,0 +1,120 @@
+"""Why the machine approver leaves a CSR pending: from its log, or else from its rules."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Collection, Mapping, NamedTuple, Sequence
+
+from ...core.findings import Finding, Observed, observe
+from ...core.hostnames import as_address
+from ...core.text import redacted
+from ...sources.kube import basics
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.csrs import Csr
+from ...sources.kube.logs import read_logs
+from ...sources.kube.machines import Machine
+from ...sources.kube.objects import Pod
+
+QUESTION = "What the machine approver logged about the pending CSRs"
+# The approver takes a client CSR only within this time of its Machine's creation.
+EARLIEST, LATEST = timedelta(seconds=-10), timedelta(hours=2)
+
+_NAMESPACE, _LABELS = "openshift-cluster-machine-approver", "app=machine-approver"
+_RESTART = f"oc -n {_NAMESPACE} delete pod --selector {_LABELS}"
+_ROUTINE = re.compile(r"does not appear to be client csr|CSR not authorized$|is already approved")
+_NEVER_AGAIN = "It does not try this CSR again."
+
+
+@dataclass(frozen=True)
+class Approver:
+    pods: Observed[Sequence[Pod]] = ()
+    refusals: Observed[Mapping[str, str]] = field(default_factory=dict)
+    """The last reason that it logged for each CSR."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the approver's rules look at."""
+
+    machines: Sequence[Machine]
+    node_names: Collection[str]
+    unapproved: int = 0
+    limit: int | None = None
+
+
+class Explanation(NamedTuple):
+    text: str
+    advice: str = ""
+    """What to do besides approving the CSR by hand."""
+
+
+def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
+    def refusals() -> dict[str, str]:
+        found = {}
+        for log in read_logs(cluster, _NAMESPACE, _LABELS, "machine-approver-controller", QUESTION):
+            for line in log.lines:
+                name, _, reason = line.text.partition(": ")
+                if name in csr_names and reason and not _ROUTINE.search(reason):
+                    found[name] = redacted(reason).rstrip(".")
+        return found
+
+    return Approver(observe(lambda: basics.pods(cluster, _NAMESPACE, _LABELS).value), observe(refusals))
+
+
+def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: Approver) -> Explanation:
+    """Say why the CSR of this Machine's node is still pending."""
+    logged = "" if isinstance(approver.refusals, Finding) else approver.refusals.get(csr.name, "")
+    quote = f" Its log says: {logged}." if logged else ""
+    rule = _serving_rule(csr, machine) if csr.is_serving else _client_rule(csr, machine, around)
+    if around.limit is not None and around.unapproved > around.limit:
+        rule = Explanation(
+            f"it has stopped, since more than {around.limit} recent CSRs are unapproved. {_NEVER_AGAIN}",
+            f"Delete the pending CSRs that you do not expect, and then restart the approver ({_RESTART}).",
+        )
+    if rule:
+        return Explanation(f"The machine approver will not approve it: {rule.text}{quote}", rule.advice)
+    if not isinstance(approver.pods, Finding) and not any(pod.ready for pod in approver.pods):
+        trouble = next((f"its pod is not ready: {pod.trouble}" for pod in approver.pods), "it has no pod")
+        return Explanation(
+            f"The machine approver is not running: {trouble}.{quote}", f"Repair its pod in {_NAMESPACE}."
+        )
+    advice = f"A restart makes the approver look at it again ({_RESTART})."
+    if logged:
+        return Explanation(f"The machine approver has refused it, and may not try again.{quote}", advice)
+    return Explanation(
+        "The machine approver's rules allow it now. If it was refused earlier, it is not tried again.", advice
+    )
+
+
+def _client_rule(csr: Csr, machine: Machine, around: Surroundings) -> Explanation | None:
+    """Apply the rules in the approver's own order."""
+    if csr.node in around.node_names:
+        return Explanation(f"a Node of that name exists. {_NEVER_AGAIN} Deleting the Node does not change that.")
+    if csr.node not in machine.internal_names:
+        return Explanation("the Machine has no InternalDNS address of exactly that name.", "Correct the host's name.")
+    # It takes the first Machine with that name, and the API sorts them by their own names.
+    first = min(
+        (one for one in (machine, *around.machines) if csr.node in one.internal_names), key=lambda one: one.name
+    )
+    if first.name != machine.name and first.node:
+        return Explanation(
+            f"the earlier Machine {first.name} has the same InternalDNS name and has had a Node. {_NEVER_AGAIN}",
+            f"If {first.name} is gone for good, delete it, or the next CSR will be refused too.",
+        )
+    if first.node:
+        return Explanation(f"the Machine has had a Node already. {_NEVER_AGAIN}")
+    if csr.created - first.created > LATEST:
+        return Explanation(f"it came more than 2 hours after the Machine {first.name}. {_NEVER_AGAIN}")
+    if csr.created - first.created < EARLIEST:
+        return Explanation(f"it was filed before the Machine {first.name} was created. {_NEVER_AGAIN}")
+    return None
+
+
+def _serving_rule(csr: Csr, machine: Machine) -> Explanation | None:
+    if not machine.node:
+        return Explanation("the Machine is not linked to the Node yet.")
+    listed = {str(as_address(address) or address) for address in machine.addresses}
+    lacking = [name for name in csr.subject.alternative_names if name.lower().rstrip(".") not in listed]
+    return Explanation(f"the Machine does not list {', '.join(lacking)}.") if lacking else None

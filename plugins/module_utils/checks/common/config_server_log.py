@@ -1,0 +1,202 @@
+"""Did a machine fetch its config? The config server logs one line for each request."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Collection, Iterable, Iterator, Mapping, Sequence
+
+from ...core.findings import Finding, Observed, observe
+from ...core.hostnames import as_address, routable
+from ...core.text import counted, redacted
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster
+from ...sources.kube.logs import Log, read_logs
+from ...sources.kube.machines import Machine
+from ...sources.kube.objects import Node
+from .virtual_ips import config_server_addresses, shared_addresses
+
+FETCHED, NOT_FETCHED, UNKNOWN = "fetched", "not_fetched", "unknown"
+QUESTION = "Whether the machine fetched its Ignition config"
+READS = [kinds.PODS.to_list()]
+OPTIONAL_READS = [kinds.POD_LOGS.to_get()]
+# A Node registers within this time of its machine's request.
+LONGEST_BOOT = timedelta(hours=3)
+
+_NAMESPACE, _NAME = "openshift-machine-config-operator", "machine-config-server"
+# The pool is in quotes from some release after 4.12. Before 4.6 the Accept header is not logged.
+_REQUEST = re.compile(
+    r'Pool "?(?P<pool>[^\s"]*)"? requested by address:"(?P<address>[^"]*):\d+" User-Agent:"(?P<agent>[^"]*)"'
+    r'(?: Accept-Header: ?"(?P<accept>[^"]*)")?'
+)
+_REFUSED_CERTIFICATE = re.compile(r"TLS handshake error from (?P<address>\S+):\d+: remote error: tls: .*certificate")
+
+
+@dataclass(frozen=True)
+class Request:
+    time: datetime
+    address: str
+    pool: str = ""
+    ignition: str = ""
+    """The version of Ignition. It is empty for any other client, such as scaleup.yml or the gate."""
+    spec: str = ""
+    error: str = ""
+    refused_certificate: bool = False
+
+
+@dataclass(frozen=True)
+class ServerLogs:
+    requests: Sequence[Request] = ()
+    begin: datetime | None = None
+    """The time from which every server's log is whole."""
+    problem: str = ""
+    """Why some requests may be missing."""
+    not_of_clients: Collection[str] = ()
+    """Addresses that a balancer may have, or that several machines list."""
+    boots: Mapping[str, tuple[datetime, datetime | None]] = field(default_factory=dict)
+    """For the address of each worker, when it may have been booting."""
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """What the logs say about one machine. `advice` is empty where they do not narrow the cause down."""
+
+    state: str
+    text: str
+    advice: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+def read_server_logs(cluster: Cluster, nodes: Collection[Node], machines: Collection[Machine]) -> Observed[ServerLogs]:
+    def read() -> ServerLogs:
+        logs = read_logs(cluster, _NAMESPACE, f"k8s-app={_NAME}", _NAME, QUESTION)
+        masters = [node for node in nodes if node.is_master]
+        problems = [
+            log.problem or f"the log of {log.pod.name} is empty" for log in logs if log.problem or not log.lines
+        ]
+        if len(logs) < max(len(masters), 1):
+            problems.append("not every master has a config server pod")
+        infrastructure = basics.infrastructure(cluster)
+        virtual = [*config_server_addresses(infrastructure), *shared_addresses(infrastructure, "ingressIP")]
+        listings = Counter(address for machine in machines for address in set(machine.addresses))
+        shared = [address for address, count in listings.items() if count > 1]
+        return ServerLogs(
+            requests=sorted((request for log in logs for request in _requests(log)), key=lambda request: request.time),
+            begin=max((log.lines[0].time for log in logs if log.lines), default=None),
+            problem=next(iter(problems), ""),
+            not_of_clients=_normal([*virtual, *shared, *(address for node in masters for address in node.addresses)]),
+            boots=_boots(nodes, machines),
+        )
+
+    return observe(read)
+
+
+def _requests(log: Log) -> Iterator[Request]:
+    for line, following in zip(log.lines, [*log.lines[1:], None]):
+        if found := _REQUEST.match(line.text):
+            # The gate and scaleup.yml also call themselves Ignition, but only the real one accepts any type.
+            is_ignition = found["agent"].startswith("Ignition/") and (
+                found["accept"] is None or "*/*" in found["accept"]
+            )
+            spec = re.search(r"version=([\d.]+)", found["accept"] or "")
+            has_failed = following and following.is_error and following.file == line.file
+            yield Request(
+                line.time,
+                _address(found["address"]),
+                redacted(found["pool"], 100),
+                ignition=redacted(found["agent"].partition("/")[2], 40) if is_ignition else "",
+                spec=spec[1] if spec else "",
+                error=redacted(following.text) if following and has_failed else "",
+            )
+        elif found := _REFUSED_CERTIFICATE.search(line.text):
+            yield Request(line.time, _address(found["address"]), refused_certificate=True)
+
+
+def _address(text: str) -> str:
+    """Return an address in one spelling. A must-gather may have a placeholder instead."""
+    return str(as_address(text.strip("[]")) or text[:60])
+
+
+def _normal(addresses: Iterable[str]) -> set[str]:
+    return set(map(_address, addresses))
+
+
+def _boots(nodes: Collection[Node], machines: Collection[Machine]) -> dict[str, tuple[datetime, datetime | None]]:
+    boots: dict[str, tuple[datetime, datetime | None]] = {}
+    for machine in (machine for machine in machines if not machine.node):
+        boots.update(dict.fromkeys(_normal(machine.addresses), (machine.created, None)))
+    for node in nodes:
+        boots.update(dict.fromkeys(_normal(node.all_addresses), (node.created - LONGEST_BOOT, node.created)))
+    return boots
+
+
+def fetch_of(logs: Observed[ServerLogs], addresses: Collection[str], since: datetime) -> Fetch:
+    """Tell whether the machine with these addresses has asked for its config since then."""
+    if isinstance(logs, Finding):
+        why = logs.evidence.get("why", "it cannot be read.")
+        return Fetch(UNKNOWN, f"The config server's log would show whether it fetched its config, but {why}")
+    usable = {*routable(addresses), *(one for one in addresses if one.startswith("x-ipv"))} - set(logs.not_of_clients)
+    recent = [request for request in logs.requests if request.time >= since]
+    own = [request for request in recent if request.address in usable]
+    fetches = [request for request in own if request.ignition]
+    if fetches:
+        return _fetched(fetches[-1], len(fetches))
+    doubt = _doubt(logs, since, [request for request in recent if request.address not in usable], own)
+    refusals = [request for request in own if request.refused_certificate]
+    if refusals and not any(request.pool for request in own):
+        text = f"At {refusals[-1].time:%H:%M} UTC it reached the config server, and refused the server's certificate."
+        advice = "Put the config server's current CA into its pointer config, check its clock, and create it again."
+        return Fetch(NOT_FETCHED, text, advice)
+    if doubt:
+        return Fetch(UNKNOWN, f"The config server's logs do not show whether it fetched its config: {doubt}.")
+    advice = (
+        "Read its console. It has not booted, or Ignition cannot read its pointer config, resolve api-int or reach "
+        "port 22623."
+    )
+    return Fetch(NOT_FETCHED, f"It has not asked the config server for its config since {since:%H:%M} UTC.", advice)
+
+
+def _fetched(last: Request, count: int) -> Fetch:
+    details = {
+        "fetched_at": last.time,
+        "ignition_version": last.ignition,
+        "ignition_spec": last.spec,
+        "pool": last.pool,
+    }
+    client = f"from {last.address} with Ignition {last.ignition}"
+    what = f"the config of the pool {last.pool} at {last.time:%H:%M} UTC, {client}"
+    if last.error:
+        text = f"It asked for {what}, and the config server failed: {last.error.rstrip('.')}."
+        advice = "Correct what the server names. Ignition keeps trying. Run: oc get machineconfigpool"
+        return Fetch(FETCHED, text, advice, {**details, "server_error": last.error})
+    again = f" It has asked {count} times." if count > 2 else ""
+    advice = (
+        "Port 22623 and the pointer config work. It stopped later: applying the config, pulling its first images, or "
+        "reaching the API. Log in to it, and run: journalctl -u machine-config-daemon-firstboot -u kubelet"
+    )
+    return Fetch(FETCHED, f"It fetched {what}.{again}", advice, details)
+
+
+def _doubt(logs: ServerLogs, since: datetime, others: Sequence[Request], own: Sequence[Request]) -> str:
+    """Say why the absence of a request proves nothing, or return an empty string."""
+    if logs.problem:
+        return logs.problem
+    if logs.begin and logs.begin > since:
+        return f"one of them begins only at {logs.begin:%Y-%m-%d %H:%M} UTC"
+    if own:
+        return "its requests came from another program than Ignition, such as scaleup.yml or the gate"
+    unexplained = [request for request in others if request.ignition and not _is_of_another_machine(request, logs)]
+    if unexplained:
+        failed = next((f". One failed: {one.error.rstrip('.')}" for one in reversed(unexplained) if one.error), "")
+        source = f"an address that a load balancer may hide, last at {unexplained[-1].time:%H:%M} UTC"
+        return f"Ignition sent {counted(len(unexplained), 'request')} since then from {source}{failed}"
+    return ""
+
+
+def _is_of_another_machine(request: Request, logs: ServerLogs) -> bool:
+    if request.address in logs.not_of_clients or request.address not in logs.boots:
+        return False
+    begin, end = logs.boots[request.address]
+    return begin <= request.time and (end is None or request.time <= end)

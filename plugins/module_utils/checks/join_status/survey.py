@@ -1,0 +1,154 @@
+"""Judge one poll: the progress of every expected node, and what to read next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Collection, Iterator, Mapping, Sequence
+
+from ...core.findings import Finding
+from ...core.text import counted
+from ...sources.kube.csrs import Csr, State
+from ...sources.kube.masks import is_masked, masked
+from . import codes
+from .causes import Causes, has_approver, has_config_server
+from .csr_rules import name_problem
+from .evidence import Evidence, Stall, Wanted
+from .expected import SINCE_FOR_A_LOOK, Growth, Host
+from .joiners import Joiner, find_joiners, followed_machines, machines_of
+from .poller import Interest
+from .progress import BOOT_WITHIN, SOON, JoinProgress, Stage
+from .snapshot import Snapshot
+from .stages import Join
+
+
+@dataclass(frozen=True)
+class Survey:
+    seen: Snapshot
+    joiners: Mapping[str, Joiner]
+    progress: Mapping[str, JoinProgress]
+    """By subject. A MachineSet that lacks Machines has an entry of its own."""
+    untested: Sequence[Finding]
+    """The nodes that a must-gather cannot tell about."""
+
+    @classmethod
+    def of(cls, hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Survey:
+        everyone = list(find_joiners(hosts, growth, seen))
+        gaps = {joiner.subject: gap for joiner in everyone if (gap := _gap(joiner, seen))}
+        joiners = {joiner.subject: joiner for joiner in everyone if joiner.subject not in gaps}
+        newest = max((joiner.machine.created for joiner in everyone if joiner.machine), default=seen.now)
+        progress = {subject: Join(joiner, seen, newest).progress() for subject, joiner in joiners.items()}
+        if growth and (lacking := _lacking_machines(growth, seen)):
+            progress[growth.name] = lacking
+        return cls(
+            seen,
+            joiners,
+            progress,
+            [replace(gap, subject=name).noting(is_of_a_node=True) for name, gap in gaps.items()],
+        )
+
+    def stalls(self) -> frozenset[Stall]:
+        return frozenset(_stall(subject, one) for subject, one in self.progress.items() if not one.has_joined)
+
+    def explained(self, evidence: Evidence | None) -> dict[str, JoinProgress]:
+        """Return the progress with each cause that is known."""
+        strays = self._strays()
+        informed, uninformed = Causes(self.seen, evidence, strays), Causes(self.seen, None, strays)
+        explained = dict(self.progress)
+        for subject, joiner in self.joiners.items():
+            is_covered = evidence and _stall(subject, explained[subject]) in evidence.stalls
+            explained[subject] = (informed if is_covered else uninformed).explained(joiner, explained[subject])
+        return explained
+
+    def remarks(self) -> Iterator[Finding]:
+        """Yield the findings that are about no expected node."""
+        # An object that cannot be read never makes a node count as joined, so it only warns.
+        yield from (complaint.only_warning() for complaint in self.seen.complaints)
+        yield from self.untested
+        if strays := self._strays():
+            named = [f"{csr.name} for {csr.node}{' (a bad name)' if name_problem(csr.node) else ''}" for csr in strays]
+            yield codes.REQUEST_UNEXPECTED.about("cluster", requests=named, names=[csr.name for csr in strays])
+
+    def _strays(self) -> list[Csr]:
+        """Return the newest pending bootstrapper CSR of each name that no expected node has."""
+        matched = {name for joiner in self.joiners.values() for name in joiner.names}
+        pending = (csr for csr in self.seen.csrs if csr.state is State.PENDING and csr.is_from_bootstrapper)
+        # A kubelet that waits files another CSR every 15 minutes.
+        earliest = min(self.seen.setting.since, self.seen.now - timedelta(minutes=30))
+        recent = sorted(
+            (csr for csr in pending if csr.kind == "client" and csr.created > earliest), key=lambda csr: csr.created
+        )
+        return [] if self.untested else list({csr.node: csr for csr in recent if csr.node not in matched}.values())
+
+    def interest(self, subjects: Collection[str]) -> Interest:
+        """Return the objects whose change could move these nodes on."""
+        joiners = [self.joiners[subject] for subject in subjects if subject in self.joiners]
+        csrs = [csr for joiner in joiners for csr in joiner.csrs]
+        return Interest(
+            nodes={name for joiner in joiners for name in joiner.names},
+            machines={joiner.machine.name for joiner in joiners if joiner.machine},
+            csrs={csr.name for csr in (*csrs, *self._strays()[-5:]) if csr.state in (State.PENDING, State.APPROVED)},
+        )
+
+    def wanted(self, growth: Growth | None) -> Wanted:
+        """Return the evidence that would explain the nodes that have not joined."""
+        stalled = [
+            (joiner, one) for name, joiner in self.joiners.items() if not (one := self.progress[name]).has_joined
+        ]
+        on_hosts = (codes.NO_REQUEST, codes.NOT_REGISTERED, codes.NOT_READY)
+        owners = [joiner.machine.owner for joiner, _ in stalled if joiner.machine and joiner.machine.owner]
+        return Wanted(
+            self.stalls(),
+            logins=[j.subject for j, one in stalled if j.host and j.host.can_log_in and one.code in on_hosts],
+            needs_server_logs=any(
+                one.facts.get("kind") == "client" and has_config_server(j, self.seen) for j, one in stalled
+            ),
+            pending_csrs=[
+                one.facts["request"] for j, one in stalled if one.code is codes.REQUEST_PENDING and has_approver(j)
+            ],
+            machine_sets=list(dict.fromkeys([*([growth.name] if growth else ()), *owners])),
+        )
+
+
+def _stall(subject: str, progress: JoinProgress) -> Stall:
+    return subject, progress.stage.value, progress.code.name
+
+
+def _gap(joiner: Joiner, seen: Snapshot) -> Finding | None:
+    """In a must-gather, a Node that was not found may only be masked or missing."""
+    if joiner.node or not seen.setting.is_must_gather or (joiner.machine and joiner.machine.phase == "Failed"):
+        return None
+    what = f"How far {joiner.subject} has got"
+    if is_masked(*(joiner.machine.internal_names if joiner.machine else seen.nodes)):
+        return masked(what, joiner.subject)
+    lacks_nodes = next((found for found in seen.complaints if found.evidence.get("resource") == "nodes"), None)
+    return lacks_nodes if lacks_nodes and (not joiner.machine or joiner.machine.node) else None
+
+
+def _lacking_machines(growth: Growth, seen: Snapshot) -> JoinProgress | None:
+    own, followed = machines_of(growth, seen), followed_machines(growth, seen)
+    replicas = seen.machine_set.replicas if seen.machine_set else 0
+    unmade, awaited = replicas - len(own), (growth.count or 1) - len(followed)
+    if unmade <= 0 and awaited <= 0:
+        return None
+    # These would have counted by the default of a single look.
+    older = [one for one in own if one not in followed and one.node and seen.now - one.created < SINCE_FOR_A_LOOK]
+    hint = ""
+    if growth.count and older and awaited > 0:
+        minutes = (seen.now - older[-awaited:][0].created) // timedelta(minutes=1) + 5
+        hint = (
+            f" {counted(len(older), 'Machine')} of the last day had joined earlier, and did not count as new. "
+            f"To follow those, set preflight_since (since in a task) to {minutes}m."
+        )
+    how = "See whether it is paused, or its selector misses its template." if unmade > 0 else "Scale it up."
+    is_by_count = growth.count and awaited > 0
+    facts = {
+        "name": growth.name,
+        "replicas": growth.count if is_by_count else replicas,
+        "machines": len(followed if is_by_count else own),
+        "missing": max(unmade, awaited),
+        "older": hint,
+        "how": how,
+    }
+    code = codes.NO_NEW_MACHINE if is_by_count else codes.NO_MACHINE
+    return JoinProgress(Stage.MACHINE, code, None, facts, SOON if unmade > 0 else BOOT_WITHIN)

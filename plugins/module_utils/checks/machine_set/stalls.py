@@ -1,0 +1,56 @@
+"""What the cluster has recorded about a Machine that has its instance, but no Node."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any, Mapping, Sequence
+
+from ...core.findings import Stop
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster, shared
+from ...sources.kube.csrs import Csr, State, fold_csrs
+from ...sources.kube.machines import Machine
+from ...sources.kube.objects import Object
+from ..common import config_server_log
+from ..common.approver import Surroundings, explain_pending, read_approver
+
+READS = [kinds.CSRS[0].to_list(), *config_server_log.READS]
+OPTIONAL_READS = config_server_log.OPTIONAL_READS
+
+
+@dataclass(frozen=True)
+class Stall:
+    """`is_explained` is false if the text only says why nothing is known."""
+
+    text: str = ""
+    is_explained: bool = False
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+
+
+def explain_stall(cluster: Cluster, machine: Machine, machines: Sequence[Machine]) -> Stall:
+    """Look for a pending CSR of the Machine, and otherwise in the config server's logs."""
+    with contextlib.suppress(Stop):
+        nodes = basics.nodes(cluster).value
+        own = [csr for csr in _pending(cluster) if csr.node in (machine.name, *machine.internal_names)]
+        if own:
+            csr = max(own, key=lambda csr: csr.created)
+            around = Surroundings(machines, [node.name for node in nodes])
+            why = explain_pending(csr, machine, around, read_approver(cluster, [csr.name])).text
+            return Stall(f"The CSR {csr.name} of {machine.name} is pending. {why}", True, {"request": csr.name})
+        logs = config_server_log.read_server_logs(cluster, nodes, machines)
+        fetch = config_server_log.fetch_of(logs, machine.addresses, machine.created)
+        return Stall(f"{machine.name}: {fetch.text}", bool(fetch.advice), {"ignition": fetch.state, **fetch.details})
+    return Stall(evidence={"ignition": config_server_log.UNKNOWN})
+
+
+@shared
+def _pending(cluster: Cluster) -> list[Csr]:
+    def add(found: list[Csr], item: Object) -> None:
+        csr = Csr.of(item)
+        found += [csr] if csr.kind == "client" and csr.state is State.PENDING else []
+
+    # A must-gather has no file of CSRs if the cluster had none.
+    with contextlib.suppress(Stop):
+        return fold_csrs(cluster, list, add).value
+    return []
