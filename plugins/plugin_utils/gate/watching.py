@@ -11,6 +11,7 @@ from typing import Any
 from ...module_utils.checks.join_status.check import Listener
 from ...module_utils.core.clock import utc_now
 from ...module_utils.core.findings import CONTROLLER, Result, Stop, explain, plain
+from ...module_utils.core.values import to_duration
 from ...module_utils.playbooks.scaleup import MACHINE
 from ...module_utils.runner.request import Request
 from ...module_utils.runner.run import run
@@ -46,8 +47,9 @@ def watch(action: Action, listener: Listener) -> tuple[Result, list[str]]:
         scope.scaleup, scope.hosts = scaleup.name if scaleup.kinds else MACHINE.value, scaleup.new_nodes
         scope.notes += unknown_variable_notes(action.inventory, scaleup)
         given: dict[str, Any] = {option: setting(variable) for option, variable in _OPTIONS.items()}
+        wait = to_duration(given["wait"], "preflight_wait")
         options = validated(
-            {**given, "wait": DEFAULT_WAIT_S if given["wait"] is None else given["wait"]}, CHECK.options
+            {**given, "wait": DEFAULT_WAIT_S if wait is None else int(wait.total_seconds())}, CHECK.options
         )
         result = _follow(action, Request(action.inventory, scaleup, scaleup.is_3x, options), listener, scope)
     except Exception as error:

@@ -12,13 +12,13 @@ JOURNAL_LINES = 5000
 LONGEST_LINE = 1000
 
 
-def node(kubelets, runtimes, patterns, credentials, seconds):
+def node(kubelets, others, patterns, credentials, seconds):
     # type: (List[str], List[str], List[str], str, float) -> Dict[str, Any]
     """Return each installed unit's state, and for each pattern the last line of the kubelet's journal that matches it.
 
     The lines are in the journal's order. They are None if it cannot be read. Credentials never leave the host.
     """
-    states = {unit: _state(unit, seconds) for unit in kubelets + runtimes}
+    states = {unit: _state(unit, seconds) for unit in kubelets + others}
     kubelet = next((unit for unit in kubelets if states[unit]), None)
     command = [
         "journalctl",

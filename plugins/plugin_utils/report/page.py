@@ -15,6 +15,7 @@ from .causes import STRICT, causes, split_command, untested
 from .model import STANDINGS, UNREAD, Json, is_not_tested, passes_unread, results_by_check, standing, tally, worst
 from .picture import picture
 from .scope import sentences
+from .timeline import timeline_rows
 from .waiver_hint import WAY_OUT, waiver_option
 
 MOST_SUBJECTS = 12
@@ -48,6 +49,17 @@ class Grid:
     rows: Sequence[Row]
 
 
+def _followed(report: Json) -> list[tuple[Json, list[tuple[str, str, str]]]]:
+    """Return the finding and the timeline of each node that the watch followed."""
+    findings = [
+        found for result in report["results"] for found in result["findings"] if "timeline" in found["evidence"]
+    ]
+    return [
+        (found, list(timeline_rows(found["evidence"]["timeline"])))
+        for found in sorted(findings, key=lambda f: f["subject"])
+    ]
+
+
 def render(report: Json) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(str(Path(__file__).parent / "templates")),
@@ -72,6 +84,7 @@ def render(report: Json) -> str:
         untested=untested(report),
         checks=[_check(name, results) for name, results in results_by_check(report["results"]).items()],
         grid=grid(report),
+        followed=_followed(report) if "watch" in report else [],
     )
 
 
@@ -122,7 +135,7 @@ def _facts(report: Json) -> list[tuple[str, str]]:
         ("Started", report["time"].replace("T", " ").replace("Z", " UTC")),
         ("Took", f"{report['duration_s']:.1f} s"),
         ("Timeout", f"{policy['timeout']:g} s"),
-        ("Strict", "yes" if policy["strict"] else "no"),
+        ("Strict", "" if "watch" in report else "yes" if policy["strict"] else "no"),
         ("Require", ", ".join(policy.get("require", ()))),
         ("Only", ", ".join(policy["only"])),
         ("Skip", ", ".join(policy["skip"])),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import textwrap
 from datetime import timedelta
-from typing import Iterator
+from itertools import zip_longest
+from typing import Any, Iterator, Mapping, Sequence
 
 from ...module_utils.checks.join_status.judge import Seen
 from ...module_utils.core.findings import PASS, Finding, Observed, Result
@@ -68,18 +69,25 @@ def ending(result: Result) -> Iterator[str]:
     for finding in sorted(followed, key=lambda finding: finding.subject):
         yield f"\n{finding.subject}"
         yield from [_wrapped(finding.summary, "  ")] if finding.status is PASS else ()
-        for span in finding.evidence["timeline"]:
-            is_end = span["stage"] == "joined"
-            is_timed = not is_end and (span["exact"] or span["seconds"] >= 1)
-            least = "" if span["exact"] else "at least "
-            spent = f"{least}{duration(timedelta(seconds=span['seconds']))}" if is_timed else ""
-            day = f", from {span['since'][:10]}" if span["seconds"] >= 86400 and not is_end else ""
-            time = span["since"][11:19] if span["exact"] or not is_end else ""
-            yield f"  {time:<8}  {span['stage']:<17}{spent}{day}".rstrip()
+        for time, stage, spent in timeline_rows(finding.evidence["timeline"]):
+            yield f"  {time:<8}  {stage:<17}{spent}".rstrip()
     for finding in (finding for finding in result.findings if finding.status is not PASS):
         status = "NOT TESTED " if finding.is_not_tested and not finding.status.blocks else finding.status.value.upper()
         yield f"\n{status:<5} {result.code(finding)}   {finding.subject}"
         yield from _explained(finding.summary, "" if has_joined(result) else finding.remedy, " " * 6)
+
+
+def timeline_rows(spans: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str, str]]:
+    """Yield each stage's start, name and duration. What is not known is left blank."""
+    for span, following in zip_longest(spans, spans[1:]):
+        is_end = span["stage"] == "joined"
+        has_end = not following or following["exact"]
+        is_timed = not is_end and has_end and (span["exact"] or span["seconds"] >= 1)
+        spent = (
+            f"{'' if span['exact'] else 'at least '}{duration(timedelta(seconds=span['seconds']))}" if is_timed else ""
+        )
+        day = f", from {span['since'][:10]}" if span["seconds"] >= 86400 and is_timed else ""
+        yield span["since"][11:19] if span["exact"] or not is_end else "", span["stage"], spent + day
 
 
 def _explained(summary: str, fix: str, margin: str = _MARGIN) -> Iterator[str]:

@@ -145,7 +145,12 @@ def test_the_playbook_shows_each_change_as_it_happens_and_ends_with_a_timeline(k
 
     kubelet = threading.Thread(target=join)
     kubelet.start()
-    settings = {"preflight_nodes": NEW, "preflight_interval": 0.2, "preflight_wait": 90, "preflight_timeout": PATIENT}
+    settings = {
+        "preflight_nodes": NEW,
+        "preflight_interval": 0.2,
+        "preflight_wait": "90s",
+        "preflight_timeout": PATIENT,
+    }
     run = ansible.play(WATCH, "", preflight_kubeconfig=kube4.kubeconfig(), **settings)
     kubelet.join()
 
@@ -240,4 +245,5 @@ def test_the_playbook_follows_a_nodes_config_and_keeps_the_gates_reports(kube4, 
     jsonschema.validate(report, json.loads((tools.REPO / "docs/preflight.schema.json").read_text()))
     assert (run.rc, report["verdict"], (tmp_path / "preflight.json").read_text()) == (2, "blocked", "the gate's")
     assert all("NOT JOINED: 1 of 2 joined" in text for text in (run.output, (tmp_path / "watch.html").read_text()))
+    assert "Joined as worker-3." in (tmp_path / "watch.html").read_text()
     assert "join_status.no_request" in (tmp_path / "watch.xml").read_text()

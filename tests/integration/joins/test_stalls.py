@@ -196,7 +196,8 @@ def test_the_signer_is_down(joining):
 
 
 @pytest.mark.parametrize(
-    ("name", "why"), [("localhost.localdomain", "is not a name of its own"), ("worker_8", "is not a valid node name")]
+    ("name", "why"),
+    [("localhost.localdomain", "is only the default name of every host"), ("worker_8", "is not a valid node name")],
 )
 def test_a_bad_name_is_named_and_no_approval_is_advised(joining, name, why):
     joining.host.set_hostname(name)

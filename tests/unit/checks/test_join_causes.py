@@ -12,6 +12,7 @@ from tests.unit.checks.runs import answering, role, task
 from tests.unit.checks.watching import SET, at, machine, scale, waiting
 
 OWN, BALANCER = "10.0.0.7", "10.0.9.9"
+NO_CSR = "cannot create certificate signing request"
 TOKEN = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJodXNoIn0.aHVzaC1odXNo"
 
 
@@ -32,6 +33,10 @@ def as_must_gather(cluster, folder):
     return as_task("join_status", {"must_gather": str(cluster.must_gather(folder)), "nodes": ["a"]})
 
 
+def refusal(address, alert="bad certificate"):
+    return line(2000, f"http: TLS handshake error from {address}:4000: remote error: tls: {alert}")
+
+
 FAILURE = line(1999, "couldn't get config for req: worker, error: could not fetch config rendered-worker-1", "E")
 GATES_HEAD = {"agent": "Ignition/0.35.0", "accept": "application/vnd.coreos.ignition+json; version=3.2.0"}
 # What the logs have, then evidence.ignition and a part of the message.
@@ -45,11 +50,23 @@ LOGS = {
     "a balancer's address, and a failure": ([fetch(2000, BALANCER), FAILURE], "unknown", "One failed: couldn't get"),
     "the gate's own HEAD": ([fetch(2000, BALANCER, **GATES_HEAD)], "not_fetched", "has not asked"),
     "the gate's HEAD from its address": ([fetch(2000, OWN, **GATES_HEAD)], "unknown", "another program than Ignition"),
-    "it refuses the certificate": (
-        [line(2000, f"http: TLS handshake error from {OWN}:4000: remote error: tls: bad certificate")],
-        "not_fetched",
-        "refused the server's certificate",
+    "it refuses the certificate": ([refusal(OWN)], "not_fetched", "refused its certificate"),
+    "a refusal behind a balancer": ([refusal(BALANCER)] * 3, "unknown", "certificate 3 times"),
+    "curl refuses the certificate": ([refusal(OWN, "unknown certificate authority")], "not_fetched", "has not asked"),
+    "a write to an earlier connection failed": (
+        [
+            fetch(2000, OWN),
+            line(2000, f"failed to write response: write tcp 10.0.0.1:22623->{OWN}:9: broken pipe", "E"),
+        ],
+        "fetched",
+        "The machine fetched the config",
     ),
+    "it retried while the server failed": (
+        [fetch(2030, OWN), fetch(2015, OWN), fetch(2000, OWN), fetch(2000, "10.0.0.8"), FAILURE],
+        "fetched",
+        "Meanwhile the server logged: couldn't get config",
+    ),
+    "an old server's form": ([line(2000, f"Pool worker requested by {OWN}:4000")], "unknown", "which program asks"),
 }
 
 
@@ -173,6 +190,7 @@ def with_crashing_approver(cluster):
     pending(cluster)
 
 
+WINDOWS = {"machine.openshift.io/os-id": "Windows"}
 NEVER = "It does not try this CSR again."
 REFUSALS = {
     "the Machine is too old": (
@@ -186,6 +204,13 @@ REFUSALS = {
     ),
     "an earlier Machine": (with_earlier_machine, f"0-old has the same InternalDNS name and has had a Node. {NEVER}"),
     "too many are pending": (with_backlog, f"more than 105 recent CSRs are unapproved. {NEVER}"),
+    "a Windows Machine is too old": (
+        lambda cluster: (
+            cluster.apply(merged(machine("a", "Provisioned", 3 * 3600), {"metadata": {"labels": WINDOWS}})),
+            pending(cluster),
+        ),
+        "more than 2 hours after the Machine a.",
+    ),
     "another spelling": (lambda cluster: pending(cluster, name="ip-a.lab.test"), "no InternalDNS address of exactly"),
     "the approver is down": (with_crashing_approver, "is not running: its pod is not ready"),
     "nothing is wrong": (pending, "rules allow it now"),
@@ -216,7 +241,7 @@ def test_the_approvers_own_words_are_quoted(stuck, tmp_path):
 
 @pytest.mark.parametrize(
     ("platform", "labels", "minutes"),
-    [("AWS", {}, 10), ("AWS", {"machine.openshift.io/os-id": "Windows"}, 25), ("BareMetal", {}, 45)],
+    [("AWS", {}, 10), ("AWS", WINDOWS, 25), ("BareMetal", {}, 45)],
 )
 def test_the_first_csr_is_overdue_later_on_windows_and_bare_metal(platform, labels, minutes):
     def is_overdue(age, **options):
@@ -268,8 +293,21 @@ def test_a_hosted_cluster_has_no_config_server_to_blame(stuck):
         ({"kubelet": "active"}, [f"cannot create certificate signing request: bad token={TOKEN}"], "other"),
         ({"kubelet": "active"}, ["cannot create certificate signing request: Unauthorized", '"Kubelet version"'], None),
         ({"kubelet": "unknown"}, None, None),
+        ({"kubelet": "inactive", "crio": "inactive", "machine-config-daemon-pull": "activating"}, None, "first_boot"),
+        ({"kubelet": "active"}, [f"{NO_CSR}: proxyconnect tcp: connect: connection refused"], "proxy"),
+        ({"kubelet": "activating"}, [f"failed to run Kubelet: {NO_CSR}: Unauthorized"], "unauthorized"),
     ],
-    ids=["no kubelet", "crash loop", "runtime", "unknown error", "error before a restart", "systemd is silent"],
+    ids=[
+        "no kubelet",
+        "crash loop",
+        "runtime",
+        "unknown error",
+        "error before a restart",
+        "systemd is silent",
+        "first boot",
+        "proxy",
+        "an old kubelet exits",
+    ],
 )
 def test_a_hosts_services_name_the_cause(cluster, units, lines, cause):
     answers = {
@@ -280,3 +318,30 @@ def test_a_hosts_services_name_the_cause(cluster, units, lines, cause):
     (told,) = role(["join_status"], cluster, answering(answers), {"new_workers": ["w7"]})
 
     assert (told.codes[0], told.evidence["cause"], TOKEN in told.text) == ("no_request", cause, False)
+
+
+def test_a_machine_that_still_asks_every_few_seconds_gets_no_answer(stuck):
+    stuck.logs = of_config_servers(*(fetch(age, OWN) for age in (31, 16, 1)))
+
+    assert ("still asks" in look(stuck).summary, "Ignition keeps trying" in look(stuck).remedy) == (True, True)
+
+
+def test_ignition_gives_up_if_the_server_does_not_speak_its_spec(stuck):
+    stuck.logs = of_config_servers(fetch(2000, OWN), line(2000, "unsupported Ignition version in Accept header", "E"))
+
+    assert "newer boot image" in look(stuck).remedy
+
+
+def test_a_host_without_a_machine_may_have_fetched_its_config_before_the_watch_began(cluster, monkeypatch):
+    cluster.logs = of_config_servers(fetch(2400, OWN))
+
+    def ignition(**options):
+        return waiting(monkeypatch, cluster, nodes=[OWN], wait=1, **options)[0].evidence["ignition"]
+
+    assert (ignition(), ignition(since="10m")) == ("fetched", "not_fetched")
+
+
+def test_machine_set_names_the_approvers_cut_off_too(stuck):
+    with_backlog(stuck)
+
+    assert "more than 105 recent CSRs" in task("machine_set", stuck, name=SET).summary

@@ -187,8 +187,15 @@ def test_bootstrapper_csrs_of_no_expected_node_are_listed(cluster):
         ({"metadata": {"annotations": dict.fromkeys([f"{CONFIG}desiredImage", f"{CONFIG}currentImage"], "os")}}, "ok"),
         ({"spec": {"unschedulable": True}, "status": {"nodeInfo": {"operatingSystem": "windows"}}}, "config_pending"),
         ({"metadata": {"annotations": None}, "status": {"nodeInfo": {"operatingSystem": "windows"}}}, "ok"),
+        ({"spec": {"taints": [{"key": "UpdateInProgress", "effect": "PreferNoSchedule"}]}}, "config_pending"),
     ],
-    ids=["layered image pending", "layered image applied", "Windows cordoned", "Windows configured"],
+    ids=[
+        "layered image pending",
+        "layered image applied",
+        "Windows cordoned",
+        "Windows configured",
+        "queued for an update",
+    ],
 )
 def test_a_ready_node_that_is_still_being_configured_has_not_joined(cluster, changes, code):
     cluster.apply(node(cluster, "w7", **changes))
@@ -252,7 +259,9 @@ def test_the_hosts_of_a_nodes_config_are_followed_by_name_and_static_address(clu
     assert (elsewhere, codes()) == ({"worker-2": "wrong_node", "worker-3": "ok"}, {"worker-2": "ok", "worker-3": "ok"})
 
 
-@pytest.mark.parametrize("text", ["hosts: []", "hosts: [", "hosts:\n- interfaces: []", "- a"])
+@pytest.mark.parametrize(
+    "text", ["hosts: []", "hosts: [", "hosts:\n- interfaces: []", "- a", "hosts: [{hostname: a}, {hostname: A}]"]
+)
 def test_a_nodes_config_that_names_no_host_is_refused(cluster, nodes_config, text):
     (nodes_config / "nodes-config.yaml").write_text(text)
 
@@ -307,3 +316,94 @@ def test_a_later_poll_reads_no_more_objects_in_a_large_cluster(monkeypatch, foll
         return sum(read)
 
     assert objects_read(200) == objects_read(20)
+
+
+OLD = 40 * 24 * HOUR
+
+
+def test_an_old_node_with_the_new_hosts_address_is_not_that_host(cluster, nodes_config):
+    cluster.apply(node(cluster, "old-7", age=OLD, **at("10.77.16.12")))
+    of_file, renamed = look(cluster, nodes_config=str(nodes_config)), of_inventory(cluster, host("w7", "10.77.16.12"))
+    cluster.apply(request(cluster, "first", "w7"))
+
+    assert (of_nodes(of_file)["worker-2"], "old-7 is older" in of_file.text) == ("wrong_node", True)
+    assert of_nodes(renamed) == {"new": "ok"}
+    assert of_nodes(of_inventory(cluster, host("w7", "10.77.16.12"))) == {"new": "wrong_node"}
+
+
+@pytest.mark.parametrize(("name", "code"), [("w7", "no_request"), ("w0", "wrong_node")])
+def test_an_address_that_every_host_has_proves_nothing(cluster, name, code):
+    addresses = [{"type": "InternalIP", "address": address} for address in ("10.0.0.5", "172.17.0.1")]
+    cluster.apply(node(cluster, "w0", age=OLD, status={"addresses": addresses}))
+
+    assert of_nodes(of_inventory(cluster, host(name, "10.0.0.8", "172.17.0.1"))) == {"new": code}
+
+
+def test_a_new_kubelet_that_asks_for_an_old_nodes_name_is_a_clone(cluster):
+    cluster.apply(node(cluster, "w7", age=OLD, **at("10.0.0.7")), request(cluster, "first", "w7"))
+    by_name = look(cluster, nodes=["w7"])
+    cluster.apply(node(cluster, "w7", ready=False, age=OLD, **at("10.0.0.7")))
+    while_it_reboots = of_inventory(cluster, host("w7", "10.0.0.8"))
+
+    assert (of_nodes(by_name), "certificate approve" in by_name.text) == ({"w7": "wrong_node"}, False)
+    assert "A Node of that name exists at 10.0.0.7" in while_it_reboots.summary
+
+
+def test_a_node_whose_machine_is_being_deleted_has_not_joined(cluster):
+    cluster.apply(machine("a", "Deleting", node="ip-a"), node(cluster, "ip-a"))
+
+    assert of_nodes(look(cluster, nodes=["ip-a"])) == {"ip-a": "wrong_node"}
+
+
+def test_a_denied_serving_csr_is_never_superseded(cluster):
+    cluster.apply(
+        node(cluster, "w7", age=3 * HOUR), request(cluster, "s", "w7", serving=True, state="Denied", age=7000)
+    )
+
+    assert of_nodes(look(cluster, nodes=["w7"])) == {"w7": "request_refused"}
+
+
+def test_a_machine_of_today_that_never_joined_is_not_overlooked(cluster, monkeypatch):
+    cluster.apply(machine("lost", "Failed", 2400, errorMessage="Can't find created instance."))
+    scale(cluster, 2)
+    of_all, _ = waiting(monkeypatch, cluster, machine_set=SET)
+    joined(cluster, "b")
+    scale(cluster, 3)
+
+    assert of_nodes(of_all)["lost"] == "machine_failed"
+    assert look(cluster, machine_set=SET, count=1).said == [("machine_failed", "warn", "lost"), ("ok", "pass", "b")]
+
+
+def test_the_last_batch_is_not_reported_while_the_new_one_is_being_created(cluster, monkeypatch):
+    joined(cluster, "a", 1200)
+    scale(cluster, 2)
+    before, _ = waiting(monkeypatch, cluster, machine_set=SET, count=1)
+    scale(cluster, 3)
+
+    assert "before the watch began" in before.summary
+    assert of_nodes(look(cluster, machine_set=SET, count=1)) == {SET: "no_machine"}
+
+
+@pytest.mark.parametrize(
+    "leftover",
+    [lambda cluster: request(cluster, "old", "w7", age=20 * HOUR), lambda cluster: node(cluster, "w7", "Unknown", OLD)],
+    ids=["a pending CSR", "a dead Node"],
+)
+def test_what_an_earlier_try_left_is_not_overdue_at_once(cluster, monkeypatch, leftover):
+    cluster.apply(leftover(cluster))
+    watched, looked = waiting(monkeypatch, cluster, nodes=["w7"], wait=1)[0], look(cluster, nodes=["w7"])
+    cluster.apply(request(cluster, "new", "w7"))
+
+    assert (watched.evidence["overdue"], looked.evidence["overdue"]) == (False, True)
+    assert look(cluster, nodes=["w7"]).evidence["overdue"] is False
+
+
+def test_a_must_gather_is_one_look_whatever_the_wait(morning, tmp_path):
+    options = {"must_gather": str(morning.must_gather(tmp_path)), "machine_set": SET, "count": 3, "wait": 600}
+
+    assert of_nodes(as_task("join_status", options)) == dict.fromkeys("abc", "ok")
+
+
+@pytest.mark.parametrize("name", ["worker-*", "worker-[0:1]", "a;b", "node/"])
+def test_a_pattern_is_no_name(cluster, name):
+    assert look(cluster, nodes=[name]).codes == ["bad_input"]

@@ -10,12 +10,14 @@ from typing import Collection, Mapping, NamedTuple, Sequence
 from ...core.findings import Finding, Observed, observe
 from ...core.hostnames import as_address
 from ...core.text import redacted
+from ...playbooks.releases import Playbook
 from ...sources.kube import basics
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.csrs import Csr
 from ...sources.kube.logs import read_logs
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Pod
+from .backlog import Backlog, approver_limit
 
 QUESTION = "What the machine approver logged about the pending CSRs"
 # The approver takes a client CSR only within this time of its Machine's creation.
@@ -43,6 +45,15 @@ class Surroundings:
     unapproved: int = 0
     limit: int | None = None
 
+    @classmethod
+    def of(
+        cls, machines: Sequence[Machine], nodes: Collection[str], backlog: Backlog, playbook: Playbook | None
+    ) -> Surroundings:
+        if not playbook:
+            return cls(machines, nodes)
+        limit = approver_limit(playbook, len(nodes), len(machines))
+        return cls(machines, nodes, backlog.recent[playbook.approver_counting], limit)
+
 
 class Explanation(NamedTuple):
     text: str
@@ -55,7 +66,8 @@ def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
         found = {}
         for log in read_logs(cluster, _NAMESPACE, _LABELS, "machine-approver-controller", QUESTION):
             for line in log.lines:
-                name, _, reason = line.text.partition(": ")
+                # 4.6 and 4.7 have the longer form.
+                name, _, reason = re.sub(r"^CSR (\S+) not authorized", r"\1", line.text).partition(": ")
                 if name in csr_names and reason and not _ROUTINE.search(reason):
                     found[name] = redacted(reason).rstrip(".")
         return found
@@ -101,10 +113,12 @@ def _client_rule(csr: Csr, machine: Machine, around: Surroundings) -> Explanatio
     if first.name != machine.name and first.node:
         return Explanation(
             f"the earlier Machine {first.name} has the same InternalDNS name and has had a Node. {_NEVER_AGAIN}",
-            f"If {first.name} is gone for good, delete it, or the next CSR will be refused too.",
+            f"If {first.name} is gone for good, delete it and wait until it has gone. Do that before any approval: "
+            "deleting a Machine also deletes the Node of this name.",
         )
     if first.node:
-        return Explanation(f"the Machine has had a Node already. {_NEVER_AGAIN}")
+        caution = "Find out why this machine asks for a first certificate again."
+        return Explanation(f"the Machine has had a Node already. {_NEVER_AGAIN}", caution)
     if csr.created - first.created > LATEST:
         return Explanation(f"it came more than 2 hours after the Machine {first.name}. {_NEVER_AGAIN}")
     if csr.created - first.created < EARLIEST:

@@ -13,7 +13,7 @@ from ...core.hostnames import as_address, routable
 from ...core.text import counted, redacted
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.logs import Log, read_logs
+from ...sources.kube.logs import Line, Log, read_logs
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node
 from .virtual_ips import config_server_addresses, shared_addresses
@@ -26,12 +26,17 @@ OPTIONAL_READS = [kinds.POD_LOGS.to_get()]
 LONGEST_BOOT = timedelta(hours=3)
 
 _NAMESPACE, _NAME = "openshift-machine-config-operator", "machine-config-server"
-# The pool is in quotes from some release after 4.12. Before 4.6 the Accept header is not logged.
+_FIRST_WITH_AGENT = (4, 6)
+# Ignition waits 10 s for an answer, and up to 5 s more before it asks again.
+_RETRY = timedelta(seconds=30)
+# The pool is in quotes from 4.15.
 _REQUEST = re.compile(
     r'Pool "?(?P<pool>[^\s"]*)"? requested by address:"(?P<address>[^"]*):\d+" User-Agent:"(?P<agent>[^"]*)"'
     r'(?: Accept-Header: ?"(?P<accept>[^"]*)")?'
 )
-_REFUSED_CERTIFICATE = re.compile(r"TLS handshake error from (?P<address>\S+):\d+: remote error: tls: .*certificate")
+# This is Go's alert. curl and Python send another.
+_REFUSED_CERTIFICATE = re.compile(r"TLS handshake error from (?P<address>\S+):\d+: remote error: tls: bad certificate")
+_NEW_CA = "Put the config server's current CA into the pointer config, check the clock, and create the machine again."
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,16 @@ class Request:
     """The version of Ignition. It is empty for any other client, such as scaleup.yml or the gate."""
     spec: str = ""
     error: str = ""
+    """The error that the server logged straight after it."""
     refused_certificate: bool = False
 
 
 @dataclass(frozen=True)
 class ServerLogs:
     requests: Sequence[Request] = ()
+    errors: Sequence[tuple[datetime, str]] = ()
+    """An error does not name its client, and may come a minute after the request."""
+    end: datetime | None = None
     begin: datetime | None = None
     """The time from which every server's log is whole."""
     problem: str = ""
@@ -78,12 +87,16 @@ def read_server_logs(cluster: Cluster, nodes: Collection[Node], machines: Collec
         ]
         if len(logs) < max(len(masters), 1):
             problems.append("not every master has a config server pod")
+        if (basics.release(cluster) or _FIRST_WITH_AGENT) < _FIRST_WITH_AGENT or any(map(_has_unknown_form, logs)):
+            problems.append("this release's config server does not log which program asks")
         infrastructure = basics.infrastructure(cluster)
         virtual = [*config_server_addresses(infrastructure), *shared_addresses(infrastructure, "ingressIP")]
         listings = Counter(address for machine in machines for address in set(machine.addresses))
         shared = [address for address, count in listings.items() if count > 1]
         return ServerLogs(
             requests=sorted((request for log in logs for request in _requests(log)), key=lambda request: request.time),
+            errors=sorted((line.time, redacted(line.text)) for log in logs for line in log.lines if _is_failure(line)),
+            end=cluster.transport.now,
             begin=max((log.lines[0].time for log in logs if log.lines), default=None),
             problem=next(iter(problems), ""),
             not_of_clients=_normal([*virtual, *shared, *(address for node in masters for address in node.addresses)]),
@@ -91,6 +104,15 @@ def read_server_logs(cluster: Cluster, nodes: Collection[Node], machines: Collec
         )
 
     return observe(read)
+
+
+def _has_unknown_form(log: Log) -> bool:
+    return any(" requested by " in line.text and not _REQUEST.match(line.text) for line in log.lines)
+
+
+def _is_failure(line: Line) -> bool:
+    """A failed write only means that a client had given up, often on an earlier request."""
+    return line.is_error and line.file == "api.go" and not line.text.startswith("failed to write")
 
 
 def _requests(log: Log) -> Iterator[Request]:
@@ -101,7 +123,7 @@ def _requests(log: Log) -> Iterator[Request]:
                 found["accept"] is None or "*/*" in found["accept"]
             )
             spec = re.search(r"version=([\d.]+)", found["accept"] or "")
-            has_failed = following and following.is_error and following.file == line.file
+            has_failed = following and _is_failure(following) and following.time - line.time <= timedelta(seconds=2)
             yield Request(
                 line.time,
                 _address(found["address"]),
@@ -132,33 +154,48 @@ def _boots(nodes: Collection[Node], machines: Collection[Machine]) -> dict[str, 
     return boots
 
 
-def fetch_of(logs: Observed[ServerLogs], addresses: Collection[str], since: datetime) -> Fetch:
-    """Tell whether the machine with these addresses has asked for its config since then."""
+def fetch_of(
+    logs: Observed[ServerLogs], addresses: Collection[str], since: datetime, earliest: datetime | None = None
+) -> Fetch:
+    """Tell whether the machine with these addresses has asked for its config.
+
+    The logs must be whole from `since`. If the machine may have booted before that, requests count from `earliest`.
+    """
     if isinstance(logs, Finding):
         why = logs.evidence.get("why", "it cannot be read.")
-        return Fetch(UNKNOWN, f"The config server's log would show whether it fetched its config, but {why}")
+        return Fetch(UNKNOWN, f"The config server's log would show whether the machine fetched its config, but {why}")
     usable = {*routable(addresses), *(one for one in addresses if one.startswith("x-ipv"))} - set(logs.not_of_clients)
-    recent = [request for request in logs.requests if request.time >= since]
+    recent = [request for request in logs.requests if request.time >= (earliest or since)]
     own = [request for request in recent if request.address in usable]
-    fetches = [request for request in own if request.ignition]
-    if fetches:
-        return _fetched(fetches[-1], len(fetches))
-    doubt = _doubt(logs, since, [request for request in recent if request.address not in usable], own)
+    if fetches := [request for request in own if request.ignition]:
+        return _fetched(fetches, logs)
+    others = [one for one in recent if one.address not in usable and not _is_of_another_machine(one, logs)]
+    doubt = _doubt(logs, since, others, own)
     refusals = [request for request in own if request.refused_certificate]
     if refusals and not any(request.pool for request in own):
-        text = f"At {refusals[-1].time:%H:%M} UTC it reached the config server, and refused the server's certificate."
-        advice = "Put the config server's current CA into its pointer config, check its clock, and create it again."
-        return Fetch(NOT_FETCHED, text, advice)
+        text = f"At {refusals[-1].time:%H:%M} UTC the machine reached the config server, and refused its certificate."
+        return Fetch(UNKNOWN if logs.problem else NOT_FETCHED, text, _NEW_CA)
+    hidden = [request for request in others if request.refused_certificate]
+    if hidden and not any(request.ignition for request in others):
+        text = (
+            f"A client has refused the config server's certificate {counted(len(hidden), 'time')}, last at "
+            f"{hidden[-1].time:%H:%M} UTC. A load balancer may hide its address, so it may be this machine."
+        )
+        return Fetch(UNKNOWN, text, _NEW_CA)
     if doubt:
-        return Fetch(UNKNOWN, f"The config server's logs do not show whether it fetched its config: {doubt}.")
+        return Fetch(UNKNOWN, f"The config server's logs do not show whether the machine fetched its config: {doubt}.")
     advice = (
-        "Read its console. It has not booted, or Ignition cannot read its pointer config, resolve api-int or reach "
-        "port 22623."
+        "Read the machine's console. It has not booted, or Ignition cannot read its pointer config, resolve api-int or "
+        "reach port 22623."
     )
-    return Fetch(NOT_FETCHED, f"It has not asked the config server for its config since {since:%H:%M} UTC.", advice)
+    return Fetch(
+        NOT_FETCHED, f"The machine has not asked the config server for its config since {since:%H:%M} UTC.", advice
+    )
 
 
-def _fetched(last: Request, count: int) -> Fetch:
+def _fetched(fetches: Sequence[Request], logs: ServerLogs) -> Fetch:
+    """A request is logged before it is served. Ignition asks again after a server error, so the last one counts."""
+    first, last = fetches[0], fetches[-1]
     details = {
         "fetched_at": last.time,
         "ignition_version": last.ignition,
@@ -167,16 +204,33 @@ def _fetched(last: Request, count: int) -> Fetch:
     }
     client = f"from {last.address} with Ignition {last.ignition}"
     what = f"the config of the pool {last.pool} at {last.time:%H:%M} UTC, {client}"
+    of_server = "Correct what keeps the server from answering. Ignition keeps trying. Run: oc get machineconfigpool"
     if last.error:
-        text = f"It asked for {what}, and the config server failed: {last.error.rstrip('.')}."
-        advice = "Correct what the server names. Ignition keeps trying. Run: oc get machineconfigpool"
+        text = f"The machine asked for {what}, and the config server failed: {last.error.rstrip('.')}."
+        is_too_old = "unsupported Ignition version" in last.error
+        advice = "Ignition has given up. Create the machine again from a newer boot image." if is_too_old else of_server
         return Fetch(FETCHED, text, advice, {**details, "server_error": last.error})
-    again = f" It has asked {count} times." if count > 2 else ""
+    has_retried = len(fetches) > 2 and last.time - fetches[-2].time <= _RETRY
+    errors = [
+        text
+        for time, text in logs.errors
+        if first.time <= time <= last.time + (_RETRY if has_retried else timedelta(seconds=2))
+    ]
+    said = f" Meanwhile the server logged: {errors[-1].rstrip('.')}." if errors else ""
+    details.update({"server_error": errors[-1]} if errors else {})
+    if has_retried and logs.end and logs.end - last.time <= _RETRY:
+        text = f"The machine has asked {len(fetches)} times, and still asks. It last asked for {what}.{said}"
+        return Fetch(FETCHED, text, of_server, details)
+    again = f" It had asked {len(fetches) - 1} times before." if has_retried else ""
+    unless = "If its console still shows Ignition, correct the server's error. Otherwise the" if errors else "The"
     advice = (
-        "Port 22623 and the pointer config work. It stopped later: applying the config, pulling its first images, or "
-        "reaching the API. Log in to it, and run: journalctl -u machine-config-daemon-firstboot -u kubelet"
+        f"{unless} machine stopped after Ignition: on its first images, its first update or the way to the "
+        "API. Log in to "
+        "it, and run: journalctl -u machine-config-daemon-pull -u machine-config-daemon-firstboot -u kubelet"
     )
-    return Fetch(FETCHED, f"It fetched {what}.{again}", advice, details)
+    return Fetch(
+        FETCHED, f"The machine {'last asked for' if errors else 'fetched'} {what}.{again}{said}", advice, details
+    )
 
 
 def _doubt(logs: ServerLogs, since: datetime, others: Sequence[Request], own: Sequence[Request]) -> str:
@@ -187,8 +241,7 @@ def _doubt(logs: ServerLogs, since: datetime, others: Sequence[Request], own: Se
         return f"one of them begins only at {logs.begin:%Y-%m-%d %H:%M} UTC"
     if own:
         return "its requests came from another program than Ignition, such as scaleup.yml or the gate"
-    unexplained = [request for request in others if request.ignition and not _is_of_another_machine(request, logs)]
-    if unexplained:
+    if unexplained := [request for request in others if request.ignition]:
         failed = next((f". One failed: {one.error.rstrip('.')}" for one in reversed(unexplained) if one.error), "")
         source = f"an address that a load balancer may hide, last at {unexplained[-1].time:%H:%M} UTC"
         return f"Ignition sent {counted(len(unexplained), 'request')} since then from {source}{failed}"

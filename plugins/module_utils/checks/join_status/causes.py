@@ -10,8 +10,8 @@ from ...core.findings import Finding
 from ...core.text import few
 from ...sources.kube.csrs import Csr
 from ..common.approver import Explanation, Surroundings, explain_pending
-from ..common.backlog import Backlog, approver_limit
-from ..common.config_server_log import UNKNOWN, Fetch, fetch_of
+from ..common.backlog import Backlog
+from ..common.config_server_log import LONGEST_BOOT, UNKNOWN, Fetch, fetch_of
 from . import codes
 from .csr_rules import name_problem
 from .evidence import Evidence
@@ -26,12 +26,8 @@ Facts = Dict[str, Any]
 
 def has_config_server(joiner: Joiner, seen: Snapshot) -> bool:
     """Whether this node gets its config from a config server in this cluster."""
-    setting, is_windows = seen.setting, joiner.machine and joiner.machine.is_windows
-    return bool(setting.playbook and not (setting.is_3x or setting.is_hosted or is_windows))
-
-
-def has_approver(joiner: Joiner) -> bool:
-    return bool(joiner.machine and not joiner.machine.is_windows)
+    setting = seen.setting
+    return bool(setting.playbook and not (setting.is_3x or setting.is_hosted or _is_windows(joiner)))
 
 
 class Causes:
@@ -59,11 +55,11 @@ class Causes:
         services, is_client = self._services(joiner), progress.facts["kind"] == "client"
         cause = (services.stopped() or services.why_no_csr()) if services else None
         if not is_client:
-            how = f"A kubelet files it once its Node has addresses. On the host, run: journalctl -u {self._unit}"
+            how = f"A kubelet files it once its Node has addresses. {self._kubelet_log(joiner)}"
             return {"ignition": UNKNOWN, **_stated(cause, how)}
         fetch = self._fetch(joiner)
         facts = {"ignition": fetch.state, **fetch.details}
-        # A kubelet that runs is past Ignition.
+        # A host with a kubelet's unit is past Ignition.
         if cause and cause.name != "not_installed":
             return {**facts, **_stated(cause)}
         named = self._bad_name(joiner)
@@ -72,18 +68,24 @@ class Causes:
         how = certain.advice if certain else fetch.advice or self._guess(joiner)
         return {**facts, "found": found, "how": how, "cause": certain.name if certain else None}
 
+    def _kubelet_log(self, joiner: Joiner) -> str:
+        return "Read the kubelet's log." if _is_windows(joiner) else f"On the host, run: journalctl -u {self._unit}"
+
     def _fetch(self, joiner: Joiner) -> Fetch:
         logs, machine = self._evidence.server_logs, joiner.machine
         if logs is None or not has_config_server(joiner, self._seen):
             return Fetch(UNKNOWN, "")
         addresses = [*joiner.own_addresses, *(machine.addresses if machine else ())]
-        fetch = fetch_of(logs, addresses, machine.created if machine else self._seen.setting.since)
+        setting = self._seen.setting
+        # A host without a Machine may have booted long before anybody began to watch.
+        earliest = None if machine or setting.is_since_given else min(setting.since, setting.began - LONGEST_BOOT)
+        fetch = fetch_of(logs, addresses, machine.created if machine else setting.since, earliest)
         # scaleup.yml fetches a RHEL host's config, and the advice is about Ignition.
         is_booted = machine or not (joiner.host and joiner.host.own_name)
         return fetch if is_booted else replace(fetch, advice="")
 
     def _bad_name(self, joiner: Joiner) -> Cause | None:
-        how = rename_advice(self._seen.setting.is_3x)
+        how = rename_advice(joiner, self._seen.setting.is_3x)
         if problem := joiner.host and joiner.host.own_name and name_problem(joiner.host.own_name):
             return Cause("bad_name", f"The host cannot join under its name: {problem}.", how)
         began = joiner.machine.created if joiner.machine else self._seen.setting.since
@@ -91,9 +93,7 @@ class Causes:
         if not odd or (joiner.host and joiner.host.own_name):
             return None
         text = f"The pending CSR {odd[-1].name} may be its own, but {name_problem(odd[-1].node)}."
-        return Cause(
-            "bad_name", text, f"Leave that CSR unapproved, and check the DHCP and reverse DNS of the host. {how}"
-        )
+        return Cause("bad_name", text, f"Leave that CSR unapproved. {how}")
 
     def _guess(self, joiner: Joiner) -> str:
         if self._evidence.gate:
@@ -103,16 +103,22 @@ class Causes:
             needs = "the API"
         elif has_config_server(joiner, self._seen):
             needs = "its Ignition config from port 22623, its images and the API"
-        elif joiner.machine and joiner.machine.is_windows:
+        elif _is_windows(joiner):
             needs = "to be reached over ssh by the Windows operator, and to reach the API"
         else:
             needs = "its config, its images and the API"
-        return f"It needs {needs}, and must have this name. If it is up, read its console or its journal."
+        return f"Read the machine's console or its journal. It needs {needs}, and must have this name."
 
     def _pending(self, joiner: Joiner, progress: JoinProgress) -> Facts:
         csr = next(csr for csr in joiner.csrs if csr.name == progress.facts["request"])
         why = self._unapproved(joiner, csr)
-        return {"why": why.text and f" {why.text}", "how": why.advice and f"{why.advice} Or approve it by hand. "}
+        facts = {"why": why.text and f" {why.text}", "how": why.advice and f"{why.advice} You can approve it by hand. "}
+        if other := joiner.namesake:
+            facts["why"] += (
+                f" A Node of that name exists at {few(other.addresses)}. It is another machine, and not Ready."
+            )
+            facts["how"] = f"If that machine will come back, rename the new host instead of approving. {facts['how']}"
+        return facts
 
     def _unapproved(self, joiner: Joiner, csr: Csr) -> Explanation:
         seen, machine = self._seen, joiner.machine
@@ -123,34 +129,33 @@ class Causes:
                 "Unless it has a Machine" if seen.machines is None and not seen.setting.is_3x else "Without a Machine"
             )
             return Explanation(f"{lacks}, only a running scaleup.yml or a person will approve it.")
-        if machine.is_windows:
-            return Explanation("The Windows operator approves the CSRs of its nodes.")
         if not self._evidence.approver:
             return Explanation("")
         return explain_pending(csr, machine, self._surroundings(), self._evidence.approver)
 
     def _surroundings(self) -> Surroundings:
-        seen, backlog, playbook = self._seen, Backlog(), self._seen.setting.playbook
-        machines = seen.machines or ()
-        if not playbook:
-            return Surroundings(machines, seen.nodes)
+        seen, backlog = self._seen, Backlog()
         for csr in seen.csrs:
             backlog.add(csr, seen.now)
-        limit = approver_limit(playbook, len(seen.nodes), len(machines))
-        return Surroundings(machines, seen.nodes, backlog.recent[playbook.approver_counting], limit)
+        return Surroundings.of(seen.machines or (), seen.nodes, backlog, seen.setting.playbook)
 
     def _no_node(self, joiner: Joiner, progress: JoinProgress) -> Facts:
         services = self._services(joiner)
         cause = (services.stopped() or services.why_no_node()) if services else None
         if not cause and progress.facts.get("was_deleted"):
             cause = node_deleted(self._unit)
-        return _stated(cause, f"Check the host's clock and name. On the host, run: journalctl -u {self._unit}")
+        return _stated(cause, f"Check the host's clock and name. {self._kubelet_log(joiner)}")
 
     def _not_ready(self, joiner: Joiner, progress: JoinProgress) -> Facts:
         services, node = self._services(joiner), joiner.node
         cause, selector = services.stopped() if services else None, f"spec.nodeName={node and node.name}"
         if cause or not node:
             return {"selector": selector, **_stated(cause)}
+        if node.is_windows:
+            return {
+                "selector": selector,
+                **_stated(None, "Read the Windows operator's log, and the kubelet's on the host."),
+            }
         if node.is_silent:
             how = f"Check that the host is up and reaches the API. On the host, run: systemctl restart {self._unit}"
             cause = Cause("kubelet_down", "Its kubelet has stopped, or cannot reach the API.", how)
@@ -163,6 +168,10 @@ class Causes:
             f"Run: oc get pods --all-namespaces --field-selector {shlex.quote(selector)}"
         )
         return {"selector": selector, **_stated(cause, how)}
+
+
+def _is_windows(joiner: Joiner) -> bool:
+    return any(one and one.is_windows for one in (joiner.machine, joiner.node))
 
 
 def _stated(cause: Cause | None, otherwise: str = "") -> Facts:

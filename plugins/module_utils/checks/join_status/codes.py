@@ -13,9 +13,16 @@ NO_MACHINE = CODES.add(
     "no_machine",
     FAIL,
     _AT + "the MachineSet asks for {replicas} machines, and has {machines}.{older}",
-    "{how} Run: " + _MACHINE_API + " describe machinesets.machine.openshift.io {name!q}",
+    "See whether it is paused, or its selector misses its template. Run: "
+    + _MACHINE_API
+    + " describe machinesets.machine.openshift.io {name!q}",
 )
-NO_NEW_MACHINE = NO_MACHINE.reworded(_AT + "{replicas} new machines are awaited, and there are {machines}.{older}")
+NO_NEW_MACHINE = NO_MACHINE.reworded(
+    _AT + "the MachineSet has {machines} of the {replicas} new machines that are awaited.{older}",
+    "If you have not scaled it up yet, run: "
+    + _MACHINE_API
+    + " scale machinesets.machine.openshift.io {name!q} --replicas={total}",
+)
 MACHINE_PENDING = CODES.add(
     "machine_pending",
     FAIL,
@@ -31,7 +38,11 @@ MACHINE_FAILED = CODES.add(
     "Correct the cause in its MachineSet or in the cloud, then have it replaced. Run: "
     + _MACHINE_API
     + " delete machines.machine.openshift.io {machine!q}",
-    "It ends the wait, unless the Machine is from an earlier try.",
+    "It ends the wait, unless the Machine is from an earlier try. It only warns for a Machine that is not followed.",
+)
+LEFT_BEHIND = (
+    "The Machine {machine} is not among those that are followed, but it has not joined either: it "
+    "is {phase} ({trouble})."
 )
 NO_REQUEST = CODES.add("no_request", FAIL, _AT + "no kubelet has filed a {kind} CSR under this name.{found}", "{how}")
 REQUEST_PENDING = CODES.add(

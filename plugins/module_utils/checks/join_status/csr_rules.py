@@ -33,7 +33,7 @@ def objection(csr: Csr, addresses: Collection[str], is_3x: bool) -> str | None:
 def name_problem(name: str) -> str | None:
     """Say why no node may have this name. These are the gate's own rules."""
     if is_localhost(name):
-        return f"{name} is not a name of its own"
+        return f"{name} is only the default name of every host"
     return None if is_node_name(name) else f"{name} is not a valid node name"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -62,7 +63,7 @@ class Growth:
 class Inputs:
     hosts: Sequence[Host]
     growth: Growth | None
-    since: datetime | timedelta
+    since: datetime | timedelta | None
     patience: timedelta | None
     wait_s: int
     interval_s: float
@@ -73,6 +74,8 @@ def inputs(request: Request) -> Inputs:
     options = request.options
     # Names may be given as `oc get -o name` prints them.
     named = [name.rpartition("/")[2] for words in to_list(options.get("nodes"), "nodes") for name in words.split()]
+    for name in (name for name in named if not re.fullmatch(r"[\w.:-]+", name)):
+        raise bad_input(f"{name!r} is not the name of a node.", "List each node's name or address, without patterns.")
     # If the task or the playbook names something, the variables that the gate also reads are ignored.
     has_own = named or options.get("machine_set") or options.get("nodes_config")
     machine_set, path = (
@@ -98,7 +101,7 @@ def inputs(request: Request) -> Inputs:
     return Inputs(
         list({host.subject: host for host in hosts}.values()),
         Growth(machine_set, count) if machine_set else None,
-        (SINCE_FOR_A_WATCH if wait else SINCE_FOR_A_LOOK) if since is None else since,
+        since,
         request.parsed("overdue_after", "preflight_overdue_after", to_duration),
         wait,
         to_timeout(options.get("interval"), "interval"),
@@ -121,7 +124,7 @@ def _of_inventory(host: str, request: Request) -> Host:
 
 
 def _of_nodes_config(path: str) -> list[Host]:
-    hosts = []
+    hosts: list[Host] = []
     for number, listed in enumerate(nodes_file.listed_hosts(path)):
         addresses = routable(listed.addresses)
         if not (listed.hostname or addresses):
@@ -129,6 +132,8 @@ def _of_nodes_config(path: str) -> list[Host]:
                 f"hosts[{number}] in {path} has no hostname and no static address, so its Node cannot be recognised.",
                 "Name the new nodes in preflight_nodes instead.",
             )
+        if any(listed.hostname == host.subject for host in hosts):
+            raise bad_input(f"{path} has two hosts named {listed.hostname}.", "Give each host its own hostname.")
         names = [listed.hostname] if listed.hostname else []
         is_static = bool(addresses) and not listed.has_other_addresses
         # DHCP may give it the address that its Node lists, so a static one then proves nothing against a Node.

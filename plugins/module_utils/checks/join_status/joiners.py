@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Collection, Iterator, Sequence
 
 from ...core.hostnames import as_address, routable, same_host
-from ...sources.kube.csrs import NODE_PREFIX, Csr
+from ...sources.kube.csrs import NODE_PREFIX, Csr, State
 from ...sources.kube.machines import Machine
 from ...sources.kube.masks import is_masked
 from ...sources.kube.objects import Node
-from .expected import Growth, Host
+from ..common.backlog import KUBELET_RETRY
+from .expected import SINCE_FOR_A_LOOK, Growth, Host
 from .snapshot import Snapshot
 
 
@@ -28,6 +29,8 @@ class Joiner:
     csrs: Sequence[Csr] = ()
     namesake: Node | None = None
     """A Node that has its name, and is another machine."""
+    rival: Node | None = None
+    """An older Node that has its address, under another name."""
 
     @property
     def own_addresses(self) -> set[str]:
@@ -42,7 +45,8 @@ class Joiner:
     @property
     def shared_address(self) -> str | None:
         """An address that proves the Node to be this host."""
-        return min(self.own_addresses & routable(self.node.all_addresses), default=None) if self.node else None
+        shared = self.own_addresses & routable(self.node.all_addresses) if self.node else ()
+        return next((address for address in self.node.all_addresses if address in shared), None) if self.node else None
 
 
 def find_joiners(hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
@@ -63,10 +67,13 @@ def followed_machines(growth: Growth | None, seen: Snapshot) -> list[Machine]:
     """Return the newest `count` of the new Machines. Without a count, return all but those that were lost long ago."""
     since, own = seen.setting.since, machines_of(growth, seen)
     if not growth or not growth.count:
-        return [one for one in own if one.created > since or not _was_lost(one)]
+        return [one for one in own if one.created > min(since, seen.now - SINCE_FOR_A_LOOK) or not _was_lost(one)]
     # An old Failed Machine has no Node either, but it is not one that is awaited.
     waiting = {one.name for one in own if one.name not in seen.had_node_at_first and one.phase != "Failed"}
-    return [one for one in own if one.created > since or one.name in waiting][-growth.count :]
+    new = [one for one in own if one.created > since or one.name in waiting]
+    # The Machines that the MachineSet has yet to create will be newer than these.
+    unmade = max((seen.machine_set.replicas if seen.machine_set else 0) - len(own), 0)
+    return new[::-1][: max(growth.count - unmade, 0)][::-1]
 
 
 def _was_lost(machine: Machine) -> bool:
@@ -86,7 +93,7 @@ class _Index:
             self._by_label[name.partition(".")[0]].append(name)
         # Of two Nodes with one address, the Ready one comes last and wins.
         nodes = sorted(seen.nodes.values(), key=lambda node: node.ready)
-        self._by_address = {address: node.name for node in nodes for address in node.all_addresses}
+        self._by_address = {address: node.name for node in nodes for address in _identifying(node)}
         self._by_provider = {node.provider_id: node.name for node in nodes if node.provider_id}
         self._machines = {
             name: machine
@@ -103,9 +110,21 @@ class _Index:
         ):
             return self._checked(replace(self.of_machine(host.subject, machine), host=host))
         # A kubelet takes the host's own name, unless a cloud or the inventory gives another.
-        candidates = [self._named([name]) for name in host.names] + [self._holders(host.addresses)]
-        joiners = [self._checked(self._joiner(host.subject, names, host=host)) for names in candidates if names]
-        return min(joiners, key=_doubtfulness, default=Joiner(host.subject, [], host))
+        candidates = [self._named([name]) for name in host.names]
+        holder, rival = self._holders(host.addresses), None
+        if holder and holder not in candidates and self._is_rival(self._seen.nodes[holder[0]], host, candidates):
+            holder, rival = [], self._seen.nodes[holder[0]]
+        joiners = [
+            self._checked(self._joiner(host.subject, names, host=host)) for names in (*candidates, holder) if names
+        ]
+        return replace(min(joiners, key=_doubtfulness, default=Joiner(host.subject, [], host)), rival=rival)
+
+    def _is_rival(self, node: Node, host: Host, candidates: Sequence[Sequence[str]]) -> bool:
+        """Whether a Node with the host's address and another name is another machine. A cloud renames its hosts."""
+        csrs = [csr for names in candidates for name in names for csr in self._csrs.get(name, ())]
+        asks_itself = any(csr.created > node.created and not csr.approved for csr in csrs)
+        # A nodes-config.yaml only says which name and address the host will get.
+        return node.created < self._seen.setting.since and bool(asks_itself or (host.is_physical and host.names))
 
     def of_machine(self, subject: str, machine: Machine) -> Joiner:
         linked = machine.node or self._by_provider.get(machine.provider_id)
@@ -127,12 +146,21 @@ class _Index:
     def _checked(self, joiner: Joiner) -> Joiner:
         """Take the Node away from a joiner whose address or Machine contradicts it."""
         node, host, machine = joiner.node, joiner.host, joiner.machine
-        if node and host and self._is_elsewhere(host, node.all_addresses, node.created > self._seen.setting.since):
+        if node and host and self._is_another_node(host, node):
             is_namesakes = machine and machine.node == node.name
             return replace(joiner, node=None, namesake=node, machine=None if is_namesakes else machine)
         if node and machine and _contradicts(machine, node):
             return replace(joiner, node=None, namesake=node)
         return joiner
+
+    def _is_another_node(self, host: Host, node: Node) -> bool:
+        if host.addresses:
+            listed = _identifying(node) if host.own_name else node.all_addresses
+            return self._is_elsewhere(host, listed, is_new=node.created > self._seen.setting.since)
+        # With only the name to go by, a kubelet that asks for a first certificate shows that a second machine has it.
+        recent = [csr for csr in self._csrs.get(node.name, ()) if self._seen.now - csr.created < 2 * KUBELET_RETRY]
+        is_asked = any(csr.is_from_bootstrapper and csr.state is State.PENDING for csr in recent)
+        return is_asked and node.ready and node.created < self._seen.setting.since
 
     def _is_elsewhere(self, host: Host, addresses: Collection[str], is_new: bool) -> bool:
         """Whether a Node or a Machine with these addresses is another machine than the host."""
@@ -159,6 +187,13 @@ class _Index:
         nodes = [self._seen.nodes[name] for name in names]
         earliest = newer_than.created if newer_than else self._seen.setting.since
         return [node.name for node in nodes if node.created >= earliest or (node.ready and not newer_than)][:1]
+
+
+def _identifying(node: Node) -> list[str]:
+    """Return its addresses without the further internal ones, which other machines may have too, as Docker's bridge."""
+    internal = [address for address in node.addresses if routable([address])]
+    first = {":" in address: address for address in reversed(internal)}
+    return [address for address in node.all_addresses if address not in internal or address in first.values()]
 
 
 def _doubtfulness(joiner: Joiner) -> tuple[bool, ...]:

@@ -11,6 +11,11 @@ from ...sources.hosts.questions import Question, question
 
 KUBELETS = ("kubelet", "atomic-openshift-node", "origin-node")
 RUNTIMES = ("crio", "containerd", "docker")
+# On RHCOS the runtime and the kubelet wait for these, in about this order.
+FIRST_BOOT = (
+    *("nodeip-configuration", "ovs-configuration", "node-valid-hostname"),
+    *("machine-config-daemon-pull", "machine-config-daemon-firstboot"),
+)
 BOOTSTRAP_KUBECONFIG = "the kubelet's bootstrap kubeconfig (/etc/kubernetes/kubeconfig on 4.x)"
 
 _CSR_FAILED = "cannot create certificate signing request"
@@ -30,6 +35,11 @@ class Cause(NamedTuple):
 
 # The first pattern that matches the kubelet's error names the cause.
 _WHY_NO_CSR = {
+    r"proxyconnect": Cause(
+        "proxy",
+        "The kubelet sends its requests to a proxy, which does not take them.",
+        "Add the API's internal name to noProxy, or repair the proxy.",
+    ),
     r"x509: certificate has expired or is not yet valid": Cause(
         "clock", "The API server's certificate is not valid by the host's clock.", "Correct the host's clock."
     ),
@@ -73,7 +83,7 @@ _WHY_NO_CSR = {
 
 def services_question(timeout: float) -> Question:
     patterns = [_CSR_FAILED, _CSR_SENT, _EXITED, _REGISTERED, _NOT_REGISTERED, _NODE_GONE, _STARTED]
-    return question("services.node", KUBELETS, RUNTIMES, patterns, CREDENTIALS, timeout)
+    return question("services.node", KUBELETS, (*RUNTIMES, *FIRST_BOOT), patterns, CREDENTIALS, timeout)
 
 
 @dataclass(frozen=True)
@@ -101,23 +111,35 @@ class Services:
         if not kubelet:
             advice = "If scaleup.yml is running, let it finish. Otherwise find the task at which it stopped."
             return Cause("not_installed", "The host has no kubelet service yet.", advice)
+        if self.units[kubelet] != "active" and (earlier := self._unfinished_boot()):
+            return earlier
         exit_error = self._last(_EXITED)
+        # An older kubelet exits if it cannot file its CSR.
+        if exit_error and _CSR_FAILED in exit_error:
+            return self._of_csr_error(exit_error)
         quote = f" The kubelet's journal says: {_error_in(exit_error)}." if exit_error else ""
+        # A kubelet without a journal has never run.
+        first = "If scaleup.yml is running, let it finish" if self.lines is None else "Read its journal to see why"
         if runtimes and not any(self.units[unit] == "active" for unit in runtimes):
             text = f"The container runtime {runtimes[0]} is {self.units[runtimes[0]]}.{quote}"
-            advice = f"Its journal says why it stopped. On the host, run: systemctl restart {runtimes[0]} {kubelet}"
-            return Cause("runtime_down", text, advice)
+            return Cause("runtime_down", text, f"{first}. On the host, run: systemctl restart {runtimes[0]} {kubelet}")
         if self.units[kubelet] != "active":
-            advice = f"{'Correct that error' if quote else 'Its journal says why it stopped'}. {_RESTART}"
-            return Cause(
-                "kubelet_down", f"The service {kubelet} is {self.units[kubelet]}.{quote}", advice.format(unit=kubelet)
-            )
+            advice = f"{'Correct that error' if quote else first}. {_RESTART.format(unit=kubelet)}"
+            return Cause("kubelet_down", f"The service {kubelet} is {self.units[kubelet]}.{quote}", advice)
         return None
+
+    def _unfinished_boot(self) -> Cause | None:
+        unit = next((unit for unit in FIRST_BOOT if self.units.get(unit) in ("activating", "failed")), None)
+        if not unit:
+            return None
+        text = f"The kubelet waits for the service {unit}, which is {self.units[unit]}."
+        return Cause("first_boot", text, f"Correct what its journal names. On the host, run: journalctl -u {unit}")
 
     def why_no_csr(self) -> Cause | None:
         line = self._last(f"{_CSR_FAILED}|{_CSR_SENT}")
-        if not line or _CSR_FAILED not in line:
-            return None
+        return self._of_csr_error(line) if line and _CSR_FAILED in line else None
+
+    def _of_csr_error(self, line: str) -> Cause:
         error = _error_in(line)
         cause = next(cause for pattern, cause in _WHY_NO_CSR.items() if re.search(pattern, error))
         user = re.search(r'User "([\w:.@-]+)"', error)
@@ -139,7 +161,12 @@ class Services:
 
 def node_deleted(unit: str) -> Cause:
     text = "Its Node was deleted, and a running kubelet does not register again."
-    return Cause("node_deleted", text, f"Restart the kubelet. It needs no new CSR. {_RESTART.format(unit=unit)}")
+    return Cause(
+        "node_deleted",
+        text,
+        "Unless the host is being installed again, restart its kubelet. That needs no new CSR. "
+        f"{_RESTART.format(unit=unit)}",
+    )
 
 
 def _error_in(line: str) -> str:

@@ -19,7 +19,7 @@ from ...sources.kube.machines import NAMESPACE, SET_LABEL, Machine, MachineSet
 from ...sources.kube.mirror import Mirror
 from ...sources.kube.objects import Node
 from ...sources.kube.transport import Forbidden
-from .expected import Inputs
+from .expected import SINCE_FOR_A_LOOK, SINCE_FOR_A_WATCH, Inputs
 from .snapshot import Setting, Snapshot
 
 # The controller's clock and the cluster's may differ by this much.
@@ -78,7 +78,9 @@ class Poller:
 
     @cached_property
     def _setting(self) -> Setting:
-        cluster, since = self._cluster, self._given.since
+        cluster, given = self._cluster, self._given.since
+        waits = bool(self._given.wait_s) and not cluster.is_must_gather
+        since = (SINCE_FOR_A_WATCH if waits else SINCE_FOR_A_LOOK) if given is None else given
         release = basics.release(cluster)
         if release and not Playbook.of(release).bootstraps:
             problem = f"A node of OpenShift {dotted(release)} files no CSRs, so its join cannot be followed."
@@ -90,7 +92,9 @@ class Poller:
             raise bad_input(problem, "Give an earlier time. A time without a zone is taken as UTC.")
         moment = since if isinstance(since, datetime) else now - since
         playbook = Playbook.of(release) if release else None
-        return Setting(playbook, is_hosted, is_bare_metal, cluster.is_must_gather, now, moment)
+        return Setting(
+            playbook, is_hosted, is_bare_metal, cluster.is_must_gather, now, moment, given is not None, waits
+        )
 
     def _load_machines(self) -> None:
         try:

@@ -25,6 +25,9 @@ class Setting:
     began: datetime
     since: datetime
     """A Machine that was created after this is new."""
+    is_since_given: bool
+    waits: bool
+    """False for a single look."""
 
     @property
     def is_3x(self) -> bool:

@@ -15,7 +15,7 @@ from ...core.text import few
 from ...sources.kube.csrs import Csr, State
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node
-from ..common.backlog import ISSUED_KEPT, is_superseded
+from ..common.backlog import ISSUED_KEPT, KUBELET_RETRY, is_superseded
 from . import codes, progress
 from .csr_rules import name_problem, objection
 from .joiners import Joiner
@@ -32,15 +32,20 @@ _UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
 # A kubelet keeps the certificate that it got under its old name.
 _RENAME = (
-    "Give the host a name of its own. On the host, with that NAME, run: hostnamectl set-hostname NAME && "
-    "rm -f {folder}/kubelet-*-current.pem {kubeconfig} && systemctl restart {unit}"
+    "Choose a unique name for the host, and put it in place of NAME. On the host, run: hostnamectl "
+    "set-hostname NAME && "
+    "rm -f /var/lib/kubelet/pki/kubelet-*-current.pem /var/lib/kubelet/kubeconfig && systemctl restart kubelet"
 )
+# The node controller marks a node with this until its turn for the pool's config has come.
+_QUEUED = "UpdateInProgress"
 
 
-def rename_advice(is_3x: bool) -> str:
-    if is_3x:
-        return "Give the host a name of its own with hostnamectl set-hostname, and run the scale-up again."
-    return _RENAME.format(folder="/var/lib/kubelet/pki", kubeconfig="/var/lib/kubelet/kubeconfig", unit="kubelet")
+def rename_advice(joiner: Joiner, is_3x: bool) -> str:
+    if joiner.machine:
+        return "A Machine's name comes from its platform, DHCP or reverse DNS. Correct that, and replace the Machine."
+    return (
+        "Give the host a unique name with hostnamectl set-hostname, and run the scale-up again." if is_3x else _RENAME
+    )
 
 
 class Join:
@@ -89,7 +94,9 @@ class Join:
         machine, node = self._machine, self._node
         if machine and machine.phase == "Failed":
             is_final = self._newest_machine - machine.created < ONE_SCALING and machine.created > self._setting.since
-            yield JoinProgress(Stage.MACHINE, codes.MACHINE_FAILED, machine.created, _about(machine), AT_ONCE, is_final)
+            yield JoinProgress(
+                Stage.MACHINE, codes.MACHINE_FAILED, machine.created, about_machine(machine), AT_ONCE, is_final
+            )
         yield from self._names()
         if node and not self._starts_anew(node):
             yield from self._with_node(node)
@@ -97,19 +104,14 @@ class Join:
 
     def _names(self) -> Iterator[JoinProgress]:
         """A node cannot join under a bad name, or under another machine's."""
-        joiner, how = self._joiner, rename_advice(self._setting.is_3x)
-        other, problem = joiner.namesake, self._name_problem(joiner.names[0]) if joiner.names else None
-        if other and other.ready:
-            theirs, ours = (
-                few(sorted(routable(other.all_addresses)) or ["none"]),
-                few(sorted(joiner.own_addresses) or ["none"]),
-            )
-            text = f"has this name, but it is another machine: it has the address {theirs}, and this one has {ours}"
-            if joiner.host and not joiner.host.has_all_addresses:
-                how = f"If {ours} is a floating IP of that Node, follow it by its name instead of the inventory. {how}"
-            yield JoinProgress(Stage.CLIENT_REQUEST, codes.WRONG_NODE, None, {"problem": text, "how": how}, AT_ONCE)
+        joiner, how = self._joiner, rename_advice(self._joiner, self._setting.is_3x)
+        problem = self._name_problem(joiner.names[0]) if joiner.names else None
+        yield from self._other_nodes(how)
         if problem and self._node:
-            facts = {"problem": f"has registered, but {problem}", "how": f"Delete that Node. {how}"}
+            facts = {
+                "problem": f"has registered, but {problem}",
+                "how": f"First delete that Node with oc delete node. {how}",
+            }
             yield JoinProgress(Stage.NODE, codes.WRONG_NODE, self._node.created, facts, AT_ONCE)
         filed = sorted((csr for csr in joiner.csrs if not csr.is_serving), key=lambda csr: csr.created)
         if problem and filed and not filed[-1].approved:
@@ -119,6 +121,36 @@ class Join:
             facts = {"found": f" The API refuses it: {problem}.", "how": how}
             yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, filed[-1].approved, facts, AT_ONCE)
 
+    def _other_nodes(self, how: str) -> Iterator[JoinProgress]:
+        """Yield a stage if a Node stands in the way that is not this node, or will not stay."""
+
+        def wrong(node: Node, problem: str, how: str) -> JoinProgress:
+            facts = {"node": node.name, "problem": problem, "how": how}
+            return JoinProgress(Stage.CLIENT_REQUEST, codes.WRONG_NODE, None, facts, AT_ONCE)
+
+        joiner, other, node = self._joiner, self._joiner.namesake, self._node
+        ours = few(sorted(joiner.own_addresses))
+        if other and other.ready:
+            theirs = few(sorted(routable(other.all_addresses)) or ["none"])
+            why = (
+                f"it has the address {theirs}, and this one has {ours}"
+                if ours
+                else "it is Ready, and a new kubelet asks for its name"
+            )
+            if ours and joiner.host and not joiner.host.has_all_addresses:
+                how = f"If {ours} is a floating IP of that Node, follow it by its name instead of the inventory. {how}"
+            yield wrong(other, f"has this name, but it is another machine: {why}", how)
+        if joiner.rival and not node:
+            fix = "Give the new host a free address. If that Node is gone for good, delete it first."
+            yield wrong(joiner.rival, f"is older, and has this host's address {ours} under another name", fix)
+        leaving = (
+            one for one in self._seen.machines or () if node and one.node == node.name and one.phase == "Deleting"
+        )
+        if node and not self._machine and (machine := next(leaving, None)):
+            yield wrong(
+                node, f"is being deleted with its Machine {machine.name}", "Follow the Machine that replaces it."
+            )
+
     def _starts_anew(self, node: Node) -> bool:
         """A host that was installed again finds its old Node still there."""
         latest = self._client[-1] if self._client else None
@@ -126,17 +158,22 @@ class Join:
 
     def _without_node(self) -> Iterator[JoinProgress]:
         machine, names = self._machine, self._joiner.names
-        had_node = self._serving or (machine and machine.node) or (names and names[0] in self._seen.deleted_nodes)
+        was_seen = bool(names and names[0] in self._seen.deleted_nodes)
+        # A kubelet files its serving CSR just after it has registered, and the Nodes were read first.
+        has_served = any(csr.approved or self._seen.now - csr.created > SERVING_GRACE for csr in self._serving)
+        had_node = was_seen or has_served or (machine and machine.node)
         # On 3.x a kubelet may file its serving CSR before it registers.
         yield from self._unissued(self._client)
         yield from self._unissued(self._serving) if self._setting.is_3x else ()
         if had_node and not self._setting.is_3x and not self._asked_again():
-            yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, None, {"was_deleted": True}, AT_ONCE)
+            yield JoinProgress(
+                Stage.NODE, codes.NOT_REGISTERED, None, {"was_deleted": True}, AT_ONCE if was_seen else progress.SOON
+            )
         if self._client:
             yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, self._client[-1].approved)
         if machine and machine.phase in ("", "Provisioning") and (machine.has_error or not machine.provider_id):
             yield JoinProgress(
-                Stage.MACHINE, codes.MACHINE_PENDING, machine.created, _about(machine), self._boot_time()
+                Stage.MACHINE, codes.MACHINE_PENDING, machine.created, about_machine(machine), self._boot_time()
             )
         since = (machine.provisioned or machine.created) if machine else None
         yield JoinProgress(Stage.CLIENT_REQUEST, codes.NO_REQUEST, since, {"kind": "client"}, self._boot_time())
@@ -165,7 +202,7 @@ class Join:
         )
         # Nothing else can move on while the kubelet is dead.
         if node.is_silent:
-            yield replace(not_ready, patience=progress.SOON)
+            yield self._unless_left_over(replace(not_ready, patience=progress.SOON), changed)
         if _UNINITIALIZED in node.taints:
             how = "Look at the cloud controller. Run: oc describe clusteroperator cloud-controller-manager"
             facts = {"why": "the cloud controller has not initialised it", "how": how}
@@ -183,6 +220,12 @@ class Join:
         yield from self._config(node, max(changed, self._earlier().get(Stage.READY, changed)))
         yield JoinProgress(Stage.JOINED, codes.JOINED, facts=self._proof(node))
 
+    def _unless_left_over(self, found: JoinProgress, last_sign: datetime) -> JoinProgress:
+        """What an earlier try or a dead host left behind gives a watch's new host the time to boot."""
+        is_old = self._setting.waits and last_sign < min(self._setting.since, self._seen.now - ISSUED_KEPT)
+        before_the_watch = self._setting.began - (found.since or last_sign)
+        return replace(found, patience=before_the_watch + self._boot_time()) if is_old else found
+
     def _serving_stage(self, node: Node) -> Iterator[JoinProgress]:
         now, newest = self._seen.now, self._serving[-1] if self._serving else None
         for odd in self._suspects:
@@ -190,7 +233,7 @@ class Join:
             if odd.is_serving and odd.is_from_the_node and is_awaited:
                 code = replace(codes.REQUEST_SUSPECT, status=FAIL)
                 yield JoinProgress(Stage.SERVING_REQUEST, code, odd.created, self._suspicion(odd), AT_ONCE)
-        if newest and not (node.ready and not newest.approved and is_superseded(now - newest.created)):
+        if newest and not (node.ready and newest.state is State.PENDING and is_superseded(now - newest.created)):
             yield from self._unissued(self._serving)
         # While the client CSR has not been deleted, the serving one would be there too.
         first = [csr for csr in self._client if not csr.is_from_the_node and csr.state is State.ISSUED]
@@ -208,9 +251,9 @@ class Join:
         if latest.state is State.APPROVED:
             yield JoinProgress(stage, codes.NOT_ISSUED, latest.approved, facts)
         elif latest.state is State.PENDING:
-            waiting = takewhile(lambda csr: csr.state is State.PENDING, reversed(csrs))
             facts["names"] = list(dict.fromkeys([latest.node, *latest.subject.alternative_names]))
-            yield JoinProgress(stage, codes.REQUEST_PENDING, min(csr.created for csr in waiting), facts)
+            pending = JoinProgress(stage, codes.REQUEST_PENDING, _waiting_since(csrs), facts)
+            yield self._unless_left_over(pending, latest.created)
         else:
             yield JoinProgress(stage, codes.REQUEST_REFUSED, latest.created, {**facts, **_refusal(latest)})
 
@@ -236,21 +279,18 @@ class Join:
             yield pending(why, "machine-config-daemon", "openshift-machine-config-operator", progress.CONFIG_WITHIN)
 
     def _proof(self, node: Node) -> dict[str, Any]:
-        joiner, facts = self._joiner, {"registered": node.created}
-        if joiner.host and joiner.host.addresses and joiner.shared_address in joiner.host.addresses:
-            return {
-                **facts,
-                "matched_by": "address",
-                "proof": f"That Node has this host's address, {joiner.shared_address}.",
-            }
-        if self._machine:
-            return {
-                **facts,
-                "matched_by": "machine",
-                "proof": f"The Machine {self._machine.name} is linked to that Node.",
-            }
-        proof = f"Only the name was matched. That Node registered at {node.created:%Y-%m-%d %H:%M} UTC."
-        return {**facts, "matched_by": "name", "proof": proof}
+        joiner, host, machine = self._joiner, self._joiner.host, self._machine
+        registered = f"It registered at {node.created:%Y-%m-%d %H:%M} UTC"
+        is_early = self._setting.waits and node.created < self._setting.began
+        when = f" {registered}, before the watch began." if is_early else ""
+        if host and joiner.shared_address in host.addresses:
+            matched_by, proof = "address", f"That Node has this host's address, {joiner.shared_address}.{when}"
+        elif machine:
+            matched_by, proof = "machine", f"That Node is linked to the Machine {machine.name}.{when}"
+        else:
+            why = ", because the host did not answer" if host and host.can_log_in and not host.own_name else ""
+            matched_by, proof = "name", f"Only the name was matched{why}.{when or f' {registered}.'}"
+        return {"registered": node.created, "matched_by": matched_by, "proof": proof}
 
     def _earlier(self) -> dict[Stage, datetime]:
         machine, node = self._machine, self._node
@@ -283,6 +323,16 @@ class Join:
         return {"request": csr.name, "requester": csr.requestor, "why": why, "target": f"csr/{csr.name}"}
 
 
+def _waiting_since(csrs: Sequence[Csr]) -> datetime:
+    """Return when the unbroken series of pending CSRs began. The newest is last."""
+    since = csrs[-1].created
+    for csr in takewhile(lambda csr: csr.state is State.PENDING, reversed(csrs)):
+        if since - csr.created > 2 * KUBELET_RETRY:
+            break
+        since = csr.created
+    return since
+
+
 def _config_in_progress(node: Node) -> str | None:
     config = node.config
     if not config["state"]:
@@ -292,14 +342,14 @@ def _config_in_progress(node: Node) -> str | None:
     # With on-cluster layering, a node boots the usual image first.
     if config["currentImage"] != config["desiredImage"]:
         return f"it is on its way to the image {config['desiredImage'] or 'of the release'}"
-    return None
+    return "it waits for its turn to be updated to its pool's config" if _QUEUED in node.taints else None
 
 
 def _refusal(csr: Csr) -> dict[str, str]:
     return {"outcome": "was denied" if csr.state is State.DENIED else "could not be signed", "why": csr.refusal}
 
 
-def _about(machine: Machine) -> dict[str, str]:
+def about_machine(machine: Machine) -> dict[str, str]:
     trouble = machine.message.rstrip(".") or "no reason given"
     return {"machine": machine.name, "phase": machine.phase or "new", "trouble": trouble}
 

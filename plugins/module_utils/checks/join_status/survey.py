@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Collection, Iterator, Mapping, Sequence
 
-from ...core.findings import Finding
+from ...core.findings import WARN, Finding
 from ...core.text import counted
 from ...sources.kube.csrs import Csr, State
 from ...sources.kube.masks import is_masked, masked
 from . import codes
-from .causes import Causes, has_approver, has_config_server
+from .causes import Causes, has_config_server
 from .csr_rules import name_problem
 from .evidence import Evidence, Stall, Wanted
 from .expected import SINCE_FOR_A_LOOK, Growth, Host
@@ -19,7 +19,7 @@ from .joiners import Joiner, find_joiners, followed_machines, machines_of
 from .poller import Interest
 from .progress import BOOT_WITHIN, SOON, JoinProgress, Stage
 from .snapshot import Snapshot
-from .stages import Join
+from .stages import Join, about_machine
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Survey:
     """By subject. A MachineSet that lacks Machines has an entry of its own."""
     untested: Sequence[Finding]
     """The nodes that a must-gather cannot tell about."""
+    left_behind: Sequence[Finding]
 
     @classmethod
     def of(cls, hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Survey:
@@ -45,6 +46,7 @@ class Survey:
             joiners,
             progress,
             [replace(gap, subject=name).noting(is_of_a_node=True) for name, gap in gaps.items()],
+            list(_left_behind(growth, seen)),
         )
 
     def stalls(self) -> frozenset[Stall]:
@@ -64,7 +66,7 @@ class Survey:
         """Yield the findings that are about no expected node."""
         # An object that cannot be read never makes a node count as joined, so it only warns.
         yield from (complaint.only_warning() for complaint in self.seen.complaints)
-        yield from self.untested
+        yield from (*self.untested, *self.left_behind)
         if strays := self._strays():
             named = [f"{csr.name} for {csr.node}{' (a bad name)' if name_problem(csr.node) else ''}" for csr in strays]
             yield codes.REQUEST_UNEXPECTED.about("cluster", requests=named, names=[csr.name for csr in strays])
@@ -104,7 +106,7 @@ class Survey:
                 one.facts.get("kind") == "client" and has_config_server(j, self.seen) for j, one in stalled
             ),
             pending_csrs=[
-                one.facts["request"] for j, one in stalled if one.code is codes.REQUEST_PENDING and has_approver(j)
+                one.facts["request"] for j, one in stalled if one.code is codes.REQUEST_PENDING and j.machine
             ],
             machine_sets=list(dict.fromkeys([*([growth.name] if growth else ()), *owners])),
         )
@@ -125,6 +127,15 @@ def _gap(joiner: Joiner, seen: Snapshot) -> Finding | None:
     return lacks_nodes if lacks_nodes and (not joiner.machine or joiner.machine.node) else None
 
 
+def _left_behind(growth: Growth | None, seen: Snapshot) -> Iterator[Finding]:
+    """Warn of the last day's Machines that have no Node, and that newer ones have pushed out of the count."""
+    followed = {machine.name for machine in followed_machines(growth, seen)}
+    for machine in machines_of(growth, seen):
+        if machine.name not in followed and not machine.node and seen.now - machine.created < SINCE_FOR_A_LOOK:
+            code = codes.MACHINE_FAILED if machine.phase == "Failed" else codes.MACHINE_PENDING
+            yield code.reworded(codes.LEFT_BEHIND, status=WARN).about(machine.name, **about_machine(machine))
+
+
 def _lacking_machines(growth: Growth, seen: Snapshot) -> JoinProgress | None:
     own, followed = machines_of(growth, seen), followed_machines(growth, seen)
     replicas = seen.machine_set.replicas if seen.machine_set else 0
@@ -134,21 +145,19 @@ def _lacking_machines(growth: Growth, seen: Snapshot) -> JoinProgress | None:
     # These would have counted by the default of a single look.
     older = [one for one in own if one not in followed and one.node and seen.now - one.created < SINCE_FOR_A_LOOK]
     hint = ""
-    if growth.count and older and awaited > 0:
+    if growth.count and older and unmade <= 0:
         minutes = (seen.now - older[-awaited:][0].created) // timedelta(minutes=1) + 5
         hint = (
             f" {counted(len(older), 'Machine')} of the last day had joined earlier, and did not count as new. "
             f"To follow those, set preflight_since (since in a task) to {minutes}m."
         )
-    how = "See whether it is paused, or its selector misses its template." if unmade > 0 else "Scale it up."
-    is_by_count = growth.count and awaited > 0
     facts = {
         "name": growth.name,
-        "replicas": growth.count if is_by_count else replicas,
-        "machines": len(followed if is_by_count else own),
+        "replicas": replicas if unmade > 0 else growth.count or 1,
+        "machines": len(own if unmade > 0 else followed),
         "missing": max(unmade, awaited),
         "older": hint,
-        "how": how,
+        "total": replicas + max(awaited, 1),
     }
-    code = codes.NO_NEW_MACHINE if is_by_count else codes.NO_MACHINE
+    code = codes.NO_MACHINE if unmade > 0 else codes.NO_NEW_MACHINE
     return JoinProgress(Stage.MACHINE, code, None, facts, SOON if unmade > 0 else BOOT_WITHIN)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Mapping, Sequence
 
 from ...core.findings import Stop
+from ...playbooks.releases import Playbook
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, shared
 from ...sources.kube.csrs import Csr, State, fold_csrs
@@ -14,6 +15,7 @@ from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Object
 from ..common import config_server_log
 from ..common.approver import Surroundings, explain_pending, read_approver
+from ..common.backlog import Backlog
 
 READS = [kinds.CSRS[0].to_list(), *config_server_log.READS]
 OPTIONAL_READS = config_server_log.OPTIONAL_READS
@@ -32,10 +34,13 @@ def explain_stall(cluster: Cluster, machine: Machine, machines: Sequence[Machine
     """Look for a pending CSR of the Machine, and otherwise in the config server's logs."""
     with contextlib.suppress(Stop):
         nodes = basics.nodes(cluster).value
-        own = [csr for csr in _pending(cluster) if csr.node in (machine.name, *machine.internal_names)]
+        (pending, backlog), release = _csrs(cluster), basics.release(cluster)
+        own = [csr for csr in pending if csr.node in (machine.name, *machine.internal_names)]
         if own:
             csr = max(own, key=lambda csr: csr.created)
-            around = Surroundings(machines, [node.name for node in nodes])
+            around = Surroundings.of(
+                machines, [node.name for node in nodes], backlog, Playbook.of(release) if release else None
+            )
             why = explain_pending(csr, machine, around, read_approver(cluster, [csr.name])).text
             return Stall(f"The CSR {csr.name} of {machine.name} is pending. {why}", True, {"request": csr.name})
         logs = config_server_log.read_server_logs(cluster, nodes, machines)
@@ -45,12 +50,18 @@ def explain_stall(cluster: Cluster, machine: Machine, machines: Sequence[Machine
 
 
 @shared
-def _pending(cluster: Cluster) -> list[Csr]:
-    def add(found: list[Csr], item: Object) -> None:
-        csr = Csr.of(item)
-        found += [csr] if csr.kind == "client" and csr.state is State.PENDING else []
+def _csrs(cluster: Cluster) -> tuple[list[Csr], Backlog]:
+    """Return the pending client CSRs, and the count of all."""
+
+    def none() -> tuple[list[Csr], Backlog]:
+        return [], Backlog()
+
+    def add(found: tuple[list[Csr], Backlog], item: Object) -> None:
+        (pending, backlog), csr = found, Csr.of(item)
+        pending += [csr] if csr.kind == "client" and csr.state is State.PENDING else []
+        backlog.add(csr, cluster.transport.now)
 
     # A must-gather has no file of CSRs if the cluster had none.
     with contextlib.suppress(Stop):
-        return fold_csrs(cluster, list, add).value
-    return []
+        return fold_csrs(cluster, none, add).value
+    return none()

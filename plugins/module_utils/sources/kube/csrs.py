@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import warnings
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -20,6 +21,9 @@ T = TypeVar("T")
 NODE_PREFIX = "system:node:"
 KUBELET_SIGNERS = ("kubernetes.io/kube-apiserver-client-kubelet", "kubernetes.io/kubelet-serving")
 _NO_SIGNER = (None, "", "kubernetes.io/legacy-unknown")
+
+# X.509 limits a common name to 64 characters. A node with a long name has more, and Kubernetes does not mind.
+warnings.filterwarnings("ignore", "Attribute's length must be")
 
 
 class State(Enum):
