@@ -108,10 +108,11 @@ class Poller:
 
     def _update_machines(self, machines: Mirror[Machine], names: Collection[str]) -> None:
         growth = self._given.growth
-        machines.fetch(names)
-        if machines.has_unseen_changes() is False:
+        # A named node's Machine that comes later under another name is found once a stage is overdue.
+        machines.fetch({*names, *(host.subject for host in self._given.hosts)})
+        if not growth or machines.has_unseen_changes() is False:
             return
-        if growth and not self._given.hosts and self._labels_its_machines(growth.name):
+        if self._labels_its_machines(growth.name):
             machines.reload(lambda machine: machine.owner == growth.name, labels=f"{SET_LABEL}={growth.name}")
         else:
             machines.load()
