@@ -59,7 +59,7 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     assert told(ami={"id": "ami-0123456789abcdef0"}) == ["fail not_in_cloud ami"]
     assert told(instanceType="m5.xlrage") == ["fail not_in_cloud instanceType"]
     assert told(iamInstanceProfile={"id": "gone"}) == ["fail not_in_cloud iamInstanceProfile"]
-    assert told(securityGroups="sg-1") == ["error bad_input"]
+    assert told(securityGroups="sg-1") == ["error malformed_object"]
 
 
 @pytest.mark.applies("machine_set.not_in_cloud", "machine_set.cloud_conflict")
@@ -89,7 +89,7 @@ def test_port_22623_is_traced_on_aws_with_no_address_typed(kube4, aws, vpc, on_a
     of_set, traced = role(BOTH, kube4, machine_set=SET, cloud_provider="aws")
 
     assert (admitted, blocked) == ([("security_group.admitted", "pass")], [("security_group.blocked", "fail")])
-    assert (of_set.blocks, traced.verdicts) == (True, ["skip not_tested"])
+    assert (of_set.blocks, traced.verdicts) == (True, ["error not_tested"])
 
 
 @pytest.fixture
