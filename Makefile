@@ -3,7 +3,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help run lint quick test bench compare generate clean lab
+.PHONY: help run lint quick test bench compare known-issues generate clean lab
 
 help:
 	@echo 'make run INVENTORY=hosts [ARGS=...]   run the gate; ARGS go to ansible-playbook'
@@ -13,6 +13,7 @@ help:
 	@echo 'make test [ARGS=...]                  run the linters and every test; ARGS go to pytest'
 	@echo 'make bench                            measure the gate against its baselines'
 	@echo 'make compare OPENSHIFT_ANSIBLE=PATH   run the real playbooks of that checkout beside the gate'
+	@echo 'make known-issues GRAPH_DATA=PATH     compare the table of known defects with that checkout'
 	@echo 'make generate                         regenerate what follows from the registry of checks'
 	@echo 'make clean                            remove what the targets above made'
 
@@ -46,6 +47,9 @@ bench: lab
 compare: lab
 	$(BIN)/python -m tests.lab.tools playbook-ansible-2.9 playbook-python-2.7
 	$(BIN)/python -m tests.compare "$(OPENSHIFT_ANSIBLE)" $(ARGS)
+
+known-issues: .venv/.runtime
+	@$(BIN)/python -m tests.known_issues "$(GRAPH_DATA)"
 
 generate: .venv/.development
 	$(BIN)/python -m tests.generate

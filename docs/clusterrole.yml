@@ -5,7 +5,7 @@ kind: ClusterRole
 metadata:
   name: scaleup-preflight
 rules:
-  # cluster_health, machine_set, boot_config, nodes_config, node_requirements, mcs_endpoint, image_pull
+  # cluster_health, known_issues, machine_set, boot_config, nodes_config, node_requirements, mcs_endpoint, image_pull
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
@@ -18,8 +18,8 @@ rules:
       - node-config-master
       - root-ca
       - user-ca-bundle
-  # playbook_needs, control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret,
-  # node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # playbook_needs, control_plane, csr_backlog, cluster_health, known_issues, machine_set, boot_config, nodes_config,
+  # heketi_secret, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
@@ -53,6 +53,7 @@ rules:
     resourceNames:
       - machine-api-controllers
       - metal3
+      - windows-machine-config-operator
   # heketi_secret
   - apiGroups: ["apps.openshift.io"]
     resources: [deploymentconfigs]
@@ -62,16 +63,20 @@ rules:
       - deploy-heketi-storage
       - heketi-registry
       - heketi-storage
+  # machine_set
+  - apiGroups: ["autoscaling.openshift.io"]
+    resources: [machineautoscalers]
+    verbs: [list]
   # csr_backlog, machine_set
   - apiGroups: ["certificates.k8s.io"]
     resources: [certificatesigningrequests]
     verbs: [list]
-  # control_plane, cluster_health
+  # control_plane, cluster_health, known_issues
   - apiGroups: ["config.openshift.io"]
     resources: [clusteroperators]
     verbs: [list]
-  # playbook_needs, control_plane, csr_backlog, cluster_health, machine_set, boot_config, nodes_config, heketi_secret,
-  # node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # playbook_needs, control_plane, csr_backlog, cluster_health, known_issues, machine_set, boot_config, nodes_config,
+  # heketi_secret, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
   - apiGroups: ["config.openshift.io"]
     resources: [clusterversions]
     verbs: [get]
@@ -87,7 +92,8 @@ rules:
     verbs: [get]
     resourceNames:
       - cluster
-  # control_plane, cluster_health, machine_set, boot_config, nodes_config, api_endpoint, mcs_endpoint, security_group
+  # control_plane, cluster_health, known_issues, machine_set, boot_config, nodes_config, api_endpoint, mcs_endpoint,
+  # security_group
   - apiGroups: ["config.openshift.io"]
     resources: [infrastructures]
     verbs: [get]
@@ -109,11 +115,15 @@ rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
     verbs: [get]
-  # csr_backlog, machine_set
+  # machine_set
+  - apiGroups: ["machine.openshift.io"]
+    resources: [machinehealthchecks]
+    verbs: [list]
+  # csr_backlog, cluster_health, known_issues, machine_set
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
     verbs: [list]
-  # cluster_health, machine_set, boot_config, mcs_endpoint, security_group
+  # cluster_health, known_issues, machine_set, boot_config, mcs_endpoint, security_group
   - apiGroups: ["machine.openshift.io"]
     resources: [machinesets]
     verbs: [list]
@@ -145,7 +155,7 @@ rules:
   - apiGroups: ["operator.openshift.io"]
     resources: [imagecontentsourcepolicies]
     verbs: [list]
-  # machine_set, boot_config
+  # known_issues, machine_set, boot_config
   - apiGroups: ["operator.openshift.io"]
     resources: [machineconfigurations]
     verbs: [get]

@@ -11,6 +11,7 @@ action_groups:
     - heketi_secret
     - image_pull
     - join_status
+    - known_issues
     - machine_set
     - mcs_endpoint
     - node_identity

@@ -12,7 +12,8 @@ author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Starts from the master nodes and expects each component on each, so that a missing pod is noticed. Both the pod
     and its node must be ready.
-  - Knows the layouts of OpenShift 3.10, 3.11 and 4, and of kubeadm. Skips hosted control planes, and 3.9 and older.
+  - Knows the layouts of OpenShift 3.10, 3.11 and 4, and of kubeadm.
+  - It cannot test a hosted control plane, and skips 3.9 and older.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout

@@ -10,8 +10,10 @@ short_description: Check that a MachineSet's next Machine will come up
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Looks at the set, its controllers and secrets, what became of its earlier Machines, and its boot image.
-  - On bare metal it counts the free hosts. With a C(provider) it asks AWS or OpenStack for what the set names.
+  - Reads what the provider has recorded on the cluster's Machines. It compares the MachineSet with those that joined.
+  - It also checks the MachineSet's controllers, secrets and boot image, and the machine approver.
+  - On bare metal it counts the free hosts.
+  - With a C(provider) it asks AWS, OpenStack or vCenter for what the MachineSet names.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -19,7 +21,7 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   name:
-    description: The set. By default C(preflight_machine_set). With neither, it looks at all sets and only warns.
+    description: The MachineSet. By default C(preflight_machine_set). With neither, it looks at all and only warns.
     type: str
   count:
     description: How many machines are to be added. By default C(preflight_machine_count), or 1.
@@ -30,22 +32,25 @@ options:
       - By default C(preflight_boot_image_version), else what the cluster shows.
     type: raw
   provider:
-    description: The cloud to ask about a named set. By default C(preflight_cloud_provider). Unset, none is contacted.
+    description: The platform to ask. By default C(preflight_cloud_provider). Unset, none is contacted.
     type: str
-    choices: [openstack, aws]
+    choices: [openstack, aws, vsphere]
   cloud:
-    description: An entry of C(clouds.yaml), by name or as a dictionary. By default C(preflight_cloud), else C(OS_*).
+    description:
+      - For OpenStack, an entry of C(clouds.yaml), by name or as a dictionary.
+      - For vCenter, a dictionary with C(hostname), C(username) and C(password).
+      - By default C(preflight_cloud), else the variables C(OS_*) or C(VMWARE_*).
     type: raw
   profile:
     description: The AWS profile. By default C(preflight_cloud_profile), else boto3 looks in its usual places.
     type: str
   region:
-    description: The OpenStack region. By default C(preflight_cloud_region). On AWS the set's own is used.
+    description: The OpenStack region. By default C(preflight_cloud_region). AWS uses the MachineSet's.
     type: str
 """
 
 EXAMPLES = r"""
-- name: Check a set, and its subnet, groups and image, before scaling it up by three
+- name: Check a MachineSet, and its subnet, groups and image, before scaling it up by three
   scaleup.preflight.machine_set:
     name: prod-x7k2p-worker-eu-west-1a
     count: 3
@@ -62,6 +67,7 @@ findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
     - The evidence of a failed or stuck Machine has the C(machines) and their C(message).
+    - The evidence of a pass has C(last_joined), the time at which a Machine with this providerSpec last joined.
   returned: always
   type: list
   elements: dict

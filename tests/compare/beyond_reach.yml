@@ -4,8 +4,9 @@ It is about machines, which no playbook adds:
   machine_set: all
   boot_config: all
   nodes_config: all
+  known_issues: all
   csr_backlog: [approver_cut_off]
-  cluster_health: [config_server_ca_expired, user_data_untrusting, set_missing, secret_missing]
+  cluster_health: [config_server_ca_expired, user_data_untrusting, set_missing, secret_missing, approver_down]
   mcs_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted]
 The playbook does not look, and the harm comes from a kubelet, an operator or a network plugin, which the lab lacks:
   control_plane: all

@@ -11,10 +11,13 @@ from tests.lab.wire import b64, merged
 NAMESPACE = "openshift-machine-api"
 CLUSTER_ID = "lab-x7k2p"
 SET = "lab-worker-a"
+VCENTER = "vc.lab.test"
 AMI = "ami-0a1b2c3d4e5f60418"
 USER_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGtleS10aGF0LW5vLXJlcG9ydC1tYXktc2hvdw"
 KINDS = (
     custom("machine.openshift.io/v1beta1", "MachineSet", namespaced=True),
+    custom("machine.openshift.io/v1beta1", "MachineHealthCheck", namespaced=True),
+    custom("autoscaling.openshift.io/v1beta1", "MachineAutoscaler", namespaced=True),
     custom("operator.openshift.io/v1", "MachineConfiguration"),
     custom("metal3.io/v1alpha1", "BareMetalHost", namespaced=True),
     custom("metal3.io/v1alpha1", "Provisioning"),
@@ -43,6 +46,7 @@ PROVIDERS = {
         "location": "westeurope",
         "resourceGroup": f"{CLUSTER_ID}-rg",
         "vmSize": "Standard_D4s_v3",
+        "zone": "1",
         "image": {"offer": "", "resourceID": f"/resourceGroups/{CLUSTER_ID}-rg/images/{CLUSTER_ID}-gen2"},
         "subnet": f"{CLUSTER_ID}-worker-subnet",
         **_SECRETS,
@@ -60,7 +64,8 @@ PROVIDERS = {
         "kind": "VSphereMachineProviderSpec",
         "template": f"{CLUSTER_ID}-rhcos",
         "numCPUs": 4,
-        "workspace": {"server": "vc.lab.test"},
+        "diskGiB": 120,
+        "workspace": {"server": VCENTER},
         **_SECRETS,
     },
     "OpenStack": {
@@ -84,7 +89,20 @@ PROVIDERS = {
 }
 _STATUS = {"AWS": {"aws": {"region": AWS_REGION}}, "GCP": {"gcp": {"region": "europe-west1", "projectID": "lab"}}}
 _STATUS["Azure"] = {"azure": {"resourceGroupName": f"{CLUSTER_ID}-rg"}}
-_VCENTERS = {"vsphere": {"vcenters": [{"server": "vc.lab.test"}]}}
+_VCENTERS = {"vsphere": {"vcenters": [{"server": VCENTER}]}}
+
+
+def credential_keys(vcenter=VCENTER):
+    """The keys that every platform's provider reads, all in one secret."""
+    of_azure = ("subscription_id", "client_id", "tenant_id", "resourcegroup", "region", "client_secret")
+    return [
+        "credentials",
+        "clouds.yaml",
+        "service_account.json",
+        f"{vcenter}.username",
+        f"{vcenter}.password",
+        *(f"azure_{key}" for key in of_azure),
+    ]
 
 
 def install(cluster, platform="AWS", **provider):
@@ -92,11 +110,16 @@ def install(cluster, platform="AWS", **provider):
     cluster.define(*KINDS)
     set_platform(cluster, platform, **_STATUS.get(platform, {}))
     the_set = machine_set(platform, **provider)
+    server = provider.get("workspace", {}).get("server", VCENTER)
+    if platform == "VSphere":
+        cluster.patch(
+            "Infrastructure", "cluster", {"spec": {"platformSpec": {"vsphere": {"vcenters": [{"server": server}]}}}}
+        )
     cluster.apply(
         the_set,
         machine("worker-0", the_set, "Running", nodeRef={"kind": "Node", "name": "worker-0"}),
         controllers(),
-        manifests.secret("cloud-credentials", NAMESPACE, dict.fromkeys(["credentials", "clouds.yaml"], "a-key")),
+        manifests.secret("cloud-credentials", NAMESPACE, dict.fromkeys(credential_keys(server), "a-key")),
         *for_node_images(cluster),
     )
     if platform == "BareMetal":

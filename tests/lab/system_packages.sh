@@ -2,8 +2,9 @@
 # Installs the Debian packages that the lab lacks. Without root or apt it only names them.
 set -eu
 
-wanted="chromium createrepo-c dnf docker-registry fonts-dejavu-core git ignition iproute2 nftables openssh-client
-    openssh-server openssl poppler-utils python3-keystone python3-neutron rpm skopeo sudo util-linux"
+wanted="chromium createrepo-c dnf docker-registry fonts-dejavu-core git golang-github-vmware-govmomi-dev golang-go ignition
+    iproute2 nftables openssh-client openssh-server openssl poppler-utils python3-keystone python3-neutron rpm skopeo sudo
+    util-linux"
 
 missing=
 for package in $wanted; do

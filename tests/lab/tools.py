@@ -1,4 +1,4 @@
-"""The programs that the lab runs, installed from conda-forge or unpacked from Debian packages into .lab/.
+"""The programs that the lab runs, installed into .lab/ from conda-forge or from Debian packages.
 
 `python -m tests.lab.tools [NAME...]` installs the named ones, or all that the tests need.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parents[2]
 LAB = REPO / ".lab"
 REQUIREMENTS = REPO / "requirements.txt"
+_GO, _GO_LIBRARIES = Path("/usr/bin/go"), Path("/usr/share/gocode")
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Tool:
     libraries: tuple[str, ...] = ()
     on_request: bool = False
     is_debian: bool = False
+    go_source: str | None = None
 
     @property
     def recipe(self):
         collection = [self.ansible, REQUIREMENTS.read_text()] if self.ansible else []
-        return "\n".join([*self.packages, *collection, *self.libraries])
+        source = [Path(__file__).with_name(self.go_source).read_text()] if self.go_source else []
+        return "\n".join([*self.packages, *collection, *self.libraries, *source])
 
 
 TOOLS = {
@@ -38,6 +41,7 @@ TOOLS = {
     "kube-1.17": Tool(("kubernetes-server=1.17", "etcd=3.4")),
     # Unpacked and not installed, so that no service is added to a contributor's machine.
     "containerd": Tool(("containerd", "runc", "containernetworking-plugins"), is_debian=True),
+    "vcsim": Tool((), go_source="vcsim.go"),
     "oc": Tool(("openshift-cli=4.20",)),
     "etcd-3.2": Tool(("etcd=3.2",)),
     "python-2.7": Tool(("python=2.7",)),
@@ -79,6 +83,8 @@ def install(name):
         shutil.rmtree(target, ignore_errors=True)
         if tool.is_debian:
             _unpack_debian(tool.packages, target)
+        elif tool.go_source:
+            _build(Path(__file__).with_name(tool.go_source), target)
         else:
             asyncio.run(_install_packages(tool.packages, target))
         wanted = [*([tool.ansible, "-r", REQUIREMENTS] if tool.ansible else []), *tool.libraries]
@@ -107,8 +113,23 @@ def _unpack_debian(packages, target):
         package.unlink()
 
 
+def _build(source, target):
+    """Build with Debian's Go and its libraries, and download nothing."""
+    settings = {
+        "GO111MODULE": "off",
+        "GOPATH": str(_GO_LIBRARIES),
+        "GOCACHE": str(LAB.resolve() / "cache/go"),
+        "CGO_ENABLED": "0",
+    }
+    subprocess.run(
+        [_GO, "build", "-o", target / "bin" / source.stem, source], env={**os.environ, **settings}, check=True
+    )
+
+
 def _is_usable(tool):
-    """The tests that use a Debian package need root, and are left out without it."""
+    """The tests that use a Debian package are left out where it cannot be installed."""
+    if tool.go_source:
+        return _GO.exists() and (_GO_LIBRARIES / "src/github.com/vmware/govmomi").exists()
     return not tool.is_debian or (os.geteuid() == 0 and shutil.which("apt-get"))
 
 

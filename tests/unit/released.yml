@@ -11,7 +11,8 @@ variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_netwo
   preflight_overdue_after, preflight_since]
 waiver_keys: [check, code, expires, host, reason, rule]
 rule_keys: [absent, at_least, condition, equals, field, kind, labels, name, namespace, remedy, severity]
-report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.version, counts,
+report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.topology,
+  cluster.version, counts,
   duration_s, finding.blocks, finding.cause, finding.cluster_unread, finding.code, finding.evidence, finding.remedy,
   finding.status, finding.subject, finding.summary, finding.waiver, not_tested, notes, passed, policy, policy.only,
   policy.require, policy.skip, policy.strict, policy.timeout, policy.waivers, result.check, result.duration_s,
@@ -49,18 +50,21 @@ checks:
   cluster_health:
     shares: [cluster_options, cluster_codes]
     options: [new_nodes, openshift_ansible_version, pool, scaleup, timeout]
-    codes: [api_service_unavailable, config_server_ca_expired, config_server_ca_expiring, gluster_device_in_use,
-      gluster_device_missing, gluster_device_unread, gluster_devices_unset, gluster_pods, install_unfinished,
-      inventory_of_other_release, no_host_subnets, node_not_synced, ok, operator_degraded, operator_progressing,
-      operator_unavailable, pool_missing, pool_not_rendered, pool_unsettled, rhel_workers_removed, secret_missing,
-      set_missing, sync_unavailable, upgrade_in_progress, user_data_unchecked, user_data_untrusting, wrong_cluster]
+    codes: [api_service_unavailable, approver_down, config_server_ca_expired, config_server_ca_expiring,
+      gluster_device_in_use, gluster_device_missing, gluster_device_unread, gluster_devices_unset, gluster_pods,
+      install_unfinished, inventory_of_other_release, no_host_subnets, node_not_synced, ok, operator_degraded,
+      operator_progressing, operator_unavailable, pool_missing, pool_not_rendered, pool_unsettled, rhel_workers_removed,
+      secret_missing, set_missing, sync_unavailable, upgrade_in_progress, user_data_unchecked, user_data_untrusting,
+      wrong_cluster]
   machine_set:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, cloud, count, name, profile, provider, region, timeout]
-    codes: [ambiguous_in_cloud, approver_disabled, bad_host_selector, cloud_conflict, cloud_error, controllers_down,
-      forbidden, group_dropped, incomplete_spec, ironic_down, login_failed, machine_failed, machine_stuck, no_addresses,
-      no_provisioning, no_user_data, not_in_cloud, ok, old_boot_image, old_failure, other_cluster, over_quota, paused,
-      secret_missing, selector_mismatch, set_missing, timeout, too_few_hosts, unusable_settings]
+    codes: [ambiguous_in_cloud, approver_disabled, approver_down, bad_host_selector, cloud_conflict, cloud_error,
+      controllers_down, forbidden, group_dropped, incomplete_spec, ironic_down, login_failed, machine_failed,
+      machine_stuck, no_addresses, no_provisioning, no_space, no_user_data, not_in_cloud, ok, old_boot_image,
+      old_failure, other_architecture, other_cluster, over_quota, paused, provider_unreachable, scaled_back,
+      secret_missing, selector_mismatch, set_missing, startup_timeout_short, timeout, too_few_hosts, unproven_spec,
+      unusable_settings, windows_operator_down]
   boot_config:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, ignition_file, machine_set, node_image, pool, timeout]
@@ -72,8 +76,8 @@ checks:
     options: [path, timeout]
     codes: [bad_device_hint, bad_hostname, bad_mac, bad_network_config, bad_role, bad_ssh_key, ignored_document,
       ignored_key, mac_disagrees, no_default_route, no_hostname, no_hosts, no_interface, no_iso, no_resolver,
-      no_ssh_key, not_yaml, ok, other_file_name, release_too_old, repeated, replaced_key, taken, unquoted_number,
-      unsupported_platform, wrong_type]
+      no_ssh_key, not_yaml, ok, other_architecture, other_file_name, release_too_old, repeated, replaced_key, taken,
+      unquoted_number, unsupported_platform, wrong_type]
   heketi_secret:
     shares: [cluster_options, cluster_codes]
     options: [admin_key, name, namespace, openshift_ansible_version, timeout, url]
@@ -141,4 +145,8 @@ checks:
     options: [count, interval, machine_set, nodes, nodes_config, overdue_after, since, timeout, wait]
     codes: [ambiguous_name, config_degraded, config_pending, gate_finding, machine_failed, machine_pending, no_machine,
       no_request, not_issued, not_linked, not_ready, not_registered, ok, request_pending, request_refused,
-      request_unexpected, wrong_node, request_suspect]
+      request_suspect, request_unexpected, wrong_node]
+  known_issues:
+    shares: [cluster_options, cluster_codes]
+    options: [boot_image_version, machine_set, scaleup, timeout]
+    codes: [affected, ok]

@@ -11,11 +11,13 @@ It needs a kubelet, an operator or another controller, and the lab runs none:
   control_plane: [pod_missing, pod_not_ready, node_silent]
   csr_backlog: [not_issued]
   cluster_health: [upgrade_in_progress, no_host_subnets, operator_unavailable, operator_degraded, pool_not_rendered,
-                   node_not_synced, sync_unavailable, api_service_unavailable]
+                   node_not_synced, sync_unavailable, api_service_unavailable, approver_down]
   heketi_secret: [stale_deployment_key, deployment_without_key, pod_not_ready, secret_missing, secret_empty,
                   secret_mismatch]
   master_ca: [bootstrap_kubeconfig_missing]
-  machine_set: [controllers_down, paused, no_provisioning, ironic_down]
+  machine_set: [controllers_down, paused, no_provisioning, ironic_down, approver_down, provider_unreachable,
+                windows_operator_down]
+  known_issues: [affected]
 It needs Nova, Glance or NMState, which the lab lacks or stands in for:
   machine_set: [ambiguous_in_cloud, over_quota]
   nodes_config: [bad_network_config]
@@ -41,7 +43,8 @@ It holds no command or setting, but says which of the site's own parts to look a
   machine_set: [no_addresses]
 It holds no command or setting, but says in words what the file lacks, or to add the hosts another way:
   nodes_config: [not_yaml, no_hosts, release_too_old, unsupported_platform, taken, wrong_type, no_interface, repeated,
-                 bad_hostname, bad_device_hint]
+                 bad_hostname, bad_device_hint, other_architecture]
+  machine_set: [other_architecture]
 It concerns the site's own registries, repositories or subscriptions, and says in words what they lack:
   image_pull: [unreachable, not_mirrored]
   packages: [repository_refused, missing, wrong_release, crio_too_old, conflict]

@@ -34,18 +34,18 @@ def unreachable(questions, _):
     return (Visit(host, failure=UNREACHABLE.about(host, problem="it is down")) for host in questions)
 
 
-def gate(cluster, only=(), waive=(), strict=False, groups=None, **variables):
+def gate(cluster, only=(), waive=(), strict=False, groups=None, require=(), **variables):
     """Return the report. No host answers."""
     waivers = [
         one if isinstance(one, dict) else {"code" if "." in one else "check": one, "reason": "test"} for one in waive
     ]
     policy = parse_policy(
-        only=list(only), skip=None, waive=waivers, strict=strict, timeout=None, require=None, codes=CODES
+        only=list(only), skip=None, waive=waivers, strict=strict, timeout=None, require=list(require), codes=CODES
     )
     groups = {**(groups or {}), "all": [host for hosts in (groups or {}).values() for host in hosts]}
     inventory = Inventory(groups, {f"preflight_{name}": value for name, value in variables.items()})
     scaleup = scaleup_of(inventory)
-    request = Request(inventory, scaleup, scaleup.is_3x)
+    request = Request(inventory, scaleup, scaleup.is_3x, required=policy.require)
     sources = Sources(request, Hosts(unreachable))
     sources.cluster = cluster.client()
     results = run([check for check in CHECKS if not policy.left_out(check.name)], request, sources)

@@ -59,7 +59,8 @@ class Finding:
 
     def required(self, when: bool = True) -> Finding:
         """What was asked for and could not be tested is an error."""
-        return replace(self, status=ERROR) if when and self.is_not_tested else self
+        is_testable = self.is_not_tested and not self.evidence.get("untestable")
+        return replace(self, status=ERROR) if when and is_testable else self
 
     @property
     def is_not_tested(self) -> bool:
@@ -104,7 +105,8 @@ NOT_TESTED = CODES.add(
     SKIP,
     "{what}: {why}",
     "{how}",
-    note="An error for a check in preflight_require, and for one that was asked for.",
+    note="An error for a check in preflight_require and for one that was asked for, unless no setting can "
+    "get it tested.",
 )
 BAD_INPUT = CODES.add("bad_input", ERROR, "{problem}", "{fix}")
 MISSING_LIBRARY = CODES.add(
@@ -143,6 +145,11 @@ def skip(reason: str) -> Stop:
 def not_tested(what: str, why: str, how: str, subject: str = "cluster") -> Finding:
     """`what` reads like "Whether machines reach port 22623", and `how` says how to get it tested."""
     return NOT_TESTED.about(subject, what=what, why=why, how=how)
+
+
+def untestable(what: str, why: str, how: str, subject: str = "cluster") -> Finding:
+    """Like `not_tested`, for a question that no setting can answer. It never blocks."""
+    return not_tested(what, why, how, subject).noting(untestable=True)
 
 
 def explain(error: Exception, subject: str) -> Finding:

@@ -112,7 +112,7 @@ class Sources:
 
         def read() -> Launch:
             cluster_id = basics.infrastructure(self.cluster).get("infrastructureName") or ""
-            return account.read_launch(machine_set, cluster_id, self.timeout)
+            return account.read_launch(machine_set, cluster_id, self.release() or (), self.timeout)
 
         if machine_set.name not in self._launches:
             self._launches[machine_set.name] = observe(read)

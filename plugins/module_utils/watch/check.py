@@ -18,6 +18,7 @@ from ..checks.join_status.check import collect
 from ..checks.join_status.codes import GATE_FINDING
 from ..checks.join_status.expected import Inputs
 from ..checks.join_status.snapshot import Setting
+from ..checks.known_issues.check import CHECK as KNOWN_ISSUES
 from ..checks.machine_set.check import CHECK as MACHINE_SET
 from ..core.findings import FAIL, WARN, Finding, Result
 from ..playbooks.inventory import Inventory
@@ -31,7 +32,7 @@ MOST_MACHINE_SETS = 3
 
 # These findings are the stalled join itself, or are about adding yet another machine.
 _NO_NEWS = (
-    *("machine_set.machine_stuck", "machine_set.machine_failed", "machine_set.old_failure"),
+    *("machine_set.machine_stuck", "machine_set.machine_failed", "machine_set.old_failure", "machine_set.scaled_back"),
     *("csr_backlog.stale", "csr_backlog.new_host_pending"),
     *("cluster_health.node_not_synced",),
 )
@@ -55,9 +56,9 @@ def ask_gate(given: Inputs, setting: Setting, sources: Sources, machine_sets: Co
 
     found = results({}, CONTROL_PLANE, CSR_BACKLOG)
     for name in list(machine_sets)[:MOST_MACHINE_SETS]:
-        found += results({"preflight_machine_set": name}, CLUSTER_HEALTH, MACHINE_SET, BOOT_CONFIG)
+        found += results({"preflight_machine_set": name}, CLUSTER_HEALTH, KNOWN_ISSUES, MACHINE_SET, BOOT_CONFIG)
     if not machine_sets:
-        found += results({}, CLUSTER_HEALTH, BOOT_CONFIG)
+        found += results({}, CLUSTER_HEALTH, KNOWN_ISSUES, BOOT_CONFIG)
     # Of two checks that see one fault, the first is kept.
     once: dict[tuple[str, str], Finding] = {}
     for result in found:

@@ -75,6 +75,7 @@ OVERLAPS = (
     _twins("config_server_ca_expired", "cluster_health", "boot_config"),
     _twins("config_server_ca_expiring", "cluster_health", "boot_config"),
     _twins("pool_missing", "cluster_health", "boot_config", naming=_evidence("pool")),
+    _twins("approver_down", "machine_set", "cluster_health"),
     _twins("set_missing", "machine_set", "boot_config", "cluster_health"),
     _twins(
         "secret_missing",

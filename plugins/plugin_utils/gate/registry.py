@@ -13,6 +13,7 @@ NAMES = (
     "control_plane",
     "csr_backlog",
     "cluster_health",
+    "known_issues",
     "machine_set",
     "boot_config",
     "nodes_config",

@@ -52,6 +52,8 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         version = f", OpenShift {cluster['version']}" if "version" in cluster else ""
         platform = f" on {cluster['platform']}" if cluster.get("platform", "None") != "None" else ""
         said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")
+    if cluster.get("topology") == "hosted":
+        said.append("It is a hosted cluster. Its control plane, NodePools and Ignition cannot be seen from it.")
     if scope.get("machines"):
         of_set = f" of {scope['machine_set']}" if "machine_set" in scope else ""
         said.append(f"For {counted(scope['machines'], 'new machine')}{of_set}.")

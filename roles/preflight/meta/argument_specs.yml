@@ -60,10 +60,14 @@ argument_specs:
         description: The most pending certificate requests. By default 100 more than the cluster's nodes or machines.
         type: raw
       preflight_cloud_provider:
-        description: C(openstack) or C(aws) turns C(security_group) on. Unset, no cloud API is contacted.
+        description: >-
+          C(openstack), C(aws) or C(vsphere). It has C(machine_set) ask that platform. The first two also turn
+          C(security_group) on. Unset, no cloud API is contacted.
         type: str
       preflight_cloud:
-        description: For OpenStack, an entry of C(clouds.yaml) by name or as a dictionary. By default C(OS_*) is used.
+        description: >-
+          For OpenStack, an entry of C(clouds.yaml) by name or as a dictionary. For vCenter, a dictionary with
+          C(hostname), C(username) and C(password). By default C(OS_*) or C(VMWARE_*) is used.
         type: raw
       preflight_cloud_profile:
         description: For AWS, the profile. By default boto3 looks in its usual places.

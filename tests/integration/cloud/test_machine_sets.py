@@ -1,5 +1,7 @@
 """What a MachineSet names, looked up in moto and in real Neutron, and handed on to security_group."""
 
+import re
+
 import boto3
 import pytest
 
@@ -20,8 +22,12 @@ def place_masters(cluster, addresses):
         cluster.patch("Node", name, {"status": {"addresses": [{"type": "InternalIP", "address": address}]}})
 
 
-def fields(told):
-    return [f"{f.status} {f.code.partition('.')[2]} {f.evidence.get('field', '')}".strip() for f in told.findings]
+def of_cloud(told):
+    """These tests keep changing the providerSpec, which draws warnings of its own."""
+    found = [f for f in told.findings if not f.code.endswith((".unproven_spec", ".other_architecture"))]
+    return [f"{f.status} {f.code.partition('.')[2]} {f.evidence.get('field', '')}".strip() for f in found] or [
+        "pass ok"
+    ]
 
 
 @pytest.fixture
@@ -41,7 +47,7 @@ def on_aws(kube4, aws, vpc):
 def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4, aws, vpc, on_aws, monkeypatch):
     def told(count=11, **changes):
         on_aws(**changes)
-        return fields(task("machine_set", kube4, name=SET, count=count, provider="aws"))
+        return of_cloud(task("machine_set", kube4, name=SET, count=count, provider="aws"))
 
     elsewhere = aws.ec2.create_vpc(CidrBlock="10.1.0.0/16")["Vpc"]["VpcId"]
     foreign = aws.ec2.create_security_group(GroupName="x", Description="x", VpcId=elsewhere)["GroupId"]
@@ -60,6 +66,26 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     assert told(instanceType="m5.xlrage") == ["fail not_in_cloud instanceType"]
     assert told(iamInstanceProfile={"id": "gone"}) == ["fail not_in_cloud iamInstanceProfile"]
     assert told(securityGroups="sg-1") == ["error malformed_object"]
+
+
+def test_a_key_pair_and_a_kms_key_are_looked_up_and_the_rest_is_not_tested(kube4, aws, vpc, on_aws):
+    def told(**changes):
+        on_aws(**changes)
+        return of_cloud(task("machine_set", kube4, name=SET, provider="aws"))
+
+    def encrypted(arn):
+        return told(blockDevices=[{"ebs": {"kmsKey": {"arn": arn}}}])
+
+    kms = boto3.client("kms")
+    key = kms.create_key()["KeyMetadata"]
+    aws.ec2.create_key_pair(KeyName="present")
+
+    assert (told(keyName="present"), told(keyName="gone")) == (["pass ok"], ["fail not_in_cloud keyName"])
+    assert encrypted(key["Arn"]) == ["skip not_tested"]
+    assert encrypted(key["Arn"][:-12] + "0" * 12)[0] == "fail not_in_cloud kmsKey"
+    kms.disable_key(KeyId=key["KeyId"])
+    assert encrypted(key["Arn"])[0] == "fail cloud_conflict"
+    assert told(capacityReservationId="cr-1") == ["pass ok", "skip not_tested"]
 
 
 @pytest.mark.applies("machine_set.not_in_cloud", "machine_set.cloud_conflict")
@@ -92,6 +118,21 @@ def test_port_22623_is_traced_on_aws_with_no_address_typed(kube4, aws, vpc, on_a
     assert (of_set.blocks, traced.verdicts) == (True, ["error not_tested"])
 
 
+def test_for_a_wrong_security_group_the_fix_is_the_group_that_the_rule_admits(kube4, aws, vpc, on_aws, tmp_path):
+    def to_config_server():
+        (traced,) = role(["security_group"], kube4, machine_set=SET, cloud_provider="aws", cloud_target=Vpc.MASTERS[0])
+        return next(finding for finding in traced.findings if "22623" in finding.summary)
+
+    place_masters(kube4, Vpc.MASTERS)
+    on_aws(securityGroups=[tagged("other")])
+    blocked = to_config_server()
+    advised = re.search(r"\((sg-\w+)\)", blocked.remedy)[1]
+    change = {"spec": {"template": {"spec": {"providerSpec": {"value": {"securityGroups": [{"id": advised}]}}}}}}
+    edited_with_oc(blocked.remedy, change, kube4.kubeconfig(), tmp_path)
+
+    assert (blocked.status, "--cidr" in blocked.remedy, to_config_server().status) == ("fail", False, "pass")
+
+
 @pytest.fixture
 def nova():
     with Compute(f"{CLUSTER_ID}-rhcos") as server:
@@ -102,7 +143,7 @@ def test_each_thing_that_an_openstack_set_names_is_looked_up(kube4, project, nov
     def told(count=3, **changes):
         kube4.apply(machines.machine_set("OpenStack", **changes))
         cloud = {**project.cloud, **nova.overrides}
-        return fields(task("machine_set", kube4, name=SET, count=count, provider="openstack", cloud=cloud))
+        return of_cloud(task("machine_set", kube4, name=SET, count=count, provider="openstack", cloud=cloud))
 
     machines.install(kube4, "OpenStack")
     subnet = project.subnet("nodes", "10.0.0.0/24", allocation_pools=[{"start": "10.0.0.10", "end": "10.0.0.14"}])
@@ -119,10 +160,13 @@ def test_each_thing_that_an_openstack_set_names_is_looked_up(kube4, project, nov
     assert told(image="gone", flavor="gone", availabilityZone="gone", **gone) == [
         f"fail not_in_cloud {field}" for field in ("subnets", "securityGroups", "image", "flavor", "availabilityZone")
     ]
+    project.subnet("nodes", "10.0.1.0/24")
+    assert told(networks=[{"filter": {"name": "nodes"}}])[0] == "fail ambiguous_in_cloud networks"
     nova.forbidden = "limits"
-    assert told(count=4) == ["pass ok", "skip not_tested"]
+    only_one = {"networks": [{"uuid": subnet["network_id"]}]}
+    assert told(count=4, **only_one) == ["skip not_tested"]
     nova.images.append({**nova.images[0], "id": "image-2"})
-    assert told()[0] == "fail ambiguous_in_cloud image"
+    assert told(**only_one)[0] == "fail ambiguous_in_cloud image"
 
 
 def test_port_22623_is_traced_on_openstack_to_the_address_in_the_pointer_config(kube4, incident, nova):

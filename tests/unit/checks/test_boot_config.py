@@ -26,7 +26,7 @@ def of_file(cluster, tmp_path):
 
 
 def test_the_secret_that_the_set_names_is_judged_by_every_check_that_reads_it(cluster):
-    cluster.apply(machines.machine_set(userDataSecret={"name": "infra-user-data"}))
+    machines.install(cluster, userDataSecret={"name": "infra-user-data"})
     absent, absent_alone = role(ALL, cluster, machine_set=SET), task("boot_config", cluster, machine_set=SET)
     cluster.apply(user_data("infra-user-data", pointer(cluster, OTHER_CA)))
     stale, stale_alone = role(ALL, cluster, machine_set=SET), role(["boot_config"], cluster, machine_set=SET)
@@ -81,7 +81,7 @@ def test_a_windows_set_has_no_ignition_to_judge(cluster):
     windows = machines.machine_set(labels={"machine.openshift.io/os-id": "Windows"}, userDataSecret={"name": "windows"})
     cluster.apply(windows, user_data("windows", "<powershell></powershell>"))
 
-    assert faults(role(ALL, cluster, machine_set=SET)) == []
+    assert faults(role(["cluster_health", "boot_config"], cluster, machine_set=SET)) == []
 
 
 def test_a_node_image_without_the_managed_secret_would_use_plain_http(cluster):

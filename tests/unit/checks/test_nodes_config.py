@@ -51,7 +51,7 @@ HEALTHY = {
     "predictable name": changed("    - name: eth0\n      type", "    - name: eno2\n      type"),
     "keys that only look alike": changed("dhcp: false", "dhcp: false\n        auto-dns: false\n        dhcp-duid: ll"),
     "resolver on a link": changed("[10.77.0.1]", "['fe80::1%eth0']"),
-    "other architecture": f"cpuArchitecture: arm64\nsshKey: {USER_KEY}\n{NODES_CONFIG}",
+    "architecture and key": f"cpuArchitecture: amd64\nsshKey: {USER_KEY}\n{NODES_CONFIG}",
 }
 
 

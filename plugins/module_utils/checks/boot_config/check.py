@@ -7,7 +7,7 @@ from functools import partial
 from typing import Callable, Iterator
 from urllib.parse import urlsplit
 
-from ...core.findings import CONTROLLER, Observed, bad_input, not_tested, observe, skip
+from ...core.findings import CONTROLLER, Observed, Stop, bad_input, not_tested, observe, skip
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -20,6 +20,7 @@ from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, boot_image, machine_sets, server_ca
 from ..common.boot import Boot
 from ..common.boot_image import BootImage
+from ..common.hosted import in_management_cluster
 from ..common.pointer_config import Pointer
 from ..common.virtual_ips import config_server_addresses
 from . import judge
@@ -41,7 +42,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     release, infrastructure = basics.release(cluster), basics.infrastructure(cluster)
     name = urlsplit(infrastructure.get("apiServerInternalURI") or "").hostname
     if basics.is_hosted(cluster):
-        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+        raise Stop(in_management_cluster())
     if not release or not name:
         if given.boot.is_named:
             raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")

@@ -19,10 +19,11 @@ from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing
 from ...sources.kube.kinds import API_SERVICES, DAEMON_SETS, OPERATORS
+from ...sources.kube.machines import Machine, all_machines
 from ...sources.kube.objects import Pod
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import boot, machine_sets, server_ca
+from ..common import approver, boot, machine_sets, server_ca
 from ..common.boot import Boot, pointers
 from ..common.pointer_config import Pointer
 from . import judge, operators, pools
@@ -124,7 +125,8 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
     names, user_data = given.join.pools, None
     unread: list[Finding] = []
     # A hosted cluster's pools and Ignition are in its management cluster.
-    if basics.is_hosted(cluster):
+    is_hosted = basics.is_hosted(cluster)
+    if is_hosted:
         names = ()
     elif given.boot:
         found, unread = split(pointers(given.boot, cluster))
@@ -138,8 +140,18 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
         pools=for_each(names, partial(pools.read_pool, cluster)),
         user_data=user_data,
         unread_pointers=unread,
+        approver=None if is_hosted else approver.approver_pods(cluster),
+        needs_approver=bool(given.boot and given.boot.machine_set),
+        machines=_machines_of_dead_workers(cluster),
         now=cluster.transport.now,
     )
+
+
+def _machines_of_dead_workers(cluster: Cluster) -> list[Machine]:
+    """They only change a remedy, so it does not matter if they cannot be read."""
+    dead = {node.name for node in basics.nodes(cluster).value if not node.ready and not node.is_master}
+    listing = observe(lambda: all_machines(cluster)) if dead else None
+    return [machine for machine in listing.value if machine.node in dead] if isinstance(listing, Listing) else []
 
 
 def _user_data(cluster: Cluster, found: Sequence[Pointer], is_expected: bool) -> four.UserData:
@@ -167,7 +179,16 @@ def _three(given: Inputs, cluster: Cluster) -> Cluster3:
 CHECK = Check(
     name="cluster_health",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    codes=[*CODES, *four.CODES, *server_ca.CODES, *operators.CODES, *pools.CODES, *three.CODES, *machine_sets.CODES],
+    codes=[
+        *CODES,
+        *four.CODES,
+        *server_ca.CODES,
+        *operators.CODES,
+        *pools.CODES,
+        *three.CODES,
+        *machine_sets.CODES,
+        *approver.CODES,
+    ],
     options={
         "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
         "pool": {"type": "str"},
@@ -179,7 +200,7 @@ CHECK = Check(
     reads=[
         *basics.READS,
         *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS)),
-        *(kind.to_list() for kind in (OPERATORS, API_SERVICES[0], kinds.PODS)),
+        *(kind.to_list() for kind in (OPERATORS, API_SERVICES[0], kinds.PODS, kinds.MACHINES)),
         kinds.POOLS.to_get(),
         kinds.MACHINE_CONFIGS.to_get(),
         DAEMON_SETS.to_get("sync"),

@@ -8,12 +8,14 @@ from functools import partial
 from itertools import chain
 from typing import Iterable, Iterator, Mapping, Sequence
 
-from ...core.findings import ERROR, PASS, Codes, Finding, Observed, if_known, known, not_tested, or_else
+from ...core.findings import ERROR, FAIL, PASS, Codes, Finding, Observed, if_known, known, not_tested, or_else
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
+from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node, Object, Pod
 from ...sources.kube.operators import Operator
+from ..common.approver import judge_approver
 from . import openshift3 as three
 from . import openshift4 as four
 from .operators import absent_operators, judge_operators
@@ -52,6 +54,10 @@ class Cluster4:
     user_data: Observed[four.UserData] | None
     unread_pointers: Sequence[Finding]
     now: datetime
+    approver: Observed[Sequence[Pod]] | None = None
+    needs_approver: bool = False
+    machines: Sequence[Machine] = ()
+    """The Machines of the workers that are not Ready."""
 
 
 @dataclass(frozen=True)
@@ -99,9 +105,16 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     nodes = state.nodes.value
     yield from if_known(
         seen.operators,
-        lambda all_: chain(all_.complaints(), judge_operators(all_.value, nodes, join.machines, seen.now)),
+        lambda all_: chain(
+            all_.complaints(), judge_operators(all_.value, nodes, join.machines, seen.now, seen.machines)
+        ),
     )
     yield from if_known(seen.operators, lambda all_: absent_operators(all_.value, is_hosted=not seen.pools))
+    if seen.approver is not None:
+        yield from (
+            found.only_warning(not seen.needs_approver and found.status is FAIL)
+            for found in judge_approver(seen.approver)
+        )
     yield from if_known(seen.network, lambda network: four.host_subnets(network, len(nodes), join.count))
     if not seen.has_infrastructure:
         why = "there is no infrastructure.config/cluster with a status."

@@ -9,11 +9,12 @@ import re
 import shlex
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Iterator, Sequence
 
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.text import duration, few
+from ...sources.kube.machines import NAMESPACE, Machine
 from ...sources.kube.objects import Node
 from ...sources.kube.operators import Operator, Trouble
 
@@ -28,6 +29,7 @@ _WARNS = (
     "Warns for an operator that a join does not need, and for a reason that does not touch a join: a worker that is "
     "not Ready, a stuck drain, or the garbage collector's want of monitoring."
 )
+_DELETION_TIME = timedelta(minutes=15)
 _DESCRIBE = "Run: oc describe clusteroperator {name!q}"
 _MAY_LAG = f"If you have just deleted a dead node, wait until the operator has noticed. {_DESCRIBE}"
 
@@ -41,8 +43,8 @@ BUSY = CODES.add(
     "Wait for it if you can. Run: oc get clusteroperator {name!q}",
 )
 WAITS_FOR_A_WORKER = DEGRADED.reworded(
-    "Waiting for {unready}. That does not stop a join.",
-    "If what is not Ready is gone for good, run: oc delete node {quoted}",
+    "Waiting for {unready}. That does not stop a join.{deleting}",
+    "{fix}",
     WARN,
 )
 WAITS_FOR_A_MASTER = DEGRADED.reworded(
@@ -51,7 +53,7 @@ WAITS_FOR_A_MASTER = DEGRADED.reworded(
 
 
 def judge_operators(
-    found: Sequence[Operator], nodes: Sequence[Node], machines: bool, now: datetime
+    found: Sequence[Operator], nodes: Sequence[Node], machines: bool, now: datetime, of_workers: Sequence[Machine] = ()
 ) -> Iterator[Finding]:
     masters = [node for node in nodes if not node.ready and node.is_master]
     workers = [node for node in nodes if not node.ready and not node.is_master]
@@ -60,7 +62,9 @@ def judge_operators(
         needed = name in JOIN_NEEDS or (machines and name in MACHINES_NEED)
         troubles = [one for one in (operator.unavailable, operator.degraded) if one]
         if trouble and workers and not masters and _lacks_only(operator, troubles, len(workers)):
-            yield WAITS_FOR_A_WORKER.about(name, name=name, reason=trouble.message, **_unready(workers, now))
+            yield WAITS_FOR_A_WORKER.about(
+                name, name=name, reason=trouble.message, **_unready(workers, now), **_removal(workers, of_workers, now)
+            )
         elif trouble and needed and (lost := _lost_masters(troubles, masters)):
             yield WAITS_FOR_A_MASTER.about(name, name=name, reason=trouble.message, **_unready(lost, now))
         elif trouble:
@@ -105,3 +109,20 @@ def _unready(nodes: Sequence[Node], now: datetime) -> dict[str, object]:
 
     names = [node.name for node in nodes]
     return {"unready": few(map(state, nodes)), "nodes": names, "quoted": shlex.join(names[:5])}
+
+
+def _removal(workers: Sequence[Node], machines: Sequence[Machine], now: datetime) -> dict[str, str]:
+    """Say how to remove dead workers. Deleting only its Node would leave a Machine and its instance behind."""
+    resource = f"machines.machine.openshift.io -n {NAMESPACE}"
+    stuck = next((one for one in machines if one.deleted and now - one.deleted > _DELETION_TIME), None)
+    if stuck and stuck.deleted:
+        why = f" It says: {stuck.drain_error}" if stuck.drain_error else ""
+        return {
+            "deleting": f" The Machine {stuck.name} has been Deleting for {duration(now - stuck.deleted)}.{why}",
+            "fix": f"Find what blocks its drain or its deletion. Run: oc describe {resource} {shlex.quote(stuck.name)}",
+        }
+    bare = [node.name for node in workers if all(machine.node != node.name for machine in machines)]
+    targets = {resource: [machine.name for machine in machines], "node": bare}
+    command = " && ".join(f"oc delete {kind} {shlex.join(names[:5])}" for kind, names in targets.items() if names)
+    warning = "Deleting a Machine destroys its instance, and its MachineSet replaces it. " if machines else ""
+    return {"deleting": "", "fix": f"{warning}If what is not Ready is gone for good, run: {command}"}

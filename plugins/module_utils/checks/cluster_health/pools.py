@@ -46,7 +46,8 @@ DELETED = NOT_RENDERED.reworded(
 )
 BEHIND = UPGRADING.reworded(
     "The pool {pool} {state} the config of {config_release}, and the cluster runs {version}. A new node would get that "
-    "older configuration, and a RHEL worker the newer packages with it.",
+    "older configuration. An RHCOS machine can then fail on its first boot, and a RHEL worker gets newer "
+    "packages with it.",
     "Let the pool finish the upgrade. {fix}",
 )
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Collection, Mapping, NamedTuple, Sequence
+from typing import Collection, Iterable, Mapping, NamedTuple, Sequence
 
-from ...core.findings import Finding, Observed, observe
+from ...core.findings import FAIL, Codes, Finding, Observed, if_known, observe
 from ...core.hostnames import as_address
 from ...core.text import redacted
 from ...playbooks.releases import Playbook
-from ...sources.kube import basics
-from ...sources.kube.cluster import Cluster
+from ...sources.kube import basics, kinds
+from ...sources.kube.cluster import Cluster, if_allowed, shared
 from ...sources.kube.csrs import Csr
 from ...sources.kube.logs import read_logs
 from ...sources.kube.machines import Machine
@@ -27,6 +27,18 @@ _NAMESPACE, _LABELS = "openshift-cluster-machine-approver", "app=machine-approve
 _RESTART = f"oc -n {_NAMESPACE} delete pod --selector {_LABELS}"
 _ROUTINE = re.compile(r"does not appear to be client csr|CSR not authorized$|is already approved")
 _NEVER_AGAIN = "It does not try this CSR again."
+
+READS = [kinds.PODS.to_list()]
+
+CODES = Codes()
+DOWN = CODES.add(
+    "approver_down",
+    FAIL,
+    "The machine approver is not running: {trouble}. Nothing else approves the CSRs of a new Machine. Its "
+    "ClusterOperator stays Available all the same.",
+    f"Repair it, or approve each CSR by hand. Run: oc -n {_NAMESPACE} describe deployments,pods",
+    note="Warns unless a MachineSet is named.",
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,22 @@ class Explanation(NamedTuple):
     """What to do besides approving the CSR by hand."""
 
 
+@shared
+def approver_pods(cluster: Cluster) -> Observed[Sequence[Pod]]:
+    return if_allowed("Whether the machine approver runs", lambda: basics.pods(cluster, _NAMESPACE, _LABELS).value)
+
+
+def judge_approver(pods: Observed[Sequence[Pod]]) -> Iterable[Finding]:
+    return if_known(pods, lambda known: [DOWN.about("cluster", trouble=why)] if (why := _trouble(known)) else [])
+
+
+def _trouble(pods: Sequence[Pod]) -> str:
+    """Say why the approver does not run, or return an empty string. It works without its proxy for metrics."""
+    if any(pod.ready or pod.unready_containers == ("kube-rbac-proxy",) for pod in pods):
+        return ""
+    return next((f"its pod is not ready: {pod.trouble}" for pod in pods), "it has no pod")
+
+
 def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
     def refusals() -> dict[str, str]:
         found = {}
@@ -72,7 +100,7 @@ def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
                     found[name] = redacted(reason).rstrip(".")
         return found
 
-    return Approver(observe(lambda: basics.pods(cluster, _NAMESPACE, _LABELS).value), observe(refusals))
+    return Approver(approver_pods(cluster), observe(refusals))
 
 
 def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: Approver) -> Explanation:
@@ -87,8 +115,7 @@ def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: 
         )
     if rule:
         return Explanation(f"The machine approver will not approve it: {rule.text}{quote}", rule.advice)
-    if not isinstance(approver.pods, Finding) and not any(pod.ready for pod in approver.pods):
-        trouble = next((f"its pod is not ready: {pod.trouble}" for pod in approver.pods), "it has no pod")
+    if not isinstance(approver.pods, Finding) and (trouble := _trouble(approver.pods)):
         return Explanation(
             f"The machine approver is not running: {trouble}.{quote}", f"Repair its pod in {_NAMESPACE}."
         )

@@ -15,6 +15,7 @@ from ...sources.hosts.questions import IDENTITY, Ask, Question, question
 from ...sources.kube import basics
 from ...sources.kube.options import names_a_cluster
 from .bootstrap_url import Origin, first_server, url_for
+from .hosted import in_management_cluster
 from .reachability import Tried, tried_on
 
 # A load balancer may hide one bad server of three.
@@ -84,7 +85,7 @@ def _origin(given: Workers, sources: Sources) -> tuple[Origin, str | None]:
     status = observe(lambda: basics.infrastructure(sources.cluster))
     status = {} if isinstance(status, Finding) else status
     if status and basics.is_hosted(sources.cluster):
-        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+        raise Stop(in_management_cluster())
     own_urls = [status.get("apiServerInternalURI"), status.get("apiServerURL")]
     try:
         in_use = sources.cluster.kubeconfig

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from ...core.findings import FAIL, Codes, Stop, not_tested
 from ...core.text import suggestion
-from ...sources.kube import kinds
+from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.errors import malformed
 from ...sources.kube.machines import NAMESPACE, MachineSet, SecretName, all_sets
 from ...sources.kube.objects import Object
 from ...sources.kube.transport import Forbidden
+from .hosted import in_management_cluster
 
 CODES = Codes()
 SET_MISSING = CODES.add("set_missing", FAIL, f"There is no MachineSet {{name}} in {NAMESPACE}{{why}}.", "{hint}")
@@ -34,6 +35,9 @@ def named_set(cluster: Cluster, name: str) -> MachineSet:
             raise Stop(gap)
     if by_name:
         raise Stop(SET_MISSING.about(name, name=name, why="", hint=suggestion(name, by_name)))
+    if basics.is_hosted(cluster):
+        hint = in_management_cluster().remedy
+        raise Stop(SET_MISSING.about(name, name=name, why=": a hosted cluster has NodePools instead", hint=hint))
     why = ", nor any other" if listing.exists else ": this cluster has no machine API"
     hint = (
         "Check the kubeconfig. For hosts that you boot yourself, set preflight_ignition_file or preflight_nodes_config."

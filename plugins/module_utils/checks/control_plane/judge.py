@@ -10,6 +10,7 @@ from ...core.findings import ERROR, FAIL, PASS, SKIPPED, Codes, Finding, or_else
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.objects import Node, Pod
+from ..common.hosted import in_management_cluster
 
 # A kubelet renews its Lease every 10 s. The slowest latency profile marks a silent node after 5 minutes.
 SILENT = timedelta(minutes=5)
@@ -126,7 +127,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     layout = seen.layout
     masters = [node for node in seen.nodes if node.is_master and not any(map(node.goes_by, seen.joining))]
     if seen.hosted:
-        return [SKIPPED.about("cluster", reason="The control plane is hosted outside this cluster.")]
+        return [in_management_cluster()]
     if not layout and seen.release and not Playbook.of(seen.release).bootstraps:
         reason = f"OpenShift {dotted(seen.release)} runs its control plane as systemd services, not as pods."
         return [SKIPPED.about("cluster", reason=reason)]

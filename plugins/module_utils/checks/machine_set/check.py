@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from dataclasses import dataclass
 from functools import partial
-from typing import Callable, Iterator, Sequence, TypeVar
+from typing import Callable, Sequence, TypeVar
 
 from ...core.documents import Unreadable, parse_document
-from ...core.findings import CONTROLLER, Finding, Observed, Stop, known, not_tested, observe, skip
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, known, not_tested, observe, skip, untestable
 from ...core.values import to_count
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
@@ -21,26 +21,21 @@ from ...sources.cloud.launch import Launch
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing, if_allowed, shared
 from ...sources.kube.kinds import BARE_METAL_HOSTS, DEPLOYMENTS, MACHINES, PROVISIONINGS
-from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, SecretName, all_machines, all_sets
-from ...sources.kube.objects import dig
+from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, all_machines, all_sets
+from ...sources.kube.objects import Object, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import boot, boot_image, machine_sets
+from ..common import approver, architecture, boot, boot_image, machine_sets
 from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
-from ..common.machine_sets import read_secret
-from . import bare_metal, cloud, judge, origin, record, stalls
-from .judge import CODES, Secret, Seen, SetSeen
+from ..common.hosted import in_management_cluster
+from . import bare_metal, cloud, judge, novelty, origin, provider, record, secrets, stalls, undoing
+from .judge import CODES, Seen, SetSeen
 
 T = TypeVar("T")
 
 CONTROLLERS, IRONIC, PROVISIONING = "machine-api-controllers", "metal3", "provisioning-configuration"
-APPROVER_CONFIG = "machine-approver-config"
+APPROVER_CONFIG, WINDOWS_OPERATOR = "machine-approver-config", "windows-machine-config-operator"
 
-# One of each platform's choices must be there.
-_CREDENTIAL_KEYS = {
-    "AWS": (("credentials",), ("aws_access_key_id", "aws_secret_access_key")),
-    "OpenStack": (("clouds.yaml",),),
-}
-_BY_HAND = "so a person must approve both certificate requests of each new node."
+_BY_HAND = "so a person must approve both CSRs of each new node."
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ class Inputs:
     account: Account | None
 
     def read(self, what: str, read: Callable[[], T]) -> Observed[T]:
-        """The first ClusterRole lacks these rights, which matters only once a set is named."""
+        """The first ClusterRole lacks these permissions. That is an error only if a MachineSet is named."""
         return observe(read) if self.name else if_allowed(what, read)
 
 
@@ -86,6 +81,15 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         if is_metal
         else None,
         is_approver_off=given.read("Whether the machine approver is on", partial(_is_approver_off, cluster)),
+        approver=approver.approver_pods(cluster),
+        windows_operator=_windows_operator(cluster) if any(one.is_windows for one in sets) else None,
+        architectures=architecture.read_architectures(cluster),
+        health_checks=if_allowed(
+            "Whether a MachineHealthCheck would delete them", lambda: undoing.health_checks(cluster)
+        ),
+        autoscaler_limits=undoing.autoscaler_limits(cluster) if given.name else {},
+        registered={node.name: node.created for node in basics.nodes_if_readable(cluster)},
+        upgraded=basics.upgraded_at(cluster),
         now=cluster.transport.now,
         doubts=doubts,
         is_must_gather=cluster.is_must_gather,
@@ -96,6 +100,11 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
 def _provisioning(cluster: Cluster) -> bare_metal.Provisioning:
     exists = bool(cluster.get(PROVISIONINGS, PROVISIONING))
     return bare_metal.Provisioning(exists, cluster.get(DEPLOYMENTS, IRONIC, NAMESPACE) if exists else None)
+
+
+def _windows_operator(cluster: Cluster) -> Observed[Object | None]:
+    read = partial(cluster.get, DEPLOYMENTS, WINDOWS_OPERATOR, f"openshift-{WINDOWS_OPERATOR}")
+    return if_allowed("Whether the Windows operator runs", read)
 
 
 def _is_approver_off(cluster: Cluster) -> bool:
@@ -110,7 +119,7 @@ def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Findi
     if given.name:
         return [machine_sets.named_set(cluster, given.name)], []
     if basics.is_hosted(cluster):
-        raise skip("A hosted cluster's machines are in its management cluster.")
+        raise Stop(in_management_cluster())
     listing = known(if_allowed("Whether the MachineSets can grow", lambda: all_sets(cluster)))
     if not listing.value and not listing.malformed:
         raise skip(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}, {_BY_HAND}")
@@ -127,39 +136,16 @@ def _look_at(
     elif release and not one.is_windows:
         image = given.read("How old the boot image is", lambda: boot_image.image_of(one, cluster, release))
     is_metal = one.platform == "BareMetal"
-    own = [machine for machine in machines if machine.owner == one.name]
-    late = [] if one.is_windows else record.late_machines(one, own, "Provisioned", cluster.transport.now)
+    past = record.Record.of(one, machines, cluster.transport.now)
+    late = [] if one.is_windows else past.late("Provisioned")
     return SetSeen(
-        one,
-        own,
-        list(_secrets(one, given, cluster)),
+        past,
+        list(secrets.read_secrets(one, cluster, bool(given.name))),
         image,
         hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster)) if is_metal else None,
         launch=observe(partial(_launch, one, given, sources)) if given.name else None,
         stall=stalls.explain_stall(cluster, late[-1], machines) if late else stalls.Stall(),
     )
-
-
-def _secrets(one: MachineSet, given: Inputs, cluster: Cluster) -> Iterator[Observed[Secret]]:
-    def user_data(name: SecretName) -> Secret:
-        item = read_secret(cluster, name, boot.USER_DATA_QUESTION, required=bool(given.name))
-        return Secret(name, "user data", boot.user_data_problem(item))
-
-    def credentials(name: SecretName) -> Secret:
-        # The ClusterRole leaves them out, since whoever reads them can act in the cloud.
-        item = read_secret(cluster, name, "Whether the provider's credentials exist", required=False)
-        keys, choices = set(dig(item, "data") or ()), _CREDENTIAL_KEYS.get(one.platform, ((),))
-        faults = {
-            "does not exist": not item,
-            "is empty": not keys,
-            f"has no key {', nor '.join(map(' with '.join, choices))}": not any(map(keys.issuperset, choices)),
-        }
-        return Secret(name, "cloud credentials", next((fault for fault, holds in faults.items() if holds), ""))
-
-    if one.user_data:
-        yield observe(partial(user_data, one.user_data))
-    if one.credentials:
-        yield observe(partial(credentials, one.credentials))
 
 
 @shared
@@ -168,13 +154,20 @@ def _hosts(cluster: Cluster) -> Listing[list[bare_metal.Host]]:
 
 
 def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
-    provider, what = one.platform.lower(), "Whether the cloud has the MachineSet's subnet, groups and image"
-    if not given.account and provider not in PROVIDERS:
+    """On bare metal there is no platform to ask: the BareMetalHosts are in the cluster."""
+    name = one.platform.lower()
+    place = PROVIDERS[name].title if name in PROVIDERS else one.platform or "the platform"
+    what = f"Whether {place} has what the MachineSet names, and room for the machines"
+    if not given.account and one.platform == "BareMetal":
         return None
+    if not given.account and name not in PROVIDERS:
+        how = "If this providerSpec has not joined lately, add one machine first."
+        raise Stop(untestable(what, f"{place} was not asked. The gate cannot read that platform.", how, one.name))
     sources.require_live(what)
     if given.account:
         return sources.launch(one, given.account)
-    raise Stop(not_tested(what, "preflight_cloud_provider is not set.", how_to_enable([provider]), one.name))
+    why = f"{place} was not asked, because preflight_cloud_provider is not set."
+    raise Stop(not_tested(what, why, how_to_enable([name]), one.name))
 
 
 CHECK = Check(
@@ -185,6 +178,11 @@ CHECK = Check(
         *origin.CODES,
         *machine_sets.CODES,
         *record.CODES,
+        *provider.CODES,
+        *novelty.CODES,
+        *undoing.CODES,
+        *approver.CODES,
+        *architecture.CODES,
         *bare_metal.CODES,
         *cloud.CODES,
         *cloud_errors.CODES,
@@ -203,8 +201,10 @@ CHECK = Check(
         *boot.READS,
         *boot_image.READS,
         *stalls.READS,
+        *undoing.READS,
+        *approver.READS,
         *(kind.to_list() for kind in (MACHINES, BARE_METAL_HOSTS)),
-        DEPLOYMENTS.to_get(CONTROLLERS, IRONIC),
+        DEPLOYMENTS.to_get(CONTROLLERS, IRONIC, WINDOWS_OPERATOR),
         kinds.CONFIG_MAPS.to_get(APPROVER_CONFIG),
         PROVISIONINGS.to_get(PROVISIONING),
     ],

@@ -1,10 +1,11 @@
-"""Has the cloud what the set names, and room for the new machines?"""
+"""Does the platform have what the MachineSet names, and room for the new machines?"""
 
 from __future__ import annotations
 
 from typing import Iterator
 
 from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.text import counted
 from ...sources.cloud.launch import Launch
 
 _EDIT = "Run: oc edit machinesets.machine.openshift.io -n openshift-machine-api {name!q}"
@@ -14,7 +15,8 @@ MISSING = CODES.add(
     "not_in_cloud",
     FAIL,
     "{place} has nothing usable for the {field} of {name}, which asks for {wanted}.",
-    f"Check that the cloud credentials are for the cluster's account or project. If so, correct {{field}}. {_EDIT}",
+    "Check that the cloud credentials are for the cluster's account or project, and may see it. If so, "
+    f"correct {{field}}. {_EDIT}",
 )
 AMBIGUOUS = CODES.add(
     "ambiguous_in_cloud",
@@ -34,13 +36,20 @@ NO_ADDRESSES = CODES.add(
     "no_addresses",
     FAIL,
     "The subnet {subnet} has free addresses for only {free} of the {count} new machines.",
-    "Release unused interfaces or ports in it, or scale a set on another subnet.",
+    "Release unused interfaces or ports in it, or scale a MachineSet on another subnet.",
 )
 OVER_QUOTA = CODES.add(
     "over_quota",
     FAIL,
     "The new machines need {needed} {resource}, and the project's quota leaves {free}. Nova would refuse them.",
     "Have the quota raised, or add fewer. To see it, run: openstack quota show --usage",
+)
+NO_SPACE = CODES.add(
+    "no_space",
+    FAIL,
+    "The datastore {datastore} has {free_gib} GiB free, and {machines} would need {needed_gib} GiB {when}.",
+    f"Free some space on it, add fewer machines, or name another datastore. {_EDIT}",
+    note="Warns if thin disks fit at first, but not once they are full.",
 )
 
 
@@ -60,3 +69,13 @@ def launch(name: str, count: int, seen: Launch) -> Iterator[Finding]:
     for quota in seen.quotas:
         if quota.free < quota.each * count:
             yield OVER_QUOTA.about(name, resource=quota.name, needed=quota.each * count, free=quota.free)
+    if (space := seen.space) and space.free < space.at_most * count:
+        fits_at_first = space.at_first * count <= space.free
+        needed, when = (
+            (space.at_most, "once the thin disks are full") if fits_at_first else (space.at_first, "to start")
+        )
+        sizes = {"free_gib": space.free >> 30, "needed_gib": -(-needed * count >> 30)}
+        found = NO_SPACE.about(
+            name, name=name, datastore=space.name, machines=counted(count, "machine"), when=when, **sizes
+        )
+        yield found.only_warning(fits_at_first)

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
-from ...core.text import counted, few
+from ...core.text import counted, duration, few
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, is_too_old
 from ...sources.cloud.launch import Launch
 from ...sources.kube.cluster import Listing
-from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, SecretName
-from ...sources.kube.objects import Object, dig
-from ..common.boot_image import BootImage
-from ..common.machine_sets import SECRET_MISSING
-from . import bare_metal, cloud, origin, record
+from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
+from ...sources.kube.objects import Object, Pod, dig
+from ..common.approver import judge_approver
+from ..common.architecture import Architectures, architecture_of, judge_architecture
+from ..common.boot_image import BootImage, current
+from . import bare_metal, cloud, novelty, origin, provider, undoing
+from .record import Record
+from .secrets import Secret, judge_secret
 from .stalls import Stall
 
 _SETS = f"machinesets.machine.openshift.io -n {NAMESPACE}"
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "Nothing in {looked_at} stands in the way of {machines} of {sets}.")
+OK = CODES.add("ok", PASS, "Nothing in {looked_at} stands in the way of {machines} of {sets}. {proof}")
 CONTROLLERS_DOWN = CODES.add(
     "controllers_down",
     FAIL,
@@ -42,23 +45,39 @@ SELECTOR = CODES.add(
     "The selector of {name} does not match its template's labels, so the controller makes no Machine.",
     f"Give spec.template.metadata.labels all that spec.selector asks for. Run: oc edit {_SETS} {{name!q}}",
 )
+EMPTY_SELECTOR = SELECTOR.reworded(
+    "The selector of {name} is empty, so the controller makes no Machine.",
+    f"Copy the template's labels into spec.selector.matchLabels. Run: oc edit {_SETS} {{name!q}}",
+)
 INCOMPLETE = CODES.add(
     "incomplete_spec",
     FAIL,
     "The providerSpec of {name} has no {lacks}, so the provider would refuse its machines.",
-    f"Add that as the cluster's other sets have it, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
+    f"Add that as the cluster's other MachineSets have it, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
+    note="Also without security groups on AWS, where it only warns if a Machine like it has joined.",
+)
+NO_GROUPS = INCOMPLETE.reworded(
+    "The providerSpec of {name} has no {lacks}. Its machines would get the VPC's default group, which the masters do "
+    "not admit."
+)
+NO_WINDOWS_OPERATOR = CODES.add(
+    "windows_operator_down",
+    FAIL,
+    "{name} makes Windows machines, but the Windows Machine Config Operator {problem}. Nothing else turns "
+    "them into nodes.",
+    "Install it from OperatorHub, or repair it. Run: oc get all -n openshift-windows-machine-config-operator",
 )
 APPROVER_OFF = CODES.add(
     "approver_disabled",
     WARN,
-    "The config map machine-approver-config disables nodeClientCert, so no new machine's first request is approved.",
+    "The config map machine-approver-config disables nodeClientCert, so no new machine's first CSR is approved.",
     "Approve each with oc adm certificate approve, or take that setting out.",
 )
 NO_USER_DATA = CODES.add(
     "no_user_data",
     FAIL,
     "{name} names no user-data secret, so its machines would boot without Ignition.",
-    f"Name one in the providerSpec, as the cluster's other sets do. Run: oc edit {_SETS} {{name!q}}",
+    f"Name one in the providerSpec, as the cluster's other MachineSets do. Run: oc edit {_SETS} {{name!q}}",
     note="Warns when a Machine like it has joined.",
 )
 OLD_IMAGE = CODES.add(
@@ -66,28 +85,24 @@ OLD_IMAGE = CODES.add(
     WARN,
     "The boot image of {name} is that of {image} ({basis}), on a cluster of {release}. An upgrade does not change "
     "it, and one older than {oldest} can fail on its first boot.",
-    "Turn on boot image management, or give the set this release's image. If it has a newer one already, set "
+    "Turn on boot image management, or give the MachineSet this release's image. If it has a newer one already, set "
     "preflight_boot_image_version. For the images, run: oc extract -n openshift-machine-config-operator "
     "configmap/coreos-bootimages --keys=stream --to=-",
 )
 
 
 @dataclass(frozen=True)
-class Secret:
-    name: SecretName
-    purpose: str
-    problem: str
-
-
-@dataclass(frozen=True)
 class SetSeen:
-    machine_set: MachineSet
-    machines: Sequence[Machine]
+    record: Record
     secrets: Sequence[Observed[Secret]]
     image: Observed[BootImage] | None
     hosts: Observed[Listing[list[bare_metal.Host]]] | None
     launch: Observed[Launch] | None = None
     stall: Stall = field(default_factory=Stall)
+
+    @property
+    def machine_set(self) -> MachineSet:
+        return self.record.machine_set
 
 
 @dataclass(frozen=True)
@@ -102,6 +117,14 @@ class Seen:
     controllers: Observed[Object | None]
     provisioning: Observed[bare_metal.Provisioning] | None
     is_approver_off: Observed[bool]
+    approver: Observed[Sequence[Pod]]
+    windows_operator: Observed[Object | None]
+    architectures: Architectures
+    health_checks: Observed[Listing[list[undoing.HealthCheck]]]
+    autoscaler_limits: Mapping[str, int]
+    registered: Mapping[str, datetime]
+    """When each Node was created."""
+    upgraded: datetime | None
     now: datetime
     doubts: Sequence[Finding] = field(default_factory=list)
     is_must_gather: bool = False
@@ -113,8 +136,12 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         yield from if_known(seen.controllers, _controllers)
         yield from if_known(seen.provisioning, bare_metal.provisioning) if seen.provisioning else ()
         yield from if_known(seen.is_approver_off, lambda is_off: [APPROVER_OFF.about("cluster")] if is_off else [])
+        yield from judge_approver(seen.approver)
+        yield from if_known(seen.health_checks, lambda checks: (found.only_warning() for found in checks.complaints()))
         for one in seen.sets:
-            yield from _set(one, seen)
+            yield from _definition(one, seen)
+            yield from _history(one, seen)
+            yield from _surroundings(one, seen)
 
     def healthy() -> Finding:
         names = [one.machine_set.name for one in seen.sets]
@@ -124,6 +151,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             looked_at=" or in ".join(["the cluster", *places]),
             machines=counted(seen.count, "more machine"),
             sets=few(names),
+            **(_proof(seen.sets[0].record, seen) if seen.is_named else {"proof": "The platform was not asked."}),
         )
 
     # Nobody has said that a faulty set is the one to be scaled. A server's silence still blocks.
@@ -135,34 +163,83 @@ def _controllers(deployment: Object | None) -> Iterator[Finding]:
         yield CONTROLLERS_DOWN.about("cluster", problem="has no available pod" if deployment else "does not exist")
 
 
-def _set(one: SetSeen, seen: Seen) -> Iterator[Finding]:
-    machine_set, name = one.machine_set, one.machine_set.name
+def _proof(record: Record, seen: Seen) -> dict[str, object]:
+    """Say when a Machine with this providerSpec last joined."""
+    machine = record.proof
+    if not machine:
+        has_peers = novelty.peers(record.machine_set, record.others)
+        like = "It boots and connects as others that have" if has_peers else "There is no worker to compare it with"
+        return {"proof": f"No Machine has joined with this providerSpec yet. {like}.", "last_joined": None}
+    joined = seen.registered.get(machine.node, machine.created)
+    older = ", before the cluster reached its current version" if seen.upgraded and joined < seen.upgraded else ""
+    text = f"A Machine with this providerSpec last joined {duration(seen.now - joined)} ago{older}: {machine.name}."
+    return {"proof": text, "last_joined": joined}
+
+
+def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
+    """Judge the MachineSet itself. A Machine like it that has joined outweighs these rules."""
+    machine_set, name, has_joined = one.machine_set, one.machine_set.name, bool(one.record.proof)
     if machine_set.paused:
         yield PAUSED.about(name, name=name, why=machine_set.paused)
-    if not machine_set.selects_own_machines:
+    if not machine_set.selector.terms:
+        yield EMPTY_SELECTOR.about(name, name=name)
+    elif not machine_set.selector.matches(machine_set.machine_labels):
         yield SELECTOR.about(name, name=name)
-    has_joined = bool(record.proven_since(machine_set, one.machines))
     contradictions = origin.contradictions(machine_set, seen.infrastructure, seen.is_must_gather)
     yield from (found.only_warning(has_joined) for found in contradictions)
-    lacks = _lacking(machine_set)
-    if lacks:
+    if lacks := _lacking(machine_set):
         yield INCOMPLETE.about(name, name=name, lacks=lacks)
+    if machine_set.platform == "AWS" and not any(machine_set.spec.get("securityGroups", ())):
+        yield NO_GROUPS.about(name, name=name, lacks="securityGroups").only_warning(has_joined)
     # A provider that is not known may name its user data otherwise.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
     for secret in one.secrets:
-        yield from if_known(secret, partial(_secret, name))
-    yield from record.failures(machine_set, one.machines)
-    yield from record.stuck(machine_set, one.machines, one.stall, seen.now)
+        yield from if_known(secret, partial(judge_secret, name))
     if one.image:
         yield from if_known(one.image, partial(_image, name, seen.release))
+    yield from judge_architecture(name, architecture_of(machine_set), seen.architectures)
+
+
+def _history(one: SetSeen, seen: Seen) -> Iterator[Finding]:
+    """Judge what the cluster's Machines have recorded."""
+    record = one.record
+    yield from provider.lookups(one.machine_set, [*record.alike, *record.others], seen.now)
+    yield from record.findings(one.stall)
+    if not record.proof:
+        yield from novelty.novelties(one.machine_set, record.others, one.image == current(seen.release))
+
+
+def _surroundings(one: SetSeen, seen: Seen) -> Iterator[Finding]:
+    """Judge the hosts, the platform and the controllers that the new machines depend on."""
+    machine_set, name, proof = one.machine_set, one.machine_set.name, one.record.proof
+    if machine_set.is_windows:
+        yield from if_known(seen.windows_operator, partial(_windows_operator, name))
     if one.hosts is not None:
-        waiting = sum(m.phase in ("", "Provisioning") and not m.has_host for m in one.machines)
+        waiting = sum(machine.phase in ("", "Provisioning") and not machine.has_host for machine in one.record.own)
         yield from if_known(one.hosts, lambda hosts: hosts.complaints())
         if isinstance(one.hosts, Listing):
             yield from bare_metal.hosts(machine_set, one.hosts.value, seen.count, waiting)
     if one.launch:
         yield from if_known(one.launch, partial(cloud.launch, name, seen.count))
+    if seen.is_named:
+        yield from undoing.scaling(machine_set, seen.count, seen.autoscaler_limits)
+    if isinstance(seen.health_checks, Listing):
+        took = seen.registered[proof.node] - proof.created if proof and proof.node in seen.registered else timedelta()
+        # The first workers wait for the installation, and a Node may have been registered again.
+        is_typical = timedelta(minutes=1) < took < timedelta(hours=1) and not _is_of_installation(proof, seen)
+        yield from undoing.startup(machine_set, seen.health_checks.value, took if is_typical else None)
+
+
+def _is_of_installation(machine: Machine | None, seen: Seen) -> bool:
+    return bool(machine and machine.created - min(seen.registered.values()) < timedelta(hours=1))
+
+
+def _windows_operator(name: str, deployment: Object | None) -> Iterator[Finding]:
+    if not dig(deployment, "status", "availableReplicas"):
+        yield NO_WINDOWS_OPERATOR.about(
+            name, name=name, problem="has no available pod" if deployment else "is not installed"
+        )
 
 
 def _lacking(machine_set: MachineSet) -> str | None:
@@ -172,12 +249,6 @@ def _lacking(machine_set: MachineSet) -> str | None:
     has_image = dig(provider, "image", "url") and dig(provider, "image", "checksum")
     installs = has_image or dig(provider, "customDeploy", "method")
     return None if installs else "customDeploy.method, and no image with a url and a checksum"
-
-
-def _secret(name: str, secret: Secret) -> Iterator[Finding]:
-    if secret.problem:
-        place = {"secret": secret.name.name, "namespace": secret.name.namespace}
-        yield SECRET_MISSING.about(name, purpose=secret.purpose, owner=name, problem=secret.problem, **place)
 
 
 def _image(name: str, release: Version, image: BootImage) -> Iterator[Finding]:

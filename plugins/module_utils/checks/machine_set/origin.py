@@ -6,20 +6,19 @@ from typing import Iterator, NamedTuple, Sequence
 
 from ...core.findings import FAIL, Codes, Finding
 from ...core.text import few
-from ...sources.kube.machines import NAMESPACE, PLATFORMS, MachineSet
+from ...sources.kube.machines import CLUSTER_LABEL, NAMESPACE, PLATFORMS, MachineSet
 from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object, dig
-
-CLUSTER_LABEL = "machine.openshift.io/cluster-api-cluster"
 
 CODES = Codes()
 FOREIGN = CODES.add(
     "other_cluster",
     FAIL,
-    "The {field} of {name} is {value}, but this cluster's is {expected}. The set may be a copy from another cluster.",
-    f"Make the set anew from one of this cluster's own. Run: oc get machinesets.machine.openshift.io -n {NAMESPACE}",
-    note="Fails for the platform, for the cluster label on OpenStack and for the region on AWS, unless such a machine "
-    "has joined. Otherwise it warns.",
+    "The {field} of {name} is {value}, but this cluster's is {expected}. The MachineSet may be a copy from "
+    "another cluster.",
+    "Make the MachineSet anew from one of this cluster's own. Run: oc get machinesets.machine.openshift.io "
+    f"-n {NAMESPACE}",
+    note="Fails for the platform and for the region on AWS, unless such a machine has joined. Otherwise it warns.",
 )
 
 
@@ -50,8 +49,8 @@ def contradictions(machine_set: MachineSet, infrastructure: Object, may_be_maske
 def _fields(machine_set: MachineSet, infrastructure: Object, platform: str) -> Iterator[_Field]:
     provider, own = machine_set.provider, dig(infrastructure, "status", "platformStatus", platform.lower())
     label, region = machine_set.machine_labels.get(CLUSTER_LABEL), dig(own, "region")
-    # OpenStack's provider refuses another label. On AWS the cloud controller finds no instance in another region.
-    yield _Field("cluster label", label, [dig(infrastructure, "status", "infrastructureName")], platform == "OpenStack")
+    yield _Field("cluster label", label, [dig(infrastructure, "status", "infrastructureName")])
+    # On AWS the cloud controller finds no instance in another region.
     yield _Field("region", machine_set.region, [region], platform == "AWS")
     zone = str(dig(provider, "placement", "availabilityZone") or provider.get("zone") or "")
     # A subnet that is given by its id decides the zone.

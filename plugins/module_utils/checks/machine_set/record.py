@@ -1,20 +1,31 @@
-"""Predict a MachineSet's next Machine from its earlier ones."""
+"""Predict a MachineSet's next Machine from the earlier ones that failed or got stuck."""
 
 from __future__ import annotations
 
+import re
 import shlex
+from collections import defaultdict
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 from ...core.findings import FAIL, WARN, Codes, Finding
-from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, normalized_spec
+from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
+from . import causes
+from .novelty import names_in
 from .stalls import Stall
 
 # Upstream alerts after an hour. A cloud machine joins in about ten minutes; a server or Windows takes far longer.
 STUCK_AFTER, SLOW_STUCK_AFTER = timedelta(minutes=30), timedelta(minutes=90)
+# A shortage or an outage says little after a day, and an error of unknown kind little after a month.
+RECENT, LONG_AGO = timedelta(days=1), timedelta(days=30)
+# The provider retries a temporary error. It blocks only if it has lasted this long.
+RETRIES = timedelta(minutes=15)
+# Machines that are created within this time belong to one scaling.
+ONE_SCALING = timedelta(minutes=5)
 
 _MACHINES = f"machines.machine.openshift.io -n {NAMESPACE}"
-_CAUSES = {
+_GUESSES = {
     "": "The controller has not reached the cloud: its credentials, or the way to the cloud's API.",
     "Provisioning": "It has no instance yet: a missing secret, the cloud's quota or capacity, or no free host.",
     "Provisioned": "Its instance exists but has not joined: port 22623 or api-int out of reach, the pointer "
@@ -25,65 +36,173 @@ CODES = Codes()
 FAILED = CODES.add(
     "machine_failed",
     FAIL,
-    "{machines} failed with the providerSpec that {name} still has, so the next one will too: {message}",
+    "{machines} failed {age} ago with the providerSpec that {name} still has, so the next one will too: {message}",
     f"Correct that cause. A failed Machine is never retried, so then run: oc delete {_MACHINES} {{arguments}}",
+    note="Also if several instances vanished in the last day before they became nodes.",
+)
+VANISHED = FAILED.reworded(
+    "The instances of {machines} vanished before they became nodes, the last {age} ago, so the next one will too. The "
+    "platform ends an instance at launch if it cannot use its disk's encryption key, for example. It says: {message}"
 )
 FAILED_EARLIER = CODES.add(
     "old_failure",
     WARN,
-    "{machines} failed, but {why}, which says nothing about the next one. It still counts as a replica.",
-    f"To have the set replace it, run: oc delete {_MACHINES} {{arguments}}",
+    "{machines} failed {age} ago, but {why}. That says little about the next one. It still counts as a replica. "
+    "It says: {message}",
+    f"To have the MachineSet replace it, run: oc delete {_MACHINES} {{arguments}}",
+    note="Also if a Machine with another providerSpec has just failed on something that this one names too.",
+)
+SHARED_CAUSE = FAILED_EARLIER.reworded(
+    "{machines} has another providerSpec, but its error of {age} ago is about {shared}, which {name} names "
+    "too: {message}",
+    f"Check whether that cause has been corrected. Run: oc describe {_MACHINES} {{arguments}}",
 )
 STUCK = CODES.add(
     "machine_stuck",
     WARN,
     "{machines} got no further than {stage} in {age}, and the next one may not either. {causes}{message}",
     f"Find the cause first. Run: oc describe {_MACHINES} {{first!q}}",
+    note="Fails if the platform refuses to create the instance, or if the last two or more Machines are all stuck.",
+)
+ALL_STUCK = STUCK.reworded(
+    "{machines} got no further than {stage} in {age}, and none has joined since, so the next one will not either. "
+    "{causes}{message}",
+    f"Correct the cause. If they still do not join, have them replaced. Run: oc delete {_MACHINES} {{arguments}}",
+    FAIL,
+)
+REFUSED = STUCK.reworded(
+    "The platform has refused to create {machines} for {age}, and will refuse the next one too: {message}",
+    f"Correct that cause. The provider keeps trying. Run: oc describe {_MACHINES} {{first!q}}",
+    FAIL,
 )
 
 
-def proven_since(machine_set: MachineSet, machines: Sequence[Machine]) -> datetime | None:
-    """Return the creation time of the newest Machine that joined with the current providerSpec."""
-    present = normalized_spec(machine_set.provider)
-    return max((m.created for m in machines if m.node and m.spec == present), default=None)
+@dataclass(frozen=True)
+class Record:
+    """The cluster's Machines, as they bear on one MachineSet."""
 
+    machine_set: MachineSet
+    alike: Sequence[Machine]
+    """Those with its providerSpec, whichever MachineSet made them. The oldest is first."""
+    others: Sequence[Machine]
+    now: datetime
 
-def failures(machine_set: MachineSet, machines: Sequence[Machine]) -> Iterator[Finding]:
-    present, proven, name = normalized_spec(machine_set.provider), proven_since(machine_set, machines), machine_set.name
-    by_excuse: dict[str, list[Machine]] = {}
-    for machine in (machine for machine in machines if machine.phase == "Failed"):
-        excuses = {
-            "the instance was deleted outside the machine API": machine.lost_instance or machine.node,
-            "the set's providerSpec has changed since": machine.spec != present,
-            "a later Machine like it has joined": proven and proven > machine.created,
+    @classmethod
+    def of(cls, machine_set: MachineSet, machines: Sequence[Machine], now: datetime) -> Record:
+        alike: list[Machine] = []
+        others: list[Machine] = []
+        for machine in sorted(machines, key=lambda machine: machine.created):
+            (alike if machine_set.would_make(machine) else others).append(machine)
+        return cls(machine_set, alike, others, now)
+
+    @property
+    def own(self) -> list[Machine]:
+        return [machine for machine in (*self.others, *self.alike) if machine.owner == self.machine_set.name]
+
+    @property
+    def proof(self) -> Machine | None:
+        """The newest Machine that has joined with this providerSpec."""
+        return next((machine for machine in reversed(self.alike) if machine.node), None)
+
+    def late(self, phase: str) -> list[Machine]:
+        """Return its Machines that have been in this phase for too long, the oldest first."""
+        is_slow = self.machine_set.platform == "BareMetal" or self.machine_set.is_windows
+        limit = SLOW_STUCK_AFTER if is_slow else STUCK_AFTER
+        late = [one for one in self.own if one.phase == phase and not one.node and self.now - one.created > limit]
+        return sorted(late, key=lambda machine: machine.created)
+
+    def findings(self, stall: Stall) -> Iterator[Finding]:
+        """`stall` is about the newest of the late Machines that are Provisioned."""
+        yield from self._failures()
+        refused = [machine for machine in self.alike if self._is_refused(machine)]
+        yield from self._refusal(refused)
+        for phase in _GUESSES:
+            if late := [machine for machine in self.late(phase) if machine not in refused]:
+                yield self._stuck(late, phase, stall if phase == "Provisioned" else Stall())
+        yield from self._shared_cause()
+
+    def _has_joined_since(self, moment: datetime) -> bool:
+        return bool(self.proof and self.proof.created > moment)
+
+    def _failures(self) -> Iterator[Finding]:
+        failed = [one for one in self.alike if one.phase == "Failed"]
+        vanished = [one for one in failed if one.lost_instance and not one.node and self.now - one.updated < RECENT]
+        is_spot = any("spot" in key.lower() or key == "preemptible" for key in self.machine_set.spec)
+        if len(vanished) > 1 and not is_spot and not self._has_joined_since(vanished[0].created - ONE_SCALING):
+            yield VANISHED.about(self.machine_set.name, **self._about(vanished))
+        else:
+            vanished = []
+        by_excuse: dict[str, list[Machine]] = defaultdict(list)
+        for machine in (one for one in (*self.others, *failed) if one.phase == "Failed" and one not in vanished):
+            why = self._excuse(machine)
+            # Another MachineSet's Machine matters only if it predicts a failure.
+            if not why or machine.owner == self.machine_set.name:
+                by_excuse[why].append(machine)
+        for why, machines in by_excuse.items():
+            yield (FAILED_EARLIER if why else FAILED).about(self.machine_set.name, why=why, **self._about(machines))
+
+    def _excuse(self, machine: Machine) -> str:
+        """Say why a Failed Machine predicts nothing, or return an empty string."""
+        age = self.now - machine.updated
+        if machine.lost_instance or machine.node:
+            return "the instance was deleted outside the machine API"
+        if not self.machine_set.would_make(machine):
+            return "the MachineSet's providerSpec has changed since"
+        if self._has_joined_since(machine.created):
+            return "a later Machine like it has joined"
+        if age > RECENT and causes.is_temporary(machine.message):
+            return "its cause was a shortage or an outage"
+        return "its cause may have ended since" if age > LONG_AGO and not causes.is_permanent(machine.message) else ""
+
+    def _is_refused(self, machine: Machine) -> bool:
+        """On bare metal an error is about one host, and the free hosts are counted instead."""
+        error = machine.creation_error
+        if not error or machine.phase not in ("", "Provisioning") or self.machine_set.platform == "BareMetal":
+            return False
+        return not causes.is_under_way(error.message) and not self._has_joined_since(machine.created)
+
+    def _refusal(self, refused: Sequence[Machine]) -> Iterator[Finding]:
+        if refused and (error := refused[0].creation_error):
+            age = self.now - refused[0].created
+            evidence = {**self._about(refused), "age": age, "message": error.message, "stage": "Provisioning"}
+            found = REFUSED.about(self.machine_set.name, **evidence)
+            yield found.only_warning(causes.is_temporary(error.message) and age < RETRIES)
+
+    def _stuck(self, late: Sequence[Machine], phase: str, stall: Stall) -> Finding:
+        oldest = late[0]
+        current = [one for one in late if one in self.alike and not self._has_joined_since(one.created - ONE_SCALING)]
+        # A Machine that waits for a free host says nothing once hosts have been added.
+        is_certain = len(current) > 1 and (phase == "Provisioned" or self.machine_set.platform != "BareMetal")
+        has_error = oldest.has_error or oldest.creation_error or oldest.lookup_error
+        guess = "" if stall.is_explained or has_error else _GUESSES[phase]
+        evidence = {
+            **self._about(current if is_certain else late),
+            "stage": phase or "being created",
+            "age": self.now - oldest.created,
+            "causes": f"{guess} {stall.text}".strip(),
+            "message": oldest.message and f" It says: {oldest.message}",
         }
-        by_excuse.setdefault(next((why for why, holds in excuses.items() if holds), ""), []).append(machine)
-    for why, failed in by_excuse.items():
-        names = [machine.name for machine in failed]
-        message = max(failed, key=lambda machine: machine.created).message or "no reason given"
-        evidence = {"machines": names, "arguments": shlex.join(names[:20]), "message": message}
-        yield FAILED_EARLIER.about(name, why=why, **evidence) if why else FAILED.about(name, name=name, **evidence)
+        return (ALL_STUCK if is_certain else STUCK).about(self.machine_set.name, **evidence, **stall.evidence)
 
+    def _shared_cause(self) -> Iterator[Finding]:
+        names = names_in(self.machine_set)
+        for machine in reversed(self.others):
+            is_failing = machine.phase == "Failed" or (machine.creation_error and machine.phase in ("", "Provisioning"))
+            if not is_failing or self.now - machine.updated > RECENT or self._has_joined_since(machine.created):
+                continue
+            for name in (
+                name for name in names if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", machine.message)
+            ):
+                yield SHARED_CAUSE.about(self.machine_set.name, shared=name, **self._about([machine]))
+                return
 
-def late_machines(machine_set: MachineSet, machines: Sequence[Machine], phase: str, now: datetime) -> list[Machine]:
-    """Return the Machines that have been in this phase for too long, the oldest first."""
-    limit = SLOW_STUCK_AFTER if machine_set.platform == "BareMetal" or machine_set.is_windows else STUCK_AFTER
-    late = [one for one in machines if one.phase == phase and not one.node and now - one.created > limit]
-    return sorted(late, key=lambda machine: machine.created)
-
-
-def stuck(machine_set: MachineSet, machines: Sequence[Machine], stall: Stall, now: datetime) -> Iterator[Finding]:
-    """`stall` is about the newest of the late Machines that are Provisioned."""
-    for phase, guesses in _CAUSES.items():
-        if late := late_machines(machine_set, machines, phase, now):
-            oldest, known = late[0], stall if phase == "Provisioned" else Stall()
-            yield STUCK.about(
-                machine_set.name,
-                machines=[machine.name for machine in late],
-                stage=phase or "being created",
-                age=now - oldest.created,
-                causes=known.text if known.is_explained else f"{guesses} {known.text}".strip(),
-                message=oldest.message and f" It says: {oldest.message}",
-                first=oldest.name,
-                **known.evidence,
-            )
+    def _about(self, machines: Sequence[Machine]) -> dict[str, Any]:
+        names, newest = [machine.name for machine in machines], max(machines, key=lambda machine: machine.created)
+        return {
+            "name": self.machine_set.name,
+            "machines": names,
+            "first": names[0],
+            "arguments": shlex.join(names[:20]),
+            "age": self.now - newest.updated,
+            "message": newest.message or "no reason given",
+        }

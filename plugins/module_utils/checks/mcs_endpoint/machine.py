@@ -7,7 +7,7 @@ from typing import Sequence
 from urllib.parse import urlsplit
 
 from ...core.certificates import parse_bundle
-from ...core.findings import Observed, bad_input, for_each, known, not_tested, observe, skip, split
+from ...core.findings import Observed, Stop, bad_input, for_each, known, not_tested, observe, split
 from ...core.hostnames import as_address
 from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
 from ...core.versions import dotted
@@ -18,6 +18,7 @@ from ...sources.hosts.questions import Ask, question
 from ...sources.kube import basics
 from ..common import probe_host
 from ..common.boot import Boot, pointers
+from ..common.hosted import in_management_cluster
 from ..common.pointer_config import Server
 from ..common.reachability import tried_on
 from ..common.server_ca import read_server_ca
@@ -48,7 +49,7 @@ class MachineInputs:
 async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[str, Observed[Seen]]:
     cluster, timeout = sources.cluster, sources.timeout
     if observe(lambda: basics.is_hosted(cluster)) is True:
-        raise skip("A hosted cluster's nodes get their Ignition from the management cluster.")
+        raise Stop(in_management_cluster())
     host = known(given.host)
     internal, release = basics.infrastructure(cluster).get("apiServerInternalURI"), basics.release(cluster)
     if not internal or not release:

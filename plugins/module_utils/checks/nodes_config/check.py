@@ -16,7 +16,7 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import boot_image
+from ..common import architecture, boot_image
 from ..common.virtual_ips import shared_addresses
 from . import judge, rules, shape
 from .hosts import Host
@@ -91,13 +91,14 @@ def _cluster(cluster: Cluster, file: File) -> ClusterSeen:
         reserved,
         observe(isos),
         file.has_ssh_key or observe(lambda: bool(cluster.get(kinds.MACHINE_CONFIGS, SSH_CONFIG))),
+        architecture.read_architectures(cluster),
     )
 
 
 CHECK = Check(
     name="nodes_config",
     runs_for=(MACHINE,),
-    codes=[*CODES, *shape.CODES, *rules.CODES],
+    codes=[*CODES, *shape.CODES, *rules.CODES, *architecture.CODES],
     options={"path": {"type": "path"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[
         *basics.READS,

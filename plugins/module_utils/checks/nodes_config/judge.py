@@ -16,6 +16,7 @@ from ...playbooks.rhcos import FIRST_NODE_IMAGE, has_node_image
 from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Node
 from ...sources.nodes_file import FILE_NAME
+from ..common.architecture import Architectures, judge_architecture
 from . import rules
 from .hosts import Host
 
@@ -106,6 +107,7 @@ class Cluster:
     reserved: Mapping[str, str]
     isos: Observed[Sequence[str] | None]
     has_ssh_key: Observed[bool]
+    architectures: Architectures
 
 
 @dataclass(frozen=True)
@@ -141,8 +143,11 @@ def _against(file: File, cluster: Cluster) -> Iterator[Finding]:
         yield found.only_warning(cluster.platform == "Nutanix")
     if isinstance(cluster.isos, Finding):
         yield cluster.isos
-    elif cluster.isos is not None and architecture not in cluster.isos:
+    if isinstance(cluster.isos, list) and architecture not in cluster.isos:
         yield ARCHITECTURE.about("cpuArchitecture", architecture=named, offered=list(cluster.isos))
+    else:
+        # A release lists the ISOs of every architecture, also if it has images for only one.
+        yield from judge_architecture("cpuArchitecture", file.architecture, cluster.architectures)
     yield from if_known(cluster.has_ssh_key, lambda has: [] if has else [NO_SSH_KEY.about("sshKey")])
     in_use = [*cluster.reserved, *(value for node in cluster.nodes for value in (node.name, *node.addresses))]
     if is_masked(*in_use):

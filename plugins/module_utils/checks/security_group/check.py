@@ -15,7 +15,7 @@ from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.cloud import errors
-from ...sources.cloud.account import PROVIDERS, Account, how_to_enable
+from ...sources.cloud.account import WITH_GROUPS, Account, how_to_enable
 from ...sources.cloud.model import Cloud, Flow
 from ...sources.cloud.ranges import Cidr
 from ...sources.kube import basics, kinds
@@ -62,9 +62,11 @@ def inputs(request: Request) -> Inputs | None:
     """None without a provider."""
     account = account_of(request)
     if not account and request.asks_for("security_group"):
-        raise Stop(_untested("no cloud provider is named.", list(PROVIDERS)).required())
+        raise Stop(_untested("no cloud provider is named.", WITH_GROUPS).required())
     if not account:
         return None
+    if account.provider not in WITH_GROUPS:
+        raise skip(f"The provider {account.provider} has no security groups.")
     network, target = (request.value(name, f"preflight_cloud_{name}") for name in ("network", "target"))
     groups = request.parsed("machine_groups", "preflight_machine_groups", to_list)
     targets = list(filter(None, [str(target or "").strip()]))
@@ -100,7 +102,7 @@ def _join(request: Request) -> Join:
 async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
     if not given:
         platform = observe(lambda: basics.platform(sources.cluster).lower())
-        if isinstance(platform, str) and platform in PROVIDERS:
+        if isinstance(platform, str) and platform in WITH_GROUPS:
             sources.require_live("Whether the cloud admits the new nodes' traffic")
             raise Stop(_untested("preflight_cloud_provider is not set.", [platform]))
         raise skip("preflight_cloud_provider is not set.")
@@ -125,7 +127,11 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
         raise bad_input("There is no source or no target to check.", "Give sources, as addresses or CIDRs, and target.")
     flows, gaps = split(found)
     cloud = observe(lambda: _read(place.account, flows, sources.timeout)) if flows else None
-    return {CONTROLLER: Seen(flows, gaps, cloud, place.network, place.groups)}
+    return {
+        CONTROLLER: Seen(
+            flows, gaps, cloud, place.network, place.groups, None if given.placement.groups else given.machine_set
+        )
+    }
 
 
 def _read(account: Account, flows: Sequence[Flow], timeout: float) -> Cloud:
@@ -191,6 +197,7 @@ CHECK = Check(
     codes=[*CODES, *errors.CODES, bootstrap_url.WRONG_CLUSTER, bootstrap_url.NO_PORT],
     options={
         **ACCOUNT_OPTIONS,
+        "provider": {"type": "str", "choices": WITH_GROUPS},
         "sources": {"type": "list", "elements": "str"},
         "target": {"type": "str"},
         "port": {"type": "int", "default": CONFIG_SERVER_PORT},

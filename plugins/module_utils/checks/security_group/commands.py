@@ -26,7 +26,7 @@ class Commands:
         peers: dict[Refusal, list[Peer]] = defaultdict(list)
         for refusal in refusals:
             whoever = replace(refusal.packet, peer=Peer(ANYWHERE[4]))
-            peers[replace(refusal, packet=whoever, partial=False)].append(refusal.packet.peer)
+            peers[replace(refusal, packet=whoever, partial=False, admitted_groups=())].append(refusal.packet.peer)
         options = [word for option in self._cloud.cli_options.items() for word in option]
         return [
             shlex.join([*words, *options])

@@ -55,7 +55,9 @@ def through_groups(site: Site, packet: Packet) -> Hop:
 
     # The group that already deals with this port is the one in which its owner will look for the new rule.
     owners = [group for group, rule in rules if rule.ports != ALL_PORTS] or site.groups
-    refusal = Refusal(packet, owners[0] if owners else None, partial=closed != [packet.ports])
+    own_ids = {group.id for group in site.groups}
+    admitted = tuple(dict.fromkeys(rule.peer_group for rule in others if rule.peer_group not in ("", *own_ids)))
+    refusal = Refusal(packet, owners[0] if owners else None, partial=closed != [packet.ports], admitted_groups=admitted)
     return replace(hop, detail=_not_admitted(site.groups, others, packet, closed), refusal=refusal)
 
 

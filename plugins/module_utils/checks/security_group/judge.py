@@ -5,6 +5,7 @@ Workers that share a cause are told about it in the same words.
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
@@ -53,16 +54,22 @@ class Seen:
     cloud: Observed[Cloud] | None
     network: str | None
     machine_groups: Sequence[str]
+    machine_set: str | None = None
+    """The MachineSet that `machine_groups` come from."""
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterator[Finding]:
     yield from seen.gaps
     if seen.cloud:
-        yield from judge_flows(known(seen.cloud), seen.flows, seen.network, seen.machine_groups)
+        yield from judge_flows(known(seen.cloud), seen.flows, seen.network, seen.machine_groups, seen.machine_set)
 
 
 def judge_flows(
-    cloud: Cloud, flows: Sequence[Flow], network: str | None = None, machine_groups: Sequence[str] = ()
+    cloud: Cloud,
+    flows: Sequence[Flow],
+    network: str | None = None,
+    machine_groups: Sequence[str] = (),
+    machine_set: str | None = None,
 ) -> Iterator[Finding]:
     locator = Locator(cloud, flows, network, machine_groups)
     stories: dict[object, list[_Case]] = defaultdict(list)
@@ -76,7 +83,8 @@ def judge_flows(
 
     commands = Commands(cloud)
     for cases in stories.values():
-        yield from _tell(cases, commands)
+        group_fix = _other_group(cases, cloud, machine_set) if machine_set else None
+        yield from _tell(cases, commands, group_fix)
     for name, cause in dict.fromkeys(opening for site in config_servers for opening in _open_to_everyone(site)):
         yield codes.OPEN_TO_EVERYONE.about(name, port=CONFIG_SERVER_PORT, cause=cause)
 
@@ -108,7 +116,26 @@ def _kind_of_block(flow: Flow, paths: Sequence[Path], dropped: Sequence[Path]) -
     return codes.BLOCKED if is_total else codes.PARTLY_BLOCKED
 
 
-def _tell(cases: Sequence[_Case], commands: Commands) -> Iterator[Finding]:
+def _other_group(cases: Sequence[_Case], cloud: Cloud, machine_set: str) -> str | None:
+    """Advise the group that the masters' rule admits. That is narrower than opening the port to the whole subnet."""
+    refusals = [refusal for case in cases for path in case.paths for refusal in path.refusals]
+    # A translated packet belongs to no group.
+    are_from_machines = all(
+        case.flow.source == case.flow.subject and not any(path.translated for path in case.paths) for case in cases
+    )
+    if not (refusals and are_from_machines and all(one.packet.direction == INGRESS for one in refusals)):
+        return None
+    groups = [group for group in cloud.groups if all(group.id in one.admitted_groups for one in refusals)]
+    if not groups:
+        return None
+    names = " or ".join(f"{group.name} ({group.id})" for group in groups[:3])
+    return (
+        f"The rule admits the members of {names}. Add that group to the MachineSet's securityGroups. "
+        f"Run: oc edit machinesets.machine.openshift.io -n openshift-machine-api {shlex.quote(machine_set)}"
+    )
+
+
+def _tell(cases: Sequence[_Case], commands: Commands, group_fix: str | None) -> Iterator[Finding]:
     code = cases[0].code
     by_subject: dict[str, list[_Case]] = defaultdict(list)
     for case in cases:
@@ -119,6 +146,7 @@ def _tell(cases: Sequence[_Case], commands: Commands) -> Iterator[Finding]:
         yield code.about(few(subjects), **_own(cases[0]), **_shared(cases), count=len(subjects), subjects=subjects)
         return
     common = {**_shared(cases), **(_repair(cases, commands) if cases[0].is_dropped else {})}
+    common.update({"fix": group_fix, "commands": []} if group_fix else {})
     for subject, (case, *_) in by_subject.items():
         harmless = all(one.flow.reached or one.flow.is_spare for one in by_subject[subject])
         yield code.about(subject, **_own(case), **common).only_warning(harmless)

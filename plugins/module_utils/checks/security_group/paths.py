@@ -48,6 +48,8 @@ class Refusal:
     by: Group | Acl | Listener | None
     number: int = 0
     partial: bool = False
+    admitted_groups: tuple[str, ...] = ()
+    """The ids of other security groups whose members would be admitted."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from importlib.util import find_spec
 from typing import Any, Callable, Collection, Mapping, Sequence
 
 from ...core.findings import bad_input
+from ...core.versions import Version
 from ..kube.machines import MachineSet
-from . import aws_api, aws_launch, openstack_api, openstack_launch
-from .launch import Launch
+from . import aws_api, aws_launch, openstack_api, openstack_launch, vsphere_launch
+from .launch import Launch, Target
 from .model import Cloud
 from .ranges import Cidr
 
@@ -32,38 +33,50 @@ class Account:
 
     def read_network(self, targets: Collection[Cidr], timeout: float) -> Cloud:
         """Read the ports, rules and routes that decide whether packets reach the targets."""
-        return PROVIDERS[self.provider].read_network(self, targets, timeout)
+        read = PROVIDERS[self.provider].read_network
+        if not read:
+            raise bad_input(f"{self.provider} has no security groups.", f"Name one of: {', '.join(WITH_GROUPS)}.")
+        return read(self, targets, timeout)
 
-    def read_launch(self, machine_set: MachineSet, cluster_id: str, timeout: float) -> Launch:
+    def read_launch(self, machine_set: MachineSet, cluster_id: str, release: Version, timeout: float) -> Launch:
         """Look up what the MachineSet names, as its provider will."""
-        return PROVIDERS[self.provider].read_launch(
-            self.for_set(machine_set), machine_set.provider, cluster_id, timeout
-        )
+        target = Target(machine_set.provider, cluster_id, release)
+        return PROVIDERS[self.provider].read_launch(self.for_set(machine_set), target, timeout)
 
 
 @dataclass(frozen=True)
 class Provider:
+    title: str
     module: str
     package: str
     """The SDK's name for pip."""
-    read_network: Callable[[Account, Collection[Cidr], float], Cloud]
-    read_launch: Callable[[Account, Mapping[str, Any], str, float], Launch]
+    read_launch: Callable[[Account, Target, float], Launch]
+    read_network: Callable[[Account, Collection[Cidr], float], Cloud] | None = None
 
 
 PROVIDERS = {
     "openstack": Provider(
+        "OpenStack",
         "openstack",
         "openstacksdk",
+        lambda account, target, timeout: openstack_launch.read(target.spec, account.cloud, account.region, timeout),
         lambda account, targets, timeout: openstack_api.read(targets, account.cloud, account.region, timeout),
-        lambda account, spec, _, timeout: openstack_launch.read(spec, account.cloud, account.region, timeout),
     ),
     "aws": Provider(
+        "AWS",
         "boto3",
         "boto3",
+        lambda account, target, timeout: aws_launch.read(target, account.profile, account.region, timeout),
         lambda account, targets, timeout: aws_api.read(targets, account.profile, account.region, timeout),
-        lambda account, spec, name, timeout: aws_launch.read(spec, name, account.profile, account.region, timeout),
+    ),
+    "vsphere": Provider(
+        "vCenter",
+        "pyVmomi",
+        "pyvmomi",
+        lambda account, target, timeout: vsphere_launch.read(target, account.cloud, timeout),
     ),
 }
+WITH_GROUPS = [name for name, provider in PROVIDERS.items() if provider.read_network]
 
 
 def how_to_enable(providers: Sequence[str]) -> str:

@@ -31,7 +31,7 @@ _PROBLEMS = {
     "LookupError": "the answer is not what this API sends",
 }
 _REJECTED = ("AuthFailure", "ExpiredToken", "InvalidClientTokenId", "RequestExpired", "SignatureDoesNotMatch")
-_DENIED = ("AccessDenied", "UnauthorizedOperation")
+_DENIED = ("AccessDenied", "AccessDeniedException", "UnauthorizedOperation")
 
 
 class Service:

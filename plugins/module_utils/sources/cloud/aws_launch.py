@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable, Mapping, Sequence
 
-from ...core.findings import Stop
+from ...core.findings import Stop, untestable
 from .aws_api import Account, Service
-from .launch import Allowance, Launch, Lookup
+from .launch import Allowance, Launch, Lookup, Target
 
 Spec = Mapping[str, Any]
 
+# For each field, the call that lists its kind, the key of the list, and the filter for a name.
+_BY_NAME = {
+    "keyName": ("describe_key_pairs", "KeyPairs", "key-name"),
+    "placementGroupName": ("describe_placement_groups", "PlacementGroups", "group-name"),
+}
+_NOT_LOOKED_UP = ("capacityReservationId", "loadBalancers")
 
-def read(spec: Spec, cluster_id: str, profile: str | None, region: str | None, timeout: float) -> Launch:
+
+def read(target: Target, profile: str | None, region: str | None, timeout: float) -> Launch:
+    spec, cluster_id = target.spec, target.cluster_id
     account = Account(profile, region, timeout)
     ec2, launch = account.service("ec2", "ec2"), Launch(f"AWS {account.region}")
     zone, architecture = (spec.get("placement") or {}).get("availabilityZone"), None
@@ -28,6 +37,16 @@ def read(spec: Spec, cluster_id: str, profile: str | None, region: str | None, t
             iam = account.service("iam", "iam")
             found = _unless_absent(lambda: [iam.call("get_instance_profile", InstanceProfileName=name)])
             launch.lookups.append(Lookup("iamInstanceProfile", name, [name] if found else []))
+    for field, (method, key, name_filter) in _BY_NAME.items():
+        if name := spec.get(field):
+            with launch.asking(field):
+                found = ec2.listed(method, key, Filters=[{"Name": name_filter, "Values": [name]}])
+                launch.lookups.append(Lookup(field, name, [name] * len(found)))
+    with launch.asking("KMS keys"):
+        _kms_keys(account, spec.get("blockDevices") or (), launch)
+    if others := [field for field in _NOT_LOOKED_UP if spec.get(field)]:
+        what, how = f"The MachineSet's {' and '.join(others)}", "Check that in the AWS console."
+        launch.gaps.append(untestable(what, "the gate does not look that up.", how, launch.place))
     with launch.asking("way to api-int"):
         # The installer's internal balancer, to which api-int resolves only inside the VPC.
         named = [{"Name": "description", "Values": [f"ELB net/{cluster_id}-int/*"]}]
@@ -93,6 +112,28 @@ def _instance_type(ec2: Service, name: str | None, zone: str | None, architectur
                 launch.conflicts.append(f"the AMI is for {architecture}, which {name} does not run")
 
 
+def _kms_keys(account: Account, devices: Sequence[Spec], launch: Launch) -> None:
+    """EC2 accepts an instance whose key is unusable, and ends it a moment later."""
+    references = [(device.get("ebs") or {}).get("kmsKey") or {} for device in devices]
+    names = dict.fromkeys(filter(None, (one.get("id") or one.get("arn") for one in references)))
+    for name in names:
+        found = _unless_absent(partial(_described_key, account.service("kms", "kms"), name))
+        launch.lookups.append(Lookup("kmsKey", name, [key["KeyId"] for key in found]))
+        launch.conflicts += [
+            f"the KMS key {name} is {key['KeyState']}" for key in found if key["KeyState"] != "Enabled"
+        ]
+    if names:
+        what, how = (
+            "Whether the provider may use the KMS key",
+            "Check the key's policy for the machine API's IAM identity.",
+        )
+        launch.gaps.append(untestable(what, "the gate logs in as another identity.", how, launch.place))
+
+
+def _described_key(kms: Service, name: str) -> list[Any]:
+    return [kms.call("describe_key", KeyId=name)["KeyMetadata"]]
+
+
 def _filters(reference: Spec, id_filter: str) -> list[dict[str, Any]]:
     if reference.get("id"):
         return [{"Name": id_filter, "Values": [str(reference["id"])]}]
@@ -110,6 +151,8 @@ def _unless_absent(ask: Callable[[], list[Any]]) -> list[Any]:
     try:
         return ask()
     except Stop as stop:
-        if stop.finding.evidence.get("aws_error", "").startswith(("InvalidAMIID.", "NoSuchEntity")):
+        if stop.finding.evidence.get("aws_error", "").startswith(
+            ("InvalidAMIID.", "NoSuchEntity", "NotFoundException")
+        ):
             return []
         raise

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, field
-from typing import Iterator, Sequence
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from ...core.findings import Finding, Stop, not_tested
+from ...core.versions import Version
 from .errors import FORBIDDEN
+
+
+class Target(NamedTuple):
+    """A providerSpec, and the cluster that it is for."""
+
+    spec: Mapping[str, Any]
+    cluster_id: str
+    release: Version
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,16 @@ class Allowance:
     each: int = 1
 
 
+@dataclass(frozen=True)
+class Space:
+    """A datastore's free space, and what one machine takes at first and once its disks are full. All are in bytes."""
+
+    name: str
+    free: int
+    at_first: int
+    at_most: int
+
+
 @dataclass
 class Launch:
     """`cidrs`, `groups` and `network` are where a machine will be, and `balancer` the addresses of api-int."""
@@ -39,6 +58,7 @@ class Launch:
     conflicts: list[str] = field(default_factory=list)
     addresses: list[Allowance] = field(default_factory=list)
     quotas: list[Allowance] = field(default_factory=list)
+    space: Space | None = None
     gaps: list[Finding] = field(default_factory=list)
     cidrs: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
@@ -47,10 +67,12 @@ class Launch:
 
     @contextlib.contextmanager
     def asking(self, what: str) -> Iterator[None]:
-        """Credentials that suffice for security_group may lack these rights. Any other failure ends the reading."""
+        """Record a forbidden request as not tested. Any other failure ends the reading."""
         try:
             yield
         except Stop as stop:
             if stop.finding.name != FORBIDDEN.name:
                 raise
-            self.gaps.append(not_tested(f"The set's {what}", stop.finding.summary, stop.finding.remedy, self.place))
+            self.gaps.append(
+                not_tested(f"The MachineSet's {what}", stop.finding.summary, stop.finding.remedy, self.place)
+            )

@@ -61,7 +61,7 @@ def read(spec: Spec, cloud: str | Spec | None, region: str | None, timeout: floa
 def _network(project: Project, network: Spec, primary: str | None, launch: Launch) -> None:
     query, within = _query(network), {}
     if query:
-        found = _look_up(project, "networks", "/networks", query, launch)
+        found = _look_up(project, "networks", "/networks", query, launch, single=True)
         if not found:
             return
         within = {"network_id": found[0]["id"]}

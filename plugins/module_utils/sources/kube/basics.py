@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from datetime import datetime
 from urllib.parse import urlsplit
 
 from ...core.findings import Stop
@@ -12,7 +13,7 @@ from ...playbooks.releases import LAST_3X, release_of_kubernetes
 from .cluster import Cluster, Listing, shared
 from .errors import malformed
 from .kinds import CLUSTER_VERSIONS, INFRASTRUCTURES, NETWORKS, NODES, PODS
-from .objects import Node, Object, Pod, dig
+from .objects import Node, Object, Pod, dig, time_in
 
 # What `release` and `nodes` need.
 READS = [NODES.to_list(), CLUSTER_VERSIONS.to_get("version")]
@@ -24,6 +25,13 @@ def nodes(cluster: Cluster) -> Listing[list[Node]]:
     if not listing.exists:
         raise cluster.transport.bad_reply("it has no list of nodes, so it is not a Kubernetes API server")
     return listing
+
+
+def nodes_if_readable(cluster: Cluster) -> list[Node]:
+    """Return no nodes if they cannot be read. Use this where they only add detail to a verdict."""
+    with contextlib.suppress(Stop):
+        return nodes(cluster).value
+    return []
 
 
 def pods(cluster: Cluster, namespace: str, labels: str) -> Listing[list[Pod]]:
@@ -70,6 +78,11 @@ def _release_4(item: Object) -> Version:
     raise Stop(malformed("cluster", CLUSTER_VERSIONS.describe(), ["version"], "status.desired.version is no version"))
 
 
+def upgraded_at(cluster: Cluster) -> datetime | None:
+    """Return when the cluster reached its current version. It is None while an upgrade is under way."""
+    return time_in((dig(cluster_version(cluster), "status", "history") or [{}])[0], "completionTime")
+
+
 def describe(cluster: Cluster) -> dict[str, str]:
     """Its name, API address, full version and platform, as far as they can be read."""
     facts = {}
@@ -89,6 +102,7 @@ def describe(cluster: Cluster) -> dict[str, str]:
             r"^api\.([^.]+).*", r"\1", urlsplit(status.get("apiServerURL") or facts["api"]).hostname or ""
         )
         facts["platform"] = platform(cluster)
+        facts["topology"] = "hosted" if is_hosted(cluster) else ""
     return {name: value for name, value in facts.items() if value}
 
 

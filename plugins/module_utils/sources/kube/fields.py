@@ -70,7 +70,7 @@ CLUSTER_VERSION: Shape = {
     "status": {
         "conditions": CONDITIONS,
         "desired": {"version": str, "image": str, "architecture": str},
-        "history": [{"version": str, "state": str}],
+        "history": [{"version": str, "state": str, "completionTime": TIME}],
     }
 }
 _PLATFORM_STATUS: Shape = {
@@ -144,10 +144,11 @@ MACHINE: Shape = {
     "status": {
         "phase": str,
         "errorMessage": str,
+        "lastUpdated": TIME,
         "addresses": _ADDRESSES,
         "nodeRef": _NAMED,
         "conditions": CONDITIONS,
-        "providerStatus": {"conditions": [{"status": str, "reason": str, "message": str}]},
+        "providerStatus": {"conditions": [{"status": str, "reason": str, "message": str, "lastTransitionTime": TIME}]},
     },
 }
 MACHINE_SET: Shape = {
@@ -162,6 +163,8 @@ MACHINE_SET: Shape = {
     },
     "status": {"authoritativeAPI": str, "conditions": CONDITIONS},
 }
+MACHINE_HEALTH_CHECK: Shape = {"metadata!": METADATA, "spec": {"selector": _SELECTOR, "nodeStartupTimeout": SCALAR}}
+MACHINE_AUTOSCALER: Shape = {"metadata!": METADATA, "spec": {"maxReplicas": int, "scaleTargetRef": {"name": str}}}
 BARE_METAL_HOST: Shape = {
     "metadata!": METADATA,
     "spec": {"consumerRef": _NAMED, "externallyProvisioned": bool},
@@ -177,7 +180,8 @@ PROVIDERS: Shape = {
     "AWS": {
         **dict.fromkeys(("ami", "subnet", "iamInstanceProfile"), _AWS_REFERENCE),
         "securityGroups": [_AWS_REFERENCE],
-        "instanceType": str,
+        **dict.fromkeys(("instanceType", "keyName", "placementGroupName"), str),
+        "blockDevices": [{"ebs": {"kmsKey": {"id": str, "arn": str}}}],
         "placement": {"region": str, "availabilityZone": str},
     },
     "Azure": {**dict.fromkeys(("resourceGroup", "location", "vmSize", "subnet", "vnet", "zone"), str), "image": {}},
@@ -190,7 +194,10 @@ PROVIDERS: Shape = {
         "customDeploy": {"method": str},
         "image": {"url": str, "checksum": str},
     },
-    "GCP": {**dict.fromkeys(("region", "zone", "projectID"), str), "disks": [{"boot": bool, "image": str}]},
+    "GCP": {
+        **dict.fromkeys(("region", "zone", "projectID", "machineType"), str),
+        "disks": [{"boot": bool, "image": str}],
+    },
     "OpenStack": {
         **dict.fromkeys(("flavor", "image", "availabilityZone", "primarySubnet"), SCALAR),
         "cloudsSecret": _NAMED,
@@ -199,5 +206,11 @@ PROVIDERS: Shape = {
         "ports": [{}],
         "rootVolume": {"sourceUUID": SCALAR, "diskSize": int},
     },
-    "VSphere": {"template": str, "numCPUs": int, "workspace": {"server": str}},
+    "VSphere": {
+        **dict.fromkeys(("template", "cloneMode", "snapshot"), str),
+        **dict.fromkeys(("numCPUs", "memoryMiB", "diskGiB"), int),
+        "dataDisks": [{"sizeGiB": int}],
+        "network": {"devices": [{"networkName": str}]},
+        "workspace": dict.fromkeys(("server", "datacenter", "folder", "datastore", "resourcePool"), str),
+    },
 }

@@ -84,5 +84,7 @@ MACHINE_CONFIGURATIONS = Kind("operator.openshift.io/v1", "machineconfigurations
 
 MACHINES = Kind(_MACHINE, "machines", fields.MACHINE)
 MACHINE_SETS = Kind(_MACHINE, "machinesets", fields.MACHINE_SET)
+MACHINE_HEALTH_CHECKS = Kind(_MACHINE, "machinehealthchecks", fields.MACHINE_HEALTH_CHECK)
+MACHINE_AUTOSCALERS = Kind("autoscaling.openshift.io/v1beta1", "machineautoscalers", fields.MACHINE_AUTOSCALER)
 BARE_METAL_HOSTS = Kind(_METAL, "baremetalhosts", fields.BARE_METAL_HOST)
 PROVISIONINGS = Kind(_METAL, "provisionings")

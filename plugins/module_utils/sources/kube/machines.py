@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Mapping
+from typing import Any, Mapping, NamedTuple
 
 from ...core.clock import from_timestamp
 from ...core.findings import MOST_CHARACTERS
@@ -14,6 +14,7 @@ from .cluster import Cluster, Listing, shared
 from .kinds import MACHINE_SETS, MACHINES
 from .labels import Selector
 from .objects import Object, addresses_in, condition, dig, holds, reason, time_in
+from .provider_specs import DEFAULT_CREDENTIALS, DEFAULT_USER_DATA, normalized_spec, without_defaults
 from .shapes import require_shape
 
 NAMESPACE = "openshift-machine-api"
@@ -30,9 +31,15 @@ PLATFORMS = {
     "VSphereMachineProviderSpec": "VSphere",
 }
 
-SET_LABEL, _OS_LABEL = "machine.openshift.io/cluster-api-machineset", "machine.openshift.io/os-id"
-# These are pointers in Go. An empty one asks for a spot instance, or for no public address.
-_MEANT_WHEN_EMPTY = ("spotMarketOptions", "spotVMOptions", "publicIp")
+SET_LABEL, CLUSTER_LABEL = (f"machine.openshift.io/cluster-api-{name}" for name in ("machineset", "cluster"))
+_OS_LABEL, _ROLE_LABEL = "machine.openshift.io/os-id", "machine.openshift.io/cluster-api-machine-role"
+
+
+class Complaint(NamedTuple):
+    """What a provider says is wrong, and since when."""
+
+    message: str
+    since: datetime
 
 
 @dataclass(frozen=True)
@@ -58,21 +65,32 @@ class Machine:
     is_windows: bool
     lost_instance: bool
     """Whether its instance was deleted outside the machine API."""
+    is_master: bool
+    updated: datetime
+    """When its status last changed. For a Failed Machine, that is when it failed."""
+    deleted: datetime | None
+    drain_error: str
+    lookup_error: Complaint | None
+    """Why the provider cannot tell whether its instance exists. A Running Machine keeps its phase meanwhile."""
+    creation_error: Complaint | None
+    """Why the provider could not create its instance."""
 
     @classmethod
     def of(cls, item: Object) -> Machine:
         metadata, status = item["metadata"], item.get("status") or {}
         labels, owners = metadata.get("labels") or {}, metadata.get("ownerReferences") or ()
-        message = _provider_message(item)
-        is_missing = condition(item, "InstanceExists").get("reason") == "InstanceMissing"
+        created, exists = from_timestamp(metadata["creationTimestamp"]), condition(item, "InstanceExists")
+        lookup_error = _complaint(exists, created) if exists.get("status") == "Unknown" else None
+        creation_error = _creation_error(item, created)
+        said = (status.get("errorMessage"), *(one.message for one in (lookup_error, creation_error) if one))
+        message = _whole(next(filter(None, said), exists.get("status") == "False" and exists.get("message")))
+        is_missing = exists.get("reason") == "InstanceMissing"
         # A MachineSet adopts a Machine that has its label and no owner.
         owner = next((one["name"] for one in owners if one["kind"] == "MachineSet"), "") if owners else None
         return cls(
             name=metadata["name"],
-            created=from_timestamp(metadata["creationTimestamp"]),
-            provisioned=time_in(condition(item, "InstanceExists"), "lastTransitionTime")
-            if holds(item, "InstanceExists")
-            else None,
+            created=created,
+            provisioned=time_in(exists, "lastTransitionTime") if holds(item, "InstanceExists") else None,
             owner=labels.get(SET_LABEL) or "" if owner is None else owner,
             spec=normalized_spec(dig(item, "spec", "providerSpec", "value")),
             phase="Deleting" if metadata.get("deletionTimestamp") else status.get("phase") or "",
@@ -86,32 +104,31 @@ class Machine:
             is_windows=labels.get(_OS_LABEL) == "Windows",
             # Before 4.7 only the message says so.
             lost_instance=is_missing or "find created instance" in message,
+            is_master=labels.get(_ROLE_LABEL) == "master",
+            updated=time_in(status, "lastUpdated") or created,
+            deleted=time_in(metadata, "deletionTimestamp"),
+            drain_error=_whole(condition(item, "Drained").get("message")),
+            lookup_error=lookup_error,
+            creation_error=creation_error,
         )
 
 
-def _provider_message(item: Object) -> str:
-    exists = condition(item, "InstanceExists")
-    # Older providers report a failure with the status True.
-    failures = [
-        one.get("message")
+def _creation_error(item: Object, created: datetime) -> Complaint | None:
+    # From 4.10, vSphere gives a failure the reason MachineCreationSucceeded. Older providers give it the status True.
+    failures = (
+        _complaint(one, created)
         for one in dig(item, "status", "providerStatus", "conditions") or ()
-        if one.get("status") == "False" or str(one.get("reason")).endswith("Failed")
-    ]
-    candidates = (
-        dig(item, "status", "errorMessage"),
-        exists.get("status") == "Unknown" and exists.get("message"),
-        *failures,
-        exists.get("status") == "False" and exists.get("message"),
+        if one.get("message") and (one.get("status") == "False" or str(one.get("reason")).endswith("Failed"))
     )
-    return abridged(str(next(filter(None, candidates), "")), MOST_CHARACTERS - 10)
+    return next(failures, None)
 
 
-def normalized_spec(value: Any) -> Any:
-    """Return a providerSpec without the empty fields that Go adds or drops when it writes one out."""
-    if isinstance(value, dict):
-        kept = {key: normalized_spec(item) for key, item in value.items() if key != "apiVersion"}
-        return {key: item for key, item in kept.items() if item or (key in _MEANT_WHEN_EMPTY and item is not None)}
-    return [normalized_spec(item) for item in value] if isinstance(value, list) else value
+def _complaint(entry: Object, created: datetime) -> Complaint:
+    return Complaint(_whole(entry.get("message")), time_in(entry, "lastTransitionTime") or created)
+
+
+def _whole(message: object) -> str:
+    return abridged(str(message or ""), MOST_CHARACTERS - 10)
 
 
 @dataclass(frozen=True)
@@ -126,8 +143,11 @@ class MachineSet:
     replicas: int
     provider: Object
     """The value of its providerSpec."""
+    spec: Any
+    """The same, as `normalized_spec` returns it."""
     platform: str
     labels: Mapping[str, str]
+    annotations: Mapping[str, str]
     machine_labels: Mapping[str, str]
     node_labels: Mapping[str, str]
     user_data: SecretName | None
@@ -135,7 +155,7 @@ class MachineSet:
     region: str
     paused: str
     """Why the machine API does not act on it, or an empty string."""
-    selects_own_machines: bool
+    selector: Selector
     has_owner: bool
 
     @classmethod
@@ -147,19 +167,22 @@ class MachineSet:
         platform = PLATFORMS.get(provider.get("kind", ""), "BareMetal" if "hostSelector" in provider else "")
         shape = {**fields.ANY_PROVIDER, **fields.PROVIDERS.get(platform, {})}
         require_shape(provider, shape, "spec.template.spec.providerSpec.value")
+        user_data, credentials = _secrets(provider, platform)
         return cls(
             name=item["metadata"]["name"],
             replicas=1 if replicas is None else replicas,
             provider=provider,
+            spec=normalized_spec(provider),
             platform=platform,
             labels=dict(item["metadata"].get("labels") or {}),
+            annotations=dict(item["metadata"].get("annotations") or {}),
             machine_labels=machine_labels,
             node_labels=dict(dig(template, "spec", "metadata", "labels") or {}),
-            user_data=_secret_name(provider.get("userDataSecret") or provider.get("userData")),
-            credentials=_secret_name(provider.get("credentialsSecret") or provider.get("cloudsSecret")),
+            user_data=user_data,
+            credentials=credentials,
             region=str(dig(provider, "placement", "region") or provider.get("region") or ""),
             paused=_paused(item),
-            selects_own_machines=Selector.of(dig(item, "spec", "selector")).matches(machine_labels),
+            selector=Selector.of(dig(item, "spec", "selector")),
             has_owner=bool(item["metadata"].get("ownerReferences")),
         )
 
@@ -167,10 +190,33 @@ class MachineSet:
     def is_windows(self) -> bool:
         return self.machine_labels.get(_OS_LABEL) == "Windows"
 
+    def spec_of(self, machine: Machine) -> Any:
+        """Return the Machine's providerSpec without the defaults that were added for what this one leaves out."""
+        cluster_id = self.machine_labels.get(CLUSTER_LABEL, "")
+        return without_defaults(machine.spec, self.spec, self.platform, cluster_id)
 
-def _secret_name(reference: Any) -> SecretName | None:
-    name = dig(reference, "name")
-    return SecretName(str(name), str(reference.get("namespace") or NAMESPACE)) if name else None
+    def would_make(self, machine: Machine) -> bool:
+        """Whether the next Machine will have the same providerSpec as this one."""
+        return bool(self.spec_of(machine) == self.spec)
+
+
+def _secrets(provider: Object, platform: str) -> tuple[SecretName | None, SecretName | None]:
+    """Return the user data's and the credentials' secret, as the webhook and the provider will take them."""
+
+    def secret(reference: Any, default: str | None, has_namespace: bool) -> SecretName | None:
+        name, namespace = dig(reference, "name") or default, has_namespace and dig(reference, "namespace")
+        return SecretName(str(name), str(namespace or NAMESPACE)) if name else None
+
+    # Where a webhook supplies the names, the provider ignores a namespace. Azure's credentials are the exception.
+    default = DEFAULT_CREDENTIALS.get(platform)
+    return (
+        secret(provider.get("userDataSecret") or provider.get("userData"), default and DEFAULT_USER_DATA, not default),
+        secret(
+            provider.get("credentialsSecret") or provider.get("cloudsSecret"),
+            default,
+            not default or platform == "Azure",
+        ),
+    )
 
 
 def _paused(item: Object) -> str:

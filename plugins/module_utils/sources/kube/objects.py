@@ -129,6 +129,7 @@ class Pod:
     ready: bool = True
     trouble: str = ""
     restarts: int = 0
+    unready_containers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, item: Object) -> Pod:
@@ -143,6 +144,7 @@ class Pod:
             ready=ready,
             trouble="" if ready else "it is being deleted" if leaving else _trouble(item, containers),
             restarts=sum(int(container.get("restartCount") or 0) for container in containers),
+            unready_containers=tuple(str(one.get("name")) for one in containers if not one.get("ready")),
         )
 
 

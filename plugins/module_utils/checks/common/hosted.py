@@ -1,0 +1,15 @@
+"""What cannot be seen from a hosted cluster, because it is in the management cluster."""
+
+from __future__ import annotations
+
+from ...core.findings import Finding, untestable
+
+
+def in_management_cluster() -> Finding:
+    """Every check gives the same text, so the summary prints it once."""
+    return untestable(
+        "The control plane, the NodePool and its Ignition",
+        "this is a hosted cluster, so they are in its management cluster.",
+        "Judge the NodePool there, as the collection's docs/hosted-clusters.md shows. For its conditions, on the "
+        "management cluster run: oc describe nodepools.hypershift.openshift.io --all-namespaces",
+    )

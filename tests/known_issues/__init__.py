@@ -1,0 +1,1 @@
+"""`make known-issues`: keep the table of known_issues up to date."""
