@@ -23,6 +23,8 @@ preflight_rules:
   - {<<: *pool, absent: true, condition: AWSSecurityGroupAvailable=False}
   - {<<: *pool, absent: true, condition: ReconciliationActive=False}
   - {<<: *pool, absent: true, condition: IgnitionEndpointAvailable=False}
+  - {<<: *pool, absent: true, condition: UpdateManagementEnabled=False}
+  - {<<: *cluster, absent: true, condition: IgnitionEndpointAvailable=False}
   - {<<: *cluster, absent: true, condition: PlatformCredentialsFound=False}
   - {<<: *cluster, absent: true, condition: ValidAWSIdentityProvider=False}
   - {<<: *pool, absent: true, condition: SupportedVersionSkew=False, severity: warn}

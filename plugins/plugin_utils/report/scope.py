@@ -60,4 +60,6 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
     elif scope.get("playbooks"):
         hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""
         said.append(f"For {' and '.join(scope['playbooks'])} of openshift-ansible {scope['playbook_version']}{hosts}.")
-    return said
+    findings = (found for result in report.get("results", ()) for found in result["findings"])
+    proofs = (found["evidence"].get("proof") for found in findings if found["code"] == "machine_set.ok")
+    return [*said, *filter(None, proofs)]

@@ -84,7 +84,9 @@ def test_each_thing_that_the_machine_set_names_is_looked_up(vcenter):
             "fail not_in_cloud networkName"
         ]
     assert faults(told(vcenter, workspace={"datastore": None})) == ["fail ambiguous_in_cloud datastore"]
-    assert faults(told(vcenter, template=vcenter.at("/DC0/vm/lab/lab-rhcos").config.instanceUuid)) == []
+    assert faults(told(vcenter, template=vcenter.at("/DC0/vm/lab/lab-rhcos").config.instanceUuid)) == [
+        "fail not_in_cloud template"
+    ]
 
 
 def test_the_template_must_suit_a_clone(vcenter):
@@ -222,6 +224,8 @@ def test_tls_is_verified_unless_that_is_switched_off(vcenter):
         ({"password": None}, "unusable_settings"),
         ({"hostname": None}, "unusable_settings"),
         ({"user": "someone"}, "unusable_settings"),
+        ({"password:hush-typo": ""}, "unusable_settings"),
+        ({"hostname": "https://hush#x@127.0.0.1"}, "unusable_settings"),
         ({"ca_cert": "/absent.crt"}, "unusable_settings"),
         ({"port": 1}, "cloud_error"),
     ],

@@ -54,7 +54,7 @@ OLD_AMI = {"ami": {"id": "ami-of-the-installation"}}
         (
             "4.14.1",
             {"platform": "Azure", "installed": "4.8.2"},
-            {"platform": "Azure", "installed": "4.9.0"},
+            {"platform": "Azure", "installed": "4.10.0"},
             ["warn AzureDefaultVMType"],
         ),
         (

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.terminal import summary
 from tests.lab import machines, manifests, openshift, plain_cluster
 from tests.lab.machines import CLUSTER_ID, NAMESPACE, SET, tagged
 from tests.lab.manifests import DAY, manifest
@@ -46,6 +47,7 @@ def unknown(message, age):
         (TRUST, 60, 1, "fail"),
         ("AuthFailure: AWS was not able to validate the provided access credentials", 60, 1, "fail"),
         (OUTAGE, 60, 3, "warn"),
+        ("unable to login to vCenter: dial tcp 10.0.0.9:443: connect: network is unreachable", 60, 3, "warn"),
         (OUTAGE, 1000, 2, "warn"),
         (OUTAGE, 1000, 3, "fail"),
     ],
@@ -63,6 +65,8 @@ def test_running_machines_show_that_the_provider_cannot_reach_its_platform(vsphe
 def test_a_failed_machine_or_one_of_another_vcenter_says_nothing_about_the_login(vsphere):
     elsewhere = machines.machine_set("VSphere", "other", workspace={"server": "vc.other.test"})
     vsphere.apply(
+        own(vsphere, "draining", "Deleting", 90 * DAY, conditions=unknown(LOGIN, DAY)),
+        own(vsphere, "booting", "Provisioned", 20, conditions=unknown("requeue in: 20s", 10)),
         machines.machine("far", elsewhere, "Running", conditions=unknown(LOGIN, HOUR)),
         machines.machine(
             "dead", machines.machine_set("VSphere", "other"), "Failed", 90 * DAY, conditions=unknown(LOGIN, DAY)
@@ -83,6 +87,9 @@ def refusal(message, reason="MachineCreationSucceeded", status="False"):
         (refusal(NO_SPACE, "MachineCreationFailed", "True"), 60, ["fail machine_stuck"]),
         (refusal("InsufficientInstanceCapacity: not enough capacity"), 60, ["warn machine_stuck"]),
         (refusal("InsufficientInstanceCapacity: not enough capacity"), 1000, ["fail machine_stuck"]),
+        (refusal(NO_SPACE), 20 * DAY, ["warn machine_stuck"]),
+        (refusal("Timed out waiting for vpxa"), 1000, ["fail machine_stuck"]),
+        (refusal("vm new is still in provisioning state Creating, reconcile"), 20, []),
         (refusal("Machine successfully created", status="True"), 60, []),
         (refusal("Waiting on 1 IP address claims to be bound", "WaitingForIPAddress"), 60, []),
     ],
@@ -133,6 +140,7 @@ def test_instances_that_keep_vanishing_before_they_join_block(cluster, count, ag
         ("error launching instance: Max spot instance count exceeded", 200, "warn"),
         ("error launching instance: Max spot instance count exceeded", 0.1, "fail"),
         ("template not found, specify valid value", 200, "fail"),
+        ("vm 'high-capacity-rhcos' not found", 2, "fail"),
         ("the platform said no", 10, "fail"),
         ("the platform said no", 200, "warn"),
     ],
@@ -233,7 +241,9 @@ ZONE_B = {"availabilityZone": "eu-west-1b"}
         ("GCP", {"tags": ["other"], "serviceAccounts": [{"email": "a@b"}]}, ["tags", "serviceAccounts"]),
         ("VSphere", {"numCPUs": 16, "memoryMiB": 65536, "diskGiB": 100}, []),
         ("VSphere", {"template": "other", "diskGiB": None}, ["template", "diskGiB"]),
+        ("VSphere", {"workspace": {"datacenter": "typo"}}, ["workspace.datacenter"]),
         ("OpenStack", {"flavor": "m1.huge"}, []),
+        ("OpenStack", {"availabilityZone": "az2", "networks": None}, ["networks"]),
         ("OpenStack", {"networks": [{"uuid": "other"}]}, ["networks"]),
     ],
 )
@@ -334,6 +344,7 @@ def of_release(cluster, architecture):
 def test_an_arm_machine_set_needs_a_release_for_it(platform, arm, intel):
     def verdicts(release, changes):
         cluster = plain_cluster.healthy(platform)
+        cluster.delete("Machine", "worker-0", NAMESPACE)
         cluster.apply(machines.machine_set(platform, **changes))
         of_release(cluster, release)
         return problems(told(cluster))
@@ -446,3 +457,58 @@ def test_a_dead_worker_is_removed_by_its_machine(cluster):
 
     assert command_in(of_machine.remedy) == f"oc delete machines.machine.openshift.io -n {NAMESPACE} worker-0"
     assert waiting().summary.endswith("It says: could not evict the pod db-0")
+
+
+def test_a_copy_inherits_the_failures_of_the_machine_set_that_it_was_copied_from(cluster):
+    cluster.apply(*(own(cluster, name, "Provisioned", 3 * HOUR) for name in "abc"))
+    cluster.apply(machines.machine_set(name="same"), machines.machine_set(name="bigger", instanceType="m5.2xlarge"))
+
+    assert [problems(told(cluster, name=name)) for name in ("same", "bigger")] == [
+        ["fail machine_stuck"],
+        ["warn machine_stuck"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("market", "verdict"), [({}, "fail machine_failed"), ({"marketType": "Spot"}, "warn old_failure")]
+)
+def test_instances_that_aws_ends_at_launch_block_unless_they_are_spot_instances(cluster, market, verdict):
+    machines.install(cluster, **market)
+    cluster.apply(
+        *(own(cluster, name, "Failed", 300, errorMessage="Instance i-1 is in a terminated state") for name in "ab")
+    )
+
+    assert problems(told(cluster)) == [verdict]
+
+
+def test_a_node_that_the_cloud_controller_never_initialised_is_no_proof(cluster):
+    taints = [{"key": "node.cloudprovider.kubernetes.io/uninitialized", "effect": "NoSchedule"}]
+    cluster.apply(
+        merged(openshift.node4("n"), {"spec": {"taints": taints}}),
+        own(cluster, "m", "Running", HOUR, nodeRef={"name": "n"}),
+    )
+
+    assert (problems(told(cluster)), "cloud controller" in told(cluster).summary) == (["warn machine_stuck"], True)
+
+
+def test_an_arm_instance_does_not_suit_the_image_that_has_booted_on_intel(cluster):
+    of_release(cluster, "Multi")
+    cluster.apply(machines.machine_set(instanceType="m6g.xlarge"))
+
+    assert "ami is an image for amd64 instead of one for arm64" in told(cluster).summary
+
+
+def test_azures_workload_identity_has_no_resource_group_in_its_secret():
+    cluster = plain_cluster.healthy("Azure")
+    keys = {"azure_resourcegroup": None, "azure_client_secret": None, "azure_federated_token_file": "YQ=="}
+    cluster.patch("Secret", "cloud-credentials", {"data": keys}, NAMESPACE)
+
+    assert problems(told(cluster)) == []
+
+
+def test_the_summary_says_what_the_pass_rests_on(cluster):
+    named, unnamed = (
+        summary(gate(cluster, **variables)) for variables in ({"machine_set": SET}, {"scaleup": "machine"})
+    )
+
+    assert ("this providerSpec last joined" in named, "The platform was not asked." in unnamed) == (True, True)

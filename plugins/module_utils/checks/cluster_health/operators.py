@@ -125,4 +125,4 @@ def _removal(workers: Sequence[Node], machines: Sequence[Machine], now: datetime
     targets = {resource: [machine.name for machine in machines], "node": bare}
     command = " && ".join(f"oc delete {kind} {shlex.join(names[:5])}" for kind, names in targets.items() if names)
     warning = "Deleting a Machine destroys its instance, and its MachineSet replaces it. " if machines else ""
-    return {"deleting": "", "fix": f"{warning}If what is not Ready is gone for good, run: {command}"}
+    return {"deleting": "", "fix": f"{warning}If those machines are gone for good, run: {command}"}

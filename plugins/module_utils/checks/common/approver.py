@@ -86,7 +86,7 @@ def _trouble(pods: Sequence[Pod]) -> str:
     """Say why the approver does not run, or return an empty string. It works without its proxy for metrics."""
     if any(pod.ready or pod.unready_containers == ("kube-rbac-proxy",) for pod in pods):
         return ""
-    return next((f"its pod is not ready: {pod.trouble}" for pod in pods), "it has no pod")
+    return next((f"its pod is not ready ({pod.trouble})" for pod in pods), "it has no pod")
 
 
 def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:

@@ -10,13 +10,13 @@ from ...core.findings import FAIL, Codes, Finding
 from ...sources.kube import basics
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.machines import MachineSet
-from ...sources.kube.objects import condition, dig
+from ...sources.kube.objects import Object, condition, dig
 
 _GO_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
 # The field with the instance type, and the types that have Arm CPUs.
 _ARM_TYPES = {
-    "AWS": ("instanceType", r"a1\.|[a-z]+\d+g[a-z]*(-\w+)?\."),
-    "Azure": ("vmSize", r"(?i)Standard_[A-Z]+\d+(-\d+)?[a-z]*p[a-z]*_"),
+    "AWS": ("instanceType", r"a1\.|\w+-gb\d+\.|[a-z]+\d+g[a-z]*(-\w+)?\."),
+    "Azure": ("vmSize", r"(?i)Standard_[A-Z]+\d+(-\d+)?([a-z]*p[a-z]*_|\w*_GB\d+_)"),
     "GCP": ("machineType", r"(t2a|c4a|n4a|a4x)-"),
 }
 _CAPACITY_LABELS = "capacity.cluster-autoscaler.kubernetes.io/labels"
@@ -25,7 +25,7 @@ CODES = Codes()
 OTHER = CODES.add(
     "other_architecture",
     FAIL,
-    "{what} is for {architecture}, but {basis}. The new nodes could not run the release's images.",
+    "{what} asks for {architecture} nodes, but {basis}. The new nodes could not run the release's images.",
     "Add {own} nodes instead. Or first move the cluster to the multi-architecture release, which cannot be undone: "
     "see oc adm upgrade --to-multi-arch.",
     note="Warns if the ClusterVersion does not show the release's architecture.",
@@ -43,14 +43,21 @@ def read_architectures(cluster: Cluster) -> Architectures:
     version = basics.cluster_version(cluster) or {}
     loaded = re.search(r'architecture="(\w+)"', condition(version, "ReleaseAccepted").get("message") or "")
     shown = dig(version, "status", "desired", "architecture") or (loaded[1] if loaded else "")
-    return Architectures(shown.lower(), frozenset(filter(None, (n.architecture for n in basics.nodes_if_readable(cluster)))))
+    return Architectures(
+        shown.lower(), frozenset(filter(None, (n.architecture for n in basics.nodes_if_readable(cluster))))
+    )
+
+
+def by_instance_type(platform: str, spec: Object) -> str:
+    field, arm_types = _ARM_TYPES.get(platform, ("", ""))
+    instance_type = spec.get(field)
+    return "" if not instance_type else "arm64" if re.match(arm_types, str(instance_type)) else "amd64"
 
 
 def architecture_of(machine_set: MachineSet) -> str:
     """Return the architecture of a MachineSet's machines, or an empty string if nothing shows it."""
-    field, arm_types = _ARM_TYPES.get(machine_set.platform, ("", ""))
-    if instance_type := machine_set.provider.get(field):
-        return "arm64" if re.match(arm_types, instance_type) else "amd64"
+    if architecture := by_instance_type(machine_set.platform, machine_set.provider):
+        return architecture
     noted = re.search(r"kubernetes\.io/arch=(\w+)", machine_set.annotations.get(_CAPACITY_LABELS, ""))
     return noted[1] if noted else ""
 
@@ -64,6 +71,6 @@ def judge_architecture(what: str, named: str, cluster: Architectures) -> Iterato
         basis = (
             f"the cluster's release is only for {own}"
             if release
-            else f"every node is {own}, and the release may be too"
+            else f"every node is {own}, and the release may have images only for that"
         )
         yield OTHER.about(what, what=what, architecture=architecture, basis=basis, own=own).only_warning(not release)

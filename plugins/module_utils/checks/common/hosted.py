@@ -10,6 +10,6 @@ def in_management_cluster() -> Finding:
     return untestable(
         "The control plane, the NodePool and its Ignition",
         "this is a hosted cluster, so they are in its management cluster.",
-        "Judge the NodePool there, as the collection's docs/hosted-clusters.md shows. For its conditions, on the "
-        "management cluster run: oc describe nodepools.hypershift.openshift.io --all-namespaces",
+        "Judge the NodePool on the management cluster, as the collection's docs/hosted-clusters.md shows. For its "
+        "conditions, run: oc describe nodepools.hypershift.openshift.io --all-namespaces",
     )

@@ -27,7 +27,6 @@ SERVING_GRACE = timedelta(minutes=1)
 ONE_SCALING = timedelta(minutes=5)
 MOST_ASIDES = 3
 
-_UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
 # Of CSRs that were filed in the same second, the one that got furthest counts.
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
 # A kubelet keeps the certificate that it got under its old name.
@@ -203,7 +202,7 @@ class Join:
         # Nothing else can move on while the kubelet is dead.
         if node.is_silent:
             yield self._unless_left_over(replace(not_ready, patience=progress.SOON), changed)
-        if _UNINITIALIZED in node.taints:
+        if node.is_uninitialized:
             how = "Look at the cloud controller. Run: oc describe clusteroperator cloud-controller-manager"
             facts = {"why": "the cloud controller has not initialised it", "how": how}
             yield JoinProgress(Stage.NODE, codes.NOT_LINKED, node.created, facts, progress.READY_WITHIN)

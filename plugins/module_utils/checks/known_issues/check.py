@@ -97,7 +97,8 @@ def _situation(given: Inputs, sets: Sequence[MachineSet] | None, cluster: Cluste
         uses_machine_api=True if given.machine_set else False if sets == [] else None,
         has_no_zone=of_sets(lambda one: not one.spec.get("zone")),
         is_accelerated=of_sets(lambda one: is_aro or one.spec.get("acceleratedNetworking")),
-        is_aro_or_from_before_4_9=is_from_before(4, 9) or is_aro,
+        # Up to 4.9 the history was pruned, so one that begins there may be of an older cluster.
+        is_aro_or_from_before_4_9=is_from_before(4, 9) or is_aro or (None if is_from_before(4, 10) else is_aro),
         is_from_before_4_12_54=is_from_before(4, 12, 54),
         is_from_before_4_13=is_from_before(4, 13),
     )

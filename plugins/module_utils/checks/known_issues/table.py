@@ -17,7 +17,7 @@ AS_OF = date(2026, 8, 21)
 NEWEST = {10: 67, 11: 59, 12: 96, 13: 70, 14: 71, 15: 67, 16: 68, 17: 56, 18: 53, 19: 43, 20: 34, 21: 29, 22: 10}
 
 _JIRA, _SOLUTION = "https://issues.redhat.com/browse/", "https://access.redhat.com/solutions/"
-_BLOCKED_EGRESS = "the cluster is disconnected, or has a default route of its own"
+_BLOCKED_EGRESS = "the cluster is disconnected, or its own default route blocks ARO's registry and Quay"
 
 
 class Patches(NamedTuple):
@@ -147,7 +147,7 @@ ISSUES = (
     ),
     Issue(
         "ARODNSWrongBootSequence",
-        "A new node needs DNS before that is set up, and does not join.",
+        "No node can be added or replaced.",
         f"{_SOLUTION}7074686",
         {13: Patches(25, 50), 14: Patches(0, 37)},
         ["Azure"],
@@ -200,13 +200,14 @@ ISSUES = (
         {19: Patches(0, 4, 5)},
         images=((4, 1), (4, 2)),
     ),
-    # The report names no range of releases. This takes those whose OS is two RHEL minors or more ahead of the image.
+    # The report names no range of releases. Starting at 4.19 is a guess.
     Issue(
         "OCPBUGS-86768",
         "The boot image's rpm-ostree can fail on the first update of the OS, so the machine does not join.",
         "https://github.com/openshift/machine-config-operator/pull/6435",
         {minor: Patches(0, NEWEST_PATCH) for minor in NEWEST if minor >= 19},
         images=((4, 13), (4, 14)),
+        only_if="this release is among those affected, which the report does not list",
         in_graph_data=False,
     ),
 )

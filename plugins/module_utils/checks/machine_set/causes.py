@@ -13,7 +13,8 @@ def _any_of(*patterns: str) -> Pattern[str]:
 _HTTP_STATUS = r"(?:status ?code|error)\W+"
 _LOGIN = _any_of(
     "unable to login|incorrect user name or password|InvalidLogin|NotAuthenticated",
-    "AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|UnrecognizedClient|WebIdentityErr|AccessDenied",
+    "AuthFailure|InvalidClientTokenId|SignatureDoesNotMatch|UnrecognizedClient",
+    "WebIdentityErr|AccessDenied|not authorized",
     r"AADSTS\d|AuthorizationFailed|invalid_client|invalid_grant|Authentication failed|Unauthorized",
     rf"{_HTTP_STATUS}40[13]\b",
     "x509: ",
@@ -21,14 +22,15 @@ _LOGIN = _any_of(
 )
 _NETWORK = _any_of(
     r"timeout|timed out|deadline exceeded|connection (?:refused|reset)|no such host|no route to host|\bEOF\b",
+    "dial tcp|network is unreachable|InternalError|RetryableError",
     rf"{_HTTP_STATUS}(?:429|5\d\d)\b|Service Unavailable|Bad Gateway|Internal Server Error",
     "Throttl|RequestLimitExceeded|rate ?limit|TooManyRequests",
 )
 _SHORTAGE = _any_of(
-    "quota|capacity(?! is larger)|exceeded|exhausted",
-    "AllocationFailed|SkuNotAvailable|SpotMaxPriceTooLow|No valid host",
+    r"quota|capacity\b(?! is larger)|exceeded|exhausted|(?:not|n't) (?:have )?enough",
+    "AllocationFailed|SkuNotAvailable|SpotMaxPriceTooLow|Spot request price|No valid host",
 )
-_UNDER_WAY = _any_of("has not (?:finished|completed)", "Waiting ?(?:on|for)")
+_UNDER_WAY = _any_of("has not (?:finished|completed)|is still in provisioning state|^Waiting (?:on|for)|requeue in")
 _MISNAMED = _any_of(
     r"not ?found|does not exist|\bno \w+(?: \w+)? (?:was |were )?found|unable to (?:get|find)|multiple \w+",
     "invalid|not supported|can't resize",
@@ -38,12 +40,14 @@ _MISNAMED = _any_of(
 def is_login_error(message: str) -> bool:
     """Whether the platform refuses the provider's credentials, or the provider the platform's certificate."""
     # vSphere also says "unable to login" when it cannot connect.
-    return bool(_LOGIN.search(message)) and not _NETWORK.search(message)
+    return bool(_LOGIN.search(message)) and not is_temporary(message)
 
 
 def is_temporary(message: str) -> bool:
     """Whether the cause may end by itself, as a shortage or an outage does."""
-    return any(pattern.search(message) for pattern in (_NETWORK, _SHORTAGE, _UNDER_WAY))
+    # An object's name could contain any word.
+    words = re.sub(r"""(['"])[\w./-]+\1""", "", message)
+    return any(pattern.search(words) for pattern in (_NETWORK, _SHORTAGE, _UNDER_WAY))
 
 
 def is_under_way(message: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Callable, Sequence, TypeVar
 
@@ -67,9 +67,12 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     release = basics.release(cluster) or ()
     machines = all_machines(cluster)
     doubts += [found.only_warning(not given.name) for found in machines.complaints()]
+    # A Node that the cloud controller has not initialised runs no pod, so its Machine has not joined.
+    unfinished = {node.name for node in basics.nodes_if_readable(cluster) if node.is_uninitialized}
+    past = [replace(machine, node="") if machine.node in unfinished else machine for machine in machines.value]
     is_metal = any(one.platform == "BareMetal" for one in sets)
     seen = Seen(
-        sets=[_look_at(one, machines.value, given, sources, release) for one in sets],
+        sets=[_look_at(one, past, given, sources, release) for one in sets],
         count=given.count,
         is_named=bool(given.name),
         release=release,

@@ -15,14 +15,14 @@ MISSING = CODES.add(
     "not_in_cloud",
     FAIL,
     "{place} has nothing usable for the {field} of {name}, which asks for {wanted}.",
-    "Check that the cloud credentials are for the cluster's account or project, and may see it. If so, "
-    f"correct {{field}}. {_EDIT}",
+    "Check that the cloud credentials are for the cluster's account or project, and may see it. "
+    f"If it was deleted, restore it. Otherwise correct {{field}}. {_EDIT}",
 )
 AMBIGUOUS = CODES.add(
     "ambiguous_in_cloud",
     FAIL,
     "The {field} of {name} asks for {wanted}, and needs exactly one, but {place} has {found}.",
-    f"Rename the others, or make {{field}} tell them apart. {_EDIT}",
+    f"Make the field {{field}} name exactly one of them, or rename the others. {_EDIT}",
 )
 GROUP_DROPPED = CODES.add(
     "group_dropped",

@@ -47,18 +47,15 @@ SELECTOR = CODES.add(
 )
 EMPTY_SELECTOR = SELECTOR.reworded(
     "The selector of {name} is empty, so the controller makes no Machine.",
-    f"Copy the template's labels into spec.selector.matchLabels. Run: oc edit {_SETS} {{name!q}}",
+    "A selector cannot be changed. Create the MachineSet anew, with the template's labels in "
+    "spec.selector.matchLabels. "
+    f"For a copy to start from, run: oc get {_SETS} {{name!q}} -o yaml",
 )
 INCOMPLETE = CODES.add(
     "incomplete_spec",
     FAIL,
     "The providerSpec of {name} has no {lacks}, so the provider would refuse its machines.",
     f"Add that as the cluster's other MachineSets have it, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
-    note="Also without security groups on AWS, where it only warns if a Machine like it has joined.",
-)
-NO_GROUPS = INCOMPLETE.reworded(
-    "The providerSpec of {name} has no {lacks}. Its machines would get the VPC's default group, which the masters do "
-    "not admit."
 )
 NO_WINDOWS_OPERATOR = CODES.add(
     "windows_operator_down",
@@ -168,7 +165,11 @@ def _proof(record: Record, seen: Seen) -> dict[str, object]:
     machine = record.proof
     if not machine:
         has_peers = novelty.peers(record.machine_set, record.others)
-        like = "It boots and connects as others that have" if has_peers else "There is no worker to compare it with"
+        like = (
+            "Workers with the same image, network and identity have"
+            if has_peers
+            else "There is no worker to compare it with"
+        )
         return {"proof": f"No Machine has joined with this providerSpec yet. {like}.", "last_joined": None}
     joined = seen.registered.get(machine.node, machine.created)
     older = ", before the cluster reached its current version" if seen.upgraded and joined < seen.upgraded else ""
@@ -188,9 +189,8 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     contradictions = origin.contradictions(machine_set, seen.infrastructure, seen.is_must_gather)
     yield from (found.only_warning(has_joined) for found in contradictions)
     if lacks := _lacking(machine_set):
-        yield INCOMPLETE.about(name, name=name, lacks=lacks)
-    if machine_set.platform == "AWS" and not any(machine_set.spec.get("securityGroups", ())):
-        yield NO_GROUPS.about(name, name=name, lacks="securityGroups").only_warning(has_joined)
+        # Up to 4.10, a machine without security groups got the VPC's default one.
+        yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(has_joined and seen.release < (4, 11))
     # A provider that is not known may name its user data otherwise.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
@@ -225,7 +225,9 @@ def _surroundings(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     if seen.is_named:
         yield from undoing.scaling(machine_set, seen.count, seen.autoscaler_limits)
     if isinstance(seen.health_checks, Listing):
-        took = seen.registered[proof.node] - proof.created if proof and proof.node in seen.registered else timedelta()
+        # A health check's time starts anew with each change of the Machine's status.
+        registered = seen.registered.get(proof.node) if proof else None
+        took = registered - (proof.provisioned or proof.created) if proof and registered else timedelta()
         # The first workers wait for the installation, and a Node may have been registered again.
         is_typical = timedelta(minutes=1) < took < timedelta(hours=1) and not _is_of_installation(proof, seen)
         yield from undoing.startup(machine_set, seen.health_checks.value, took if is_typical else None)
@@ -244,8 +246,14 @@ def _windows_operator(name: str, deployment: Object | None) -> Iterator[Finding]
 
 def _lacking(machine_set: MachineSet) -> str | None:
     provider = machine_set.provider
+    if not provider:
+        return "value"
+    if machine_set.platform == "AWS" and not any(machine_set.spec.get("securityGroups", ())):
+        return "securityGroups"
+    if machine_set.platform == "VSphere" and "network" in provider and "network" not in machine_set.spec:
+        return "network.devices"
     if machine_set.platform != "BareMetal":
-        return None if provider else "value"
+        return None
     has_image = dig(provider, "image", "url") and dig(provider, "image", "checksum")
     installs = has_image or dig(provider, "customDeploy", "method")
     return None if installs else "customDeploy.method, and no image with a url and a checksum"

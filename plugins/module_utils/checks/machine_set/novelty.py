@@ -9,6 +9,7 @@ from ...core.findings import WARN, Codes, Finding
 from ...core.text import abridged
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
 from ...sources.kube.provider_specs import DEFAULT_USER_DATA, normalized_spec
+from ..common.architecture import by_instance_type
 
 IMAGE, NETWORK, SUBNET, GROUPS = "image", "network", "subnet", "security groups"
 IDENTITY, STORAGE, USER_DATA = "identity", "storage", "user data"
@@ -58,10 +59,12 @@ _DECISIVE: Mapping[str, Mapping[str, str]] = {
     "PowerVS": {"image": IMAGE, "network": NETWORK, "keyPairName": IDENTITY},
     "VSphere": {
         "template": IMAGE,
-        "network.devices.networkName": NETWORK,
+        **dict.fromkeys(("network.devices.networkName", "network.devices.addressesFromPools"), NETWORK),
+        "workspace.datacenter": STORAGE,
         **dict.fromkeys(("workspace.datastore", "workspace.folder", "workspace.resourcePool", "cloneMode"), STORAGE),
     },
 }
+_RHCOS_DISK_GIB = 16
 _ZONES = ("placement.availabilityZone", "zone", "availabilityZone", "failureDomain")
 
 CODES = Codes()
@@ -99,26 +102,27 @@ def novelties(machine_set: MachineSet, machines: Sequence[Machine], has_current_
         else []
     )
     if found:
-        told = "; ".join(f"{one.path} ({one.kind}) is {one.own} instead of {one.joined}" for one in found)
+        told = "; ".join(f"{one.path} is {one.own} instead of {one.joined}" for one in found)
         yield UNPROVEN.about(
             machine_set.name, name=machine_set.name, differences=told, fields=[one.path for one in found]
         )
 
 
+def boots_alike(machine_set: MachineSet, machine: Machine) -> bool:
+    """Whether the Machine differs only in fields that do not decide a join, such as its size or its zone."""
+    is_comparable = machine.spec and machine.is_windows == machine_set.is_windows and machine_set.platform in _DECISIVE
+    return bool(is_comparable and not any(_differences(machine_set, [machine_set.spec_of(machine)])))
+
+
 def names_in(machine_set: MachineSet) -> list[str]:
     """Return the names of the images, networks and the like that a provider's error could quote."""
-
-    def leaves(value: Any) -> Iterator[str]:
-        if isinstance(value, (dict, list)):
-            yield from (
-                leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in leaves(item)
-            )
-        elif isinstance(value, str):
-            yield value.rpartition("/")[2]
-
     values = [_at(machine_set.spec, path) for path in _DECISIVE.get(machine_set.platform, ())]
     # A plain word, such as `worker` or `Resources`, could stand in any message.
-    return [name for name in dict.fromkeys(leaves(values)) if len(name) > 5 and not name.isalpha() and ":" not in name]
+    return [
+        name
+        for name in dict.fromkeys(leaf.rpartition("/")[2] for leaf in _leaves(values))
+        if len(name) > 5 and not name.isalpha() and ":" not in name
+    ]
 
 
 def _differences(machine_set: MachineSet, joined: Sequence[Any]) -> Iterator[_Difference]:
@@ -126,24 +130,36 @@ def _differences(machine_set: MachineSet, joined: Sequence[Any]) -> Iterator[_Di
     for path, kind in {**_DECISIVE.get(machine_set.platform, {}), **_EVERYWHERE}.items():
         value = _comparable(own, path)
         # A new zone usually has a subnet of its own.
-        if any(_comparable(spec, path) == value for spec in joined) or (kind == SUBNET and _zone(own) not in zones):
+        if any(_comparable(spec, path) == value for spec in joined) or (
+            kind == SUBNET and value and _zone(own) not in zones
+        ):
             continue
         nearest = next((spec for spec in joined if _zone(spec) == _zone(own)), joined[0])
         yield _Difference(path, kind, _shown(_at(own, path)), _shown(_at(nearest, path)))
-    if machine_set.platform == "Azure" and _zone(own) and not any(zones):
-        yield _Difference("zone", "the region may have none", _shown(_zone(own)), _shown([]))
-    subnet = _shown(_at(own, "subnet"))
-    if (
-        machine_set.platform == "AWS"
-        and _zone(own)
-        and (other := next((z for z in zones if z != _zone(own) and z and str(z[0]) in subnet), None))
-    ):
-        yield _Difference("subnet", SUBNET, f"{subnet}, of {other[0]},", f"one of {_zone(own)[0]}")
-    disks = [spec.get("diskGiB", 0) for spec in joined if isinstance(spec.get("diskGiB", 0), int)]
-    if machine_set.platform == "VSphere" and own.get("diskGiB", 0) < min([*disks, 16]):
-        yield _Difference(
-            "diskGiB", "it cannot be below the template's", str(own.get("diskGiB", 0)), str(min(disks, default=0))
-        )
+    yield from _zone_mistakes(machine_set, zones)
+    yield from _image_mistakes(machine_set, joined)
+
+
+def _zone_mistakes(machine_set: MachineSet, joined_zones: Sequence[list[Any]]) -> Iterator[_Difference]:
+    own, subnet = _zone(machine_set.spec), _shown(_at(machine_set.spec, "subnet"))
+    if own and machine_set.platform == "Azure" and not any(joined_zones):
+        yield _Difference("zone", NETWORK, _shown(own), "unset, so the region may have no zones")
+    others = [str(zone[0]) for zone in joined_zones if zone and zone != own and str(zone[0]) in subnet]
+    if own and others and machine_set.platform == "AWS":
+        yield _Difference("subnet", SUBNET, f"that of {others[0]}", f"one in {own[0]}")
+
+
+def _image_mistakes(machine_set: MachineSet, joined: Sequence[Any]) -> Iterator[_Difference]:
+    """Find a machine that does not suit an image that is proven."""
+    own, platform = machine_set.spec, machine_set.platform
+    path = next((path for path, kind in _DECISIVE.get(platform, {}).items() if kind == IMAGE), "")
+    booted = {by_instance_type(platform, spec) for spec in joined if _at(spec, path) == _at(own, path)}
+    architecture = by_instance_type(platform, own)
+    if architecture and booted and not booted & {architecture, ""}:
+        yield _Difference(path, "architecture", f"an image for {min(booted)}", f"one for {architecture}")
+    size = own.get("diskGiB", 0)
+    if platform == "VSphere" and size < _RHCOS_DISK_GIB and all(spec.get("diskGiB", 0) != size for spec in joined):
+        yield _Difference("diskGiB", STORAGE, _shown(_at(own, "diskGiB")), "at least the size of the template's disk")
 
 
 def _zone(spec: Any) -> list[Any]:
@@ -167,5 +183,12 @@ def _comparable(spec: Any, path: str) -> set[str]:
 
 
 def _shown(values: Sequence[Any]) -> str:
-    texts = [value if isinstance(value, str) else json.dumps(value, sort_keys=True) for value in values]
-    return abridged(", ".join(texts), 250) or "unset"
+    """Return the names and ids in the values, without the structure around them."""
+    return abridged(", ".join(leaf for leaf in _leaves(list(values)) if not leaf.startswith("tag:")), 250) or "unset"
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, (dict, list)):
+        yield from (leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in _leaves(item))
+    else:
+        yield value if isinstance(value, str) else json.dumps(value)

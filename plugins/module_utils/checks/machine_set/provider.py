@@ -8,29 +8,40 @@ from typing import Iterator, Sequence
 from ...core.findings import FAIL, Codes, Finding
 from ...sources.kube.machines import NAMESPACE, Complaint, Machine, MachineSet
 from ...sources.kube.objects import dig
-from .causes import is_login_error
+from .causes import is_login_error, is_permanent, is_under_way
 
 LONG_OUTAGE = timedelta(minutes=15)
+_LOGIN_FIELDS = (
+    *("credentialsSecret.name", "cloudsSecret.name"),
+    *("workspace.server", "workspace.datacenter", "placement.region", "resourceGroup", "projectID"),
+)
 
 CODES = Codes()
 UNREACHABLE = CODES.add(
     "provider_unreachable",
     FAIL,
-    "For {age}, the provider has failed to look up {count} of {total} Machines, such as {machine}. It could not create "
-    "a new one either. It says: {message}",
+    "For {age}, the provider has not been able to reach its platform. That affects {count} of the {total} "
+    "Machines that "
+    "it looks up, such as {machine}. It says: {message}",
     "{fix} Run: oc -n " + NAMESPACE + " logs deployment/machine-api-controllers -c machine-controller --tail=50",
-    note="Fails for a login or trust error, or if most Machines have had the error for 15 minutes. Otherwise it warns.",
+    note="Fails for a login or trust error, or if most Machines have had the error for 15 minutes. Otherwise "
+    "it warns, also if a Machine has joined since.",
 )
 
 
 def lookups(machine_set: MachineSet, machines: Sequence[Machine], now: datetime) -> Iterator[Finding]:
-    # The provider never looks at a Failed Machine again, so its conditions are old.
-    peers = [one for one in machines if one.phase != "Failed" and _shares_login(machine_set, one)]
-    errors = {one.name: one.lookup_error for one in peers if one.lookup_error}
+    # The provider no longer looks up a Machine that has failed or is being drained, so its conditions are old.
+    peers = [one for one in machines if one.phase not in ("Failed", "Deleting") and _shares_login(machine_set, one)]
+    errors = {one.name: one.lookup_error for one in peers if one.lookup_error and _bears_on(machine_set, one)}
     if not errors:
         return
     refused = [name for name, error in errors.items() if is_login_error(error.message)]
     lasting = sum(now - error.since >= LONG_OUTAGE for error in errors.values())
+    has_joined = any(
+        one.node and one.created > max(error.since for error in errors.values())
+        for one in peers
+        if not one.lookup_error
+    )
     name = min(refused or errors, key=lambda name: errors[name].since)
     yield UNREACHABLE.about(
         "cluster",
@@ -41,14 +52,20 @@ def lookups(machine_set: MachineSet, machines: Sequence[Machine], now: datetime)
         machines=list(errors),
         message=errors[name].message or "no reason given",
         fix=_fix(machine_set, errors[name]),
-    ).only_warning(not refused and 2 * lasting <= len(peers))
+    ).only_warning(has_joined or (not refused and 2 * lasting <= len(peers)))
+
+
+def _bears_on(machine_set: MachineSet, machine: Machine) -> bool:
+    """AWS notes a wait for a new instance as an error, and GCP a zone that does not exist."""
+    message = machine.lookup_error.message if machine.lookup_error else ""
+    is_about_its_spec = is_permanent(message) and not is_login_error(message)
+    return not is_under_way(message) and (machine_set.would_make(machine) or not is_about_its_spec)
 
 
 def _shares_login(machine_set: MachineSet, machine: Machine) -> bool:
     """A cluster may have several vCenters, or several accounts."""
     spec = machine_set.spec_of(machine)
-    paths = (("credentialsSecret", "name"), ("cloudsSecret", "name"), ("workspace", "server"))
-    return all(dig(spec, *path) == dig(machine_set.spec, *path) for path in paths)
+    return all(dig(spec, *path.split(".")) == dig(machine_set.spec, *path.split(".")) for path in _LOGIN_FIELDS)
 
 
 def _fix(machine_set: MachineSet, error: Complaint) -> str:

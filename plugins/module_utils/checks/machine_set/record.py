@@ -12,7 +12,7 @@ from typing import Any, Iterator, Sequence
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
 from . import causes
-from .novelty import names_in
+from .novelty import boots_alike, names_in
 from .stalls import Stall
 
 # Upstream alerts after an hour. A cloud machine joins in about ten minutes; a server or Windows takes far longer.
@@ -25,10 +25,12 @@ RETRIES = timedelta(minutes=15)
 ONE_SCALING = timedelta(minutes=5)
 
 _MACHINES = f"machines.machine.openshift.io -n {NAMESPACE}"
+_SPOT_FIELDS = ("spotMarketOptions", "spotVMOptions", "preemptible")
 _GUESSES = {
     "": "The controller has not reached the cloud: its credentials, or the way to the cloud's API.",
-    "Provisioning": "It has no instance yet: a missing secret, the cloud's quota or capacity, or no free host.",
-    "Provisioned": "Its instance exists but has not joined: port 22623 or api-int out of reach, the pointer "
+    "Running": "The Node has registered, but the cloud controller has not initialised it.",
+    "Provisioning": "There is no instance yet: a missing secret, the cloud's quota or capacity, or no free host.",
+    "Provisioned": "The instance exists, but has not joined: port 22623 or api-int out of reach, the pointer "
     "config's CA or spec, an old boot image, an image pull, or a pending CSR.",
 }
 
@@ -41,14 +43,17 @@ FAILED = CODES.add(
     note="Also if several instances vanished in the last day before they became nodes.",
 )
 VANISHED = FAILED.reworded(
-    "The instances of {machines} vanished before they became nodes, the last {age} ago, so the next one will too. The "
-    "platform ends an instance at launch if it cannot use its disk's encryption key, for example. It says: {message}"
+    "The instances of {machines} vanished before they became nodes, most recently {age} ago. The next one "
+    "will too. The "
+    "provider says: {message}",
+    "The platform's own events say why it ended them. A usual cause is an encryption key that it may not use. Correct "
+    f"that, and then run: oc delete {_MACHINES} {{arguments}}",
 )
 FAILED_EARLIER = CODES.add(
     "old_failure",
     WARN,
-    "{machines} failed {age} ago, but {why}. That says little about the next one. It still counts as a replica. "
-    "It says: {message}",
+    "{machines} failed {age} ago, but {why}. So the next Machine may well come up. A Failed Machine still counts as a "
+    "replica. The provider says: {message}",
     f"To have the MachineSet replace it, run: oc delete {_MACHINES} {{arguments}}",
     note="Also if a Machine with another providerSpec has just failed on something that this one names too.",
 )
@@ -60,20 +65,26 @@ SHARED_CAUSE = FAILED_EARLIER.reworded(
 STUCK = CODES.add(
     "machine_stuck",
     WARN,
-    "{machines} got no further than {stage} in {age}, and the next one may not either. {causes}{message}",
+    "{machines} got no further than {stage} in {age}, and the next one may not either.{causes}{message}",
     f"Find the cause first. Run: oc describe {_MACHINES} {{first!q}}",
     note="Fails if the platform refuses to create the instance, or if the last two or more Machines are all stuck.",
 )
 ALL_STUCK = STUCK.reworded(
-    "{machines} got no further than {stage} in {age}, and none has joined since, so the next one will not either. "
+    "{machines} got no further than {stage} in {age}, and none has joined since, so the next one will not either."
     "{causes}{message}",
     f"Correct the cause. If they still do not join, have them replaced. Run: oc delete {_MACHINES} {{arguments}}",
     FAIL,
 )
 REFUSED = STUCK.reworded(
     "The platform has refused to create {machines} for {age}, and will refuse the next one too: {message}",
-    f"Correct that cause. The provider keeps trying. Run: oc describe {_MACHINES} {{first!q}}",
+    "Correct that cause. A provider may not try again, so if the Machine then stays as it is, have it replaced. "
+    f"Run: oc delete {_MACHINES} {{arguments}}",
     FAIL,
+)
+SIMILAR = STUCK.reworded(
+    "{machines} did not join, and none like it has since. The providerSpec differs from that of {name}, but "
+    "has the same "
+    "image, network and identity.{message}"
 )
 
 
@@ -105,11 +116,14 @@ class Record:
         return next((machine for machine in reversed(self.alike) if machine.node), None)
 
     def late(self, phase: str) -> list[Machine]:
-        """Return its Machines that have been in this phase for too long, the oldest first."""
+        """Return its own Machines and those like them that have been in this phase for too long, the oldest first."""
+        own = [machine for machine in self.others if machine.owner == self.machine_set.name]
+        return sorted((one for one in (*own, *self.alike) if self._is_late(one, phase)), key=lambda one: one.created)
+
+    def _is_late(self, machine: Machine, phase: str) -> bool:
         is_slow = self.machine_set.platform == "BareMetal" or self.machine_set.is_windows
         limit = SLOW_STUCK_AFTER if is_slow else STUCK_AFTER
-        late = [one for one in self.own if one.phase == phase and not one.node and self.now - one.created > limit]
-        return sorted(late, key=lambda machine: machine.created)
+        return machine.phase == phase and not machine.node and self.now - machine.created > limit
 
     def findings(self, stall: Stall) -> Iterator[Finding]:
         """`stall` is about the newest of the late Machines that are Provisioned."""
@@ -120,6 +134,7 @@ class Record:
             if late := [machine for machine in self.late(phase) if machine not in refused]:
                 yield self._stuck(late, phase, stall if phase == "Provisioned" else Stall())
         yield from self._shared_cause()
+        yield from self._similar()
 
     def _has_joined_since(self, moment: datetime) -> bool:
         return bool(self.proof and self.proof.created > moment)
@@ -127,7 +142,7 @@ class Record:
     def _failures(self) -> Iterator[Finding]:
         failed = [one for one in self.alike if one.phase == "Failed"]
         vanished = [one for one in failed if one.lost_instance and not one.node and self.now - one.updated < RECENT]
-        is_spot = any("spot" in key.lower() or key == "preemptible" for key in self.machine_set.spec)
+        is_spot = any(key in _SPOT_FIELDS or value == "Spot" for key, value in self.machine_set.spec.items())
         if len(vanished) > 1 and not is_spot and not self._has_joined_since(vanished[0].created - ONE_SCALING):
             yield VANISHED.about(self.machine_set.name, **self._about(vanished))
         else:
@@ -151,8 +166,8 @@ class Record:
         if self._has_joined_since(machine.created):
             return "a later Machine like it has joined"
         if age > RECENT and causes.is_temporary(machine.message):
-            return "its cause was a shortage or an outage"
-        return "its cause may have ended since" if age > LONG_AGO and not causes.is_permanent(machine.message) else ""
+            return "the cause was a shortage or an outage, which may have ended"
+        return "the cause may have ended since" if age > LONG_AGO and not causes.is_permanent(machine.message) else ""
 
     def _is_refused(self, machine: Machine) -> bool:
         """On bare metal an error is about one host, and the free hosts are counted instead."""
@@ -164,9 +179,11 @@ class Record:
     def _refusal(self, refused: Sequence[Machine]) -> Iterator[Finding]:
         if refused and (error := refused[0].creation_error):
             age = self.now - refused[0].created
+            # vSphere never clones again for a Machine, so its error only says what was true then.
+            is_old = self.machine_set.platform == "VSphere" and self.now - refused[-1].created > RECENT
             evidence = {**self._about(refused), "age": age, "message": error.message, "stage": "Provisioning"}
             found = REFUSED.about(self.machine_set.name, **evidence)
-            yield found.only_warning(causes.is_temporary(error.message) and age < RETRIES)
+            yield found.only_warning(is_old or (causes.is_temporary(error.message) and age < RETRIES))
 
     def _stuck(self, late: Sequence[Machine], phase: str, stall: Stall) -> Finding:
         oldest = late[0]
@@ -179,8 +196,8 @@ class Record:
             **self._about(current if is_certain else late),
             "stage": phase or "being created",
             "age": self.now - oldest.created,
-            "causes": f"{guess} {stall.text}".strip(),
-            "message": oldest.message and f" It says: {oldest.message}",
+            "causes": "".join(f" {text}" for text in (guess, stall.text) if text),
+            "message": oldest.message and f" The provider says: {oldest.message}",
         }
         return (ALL_STUCK if is_certain else STUCK).about(self.machine_set.name, **evidence, **stall.evidence)
 
@@ -195,6 +212,21 @@ class Record:
             ):
                 yield SHARED_CAUSE.about(self.machine_set.name, shared=name, **self._about([machine]))
                 return
+
+    def _similar(self) -> Iterator[Finding]:
+        """After a failed scale-up people try another size or zone, which rarely helps with a machine that boots."""
+        similar = [one for one in self.others if boots_alike(self.machine_set, one)]
+        last_join = max((one.created for one in (*similar, *self.alike) if one.node), default=None)
+
+        def has_not_joined(machine: Machine) -> bool:
+            is_recent = machine.phase == "Failed" and not machine.node and self.now - machine.updated < RECENT
+            is_lost = is_recent and (machine.lost_instance or causes.is_login_error(machine.message))
+            is_last = not last_join or machine.created - ONE_SCALING > last_join
+            return is_last and (is_lost or self._is_late(machine, "Provisioned"))
+
+        if lost := [one for one in similar if one.owner != self.machine_set.name and has_not_joined(one)]:
+            message = lost[-1].message and f" The provider says: {lost[-1].message}"
+            yield SIMILAR.about(self.machine_set.name, **{**self._about(lost), "message": message})
 
     def _about(self, machines: Sequence[Machine]) -> dict[str, Any]:
         names, newest = [machine.name for machine in machines], max(machines, key=lambda machine: machine.created)

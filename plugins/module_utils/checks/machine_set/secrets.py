@@ -14,7 +14,8 @@ from ...sources.kube.objects import dig
 from ..common import boot
 from ..common.machine_sets import SECRET_MISSING, read_secret
 
-_AZURE = tuple(f"azure_{key}" for key in ("subscription_id", "client_id", "tenant_id", "resourcegroup", "region"))
+# With Workload Identity there is no azure_resourcegroup, and the provider takes the Infrastructure's.
+_AZURE = tuple(f"azure_{key}" for key in ("subscription_id", "client_id", "tenant_id", "region"))
 # The secret must have all the keys of one of its platform's choices.
 _CHOICES: dict[str, Sequence[Sequence[str]]] = {
     "AWS": [["credentials"], ["aws_access_key_id", "aws_secret_access_key"]],
@@ -22,6 +23,11 @@ _CHOICES: dict[str, Sequence[Sequence[str]]] = {
     "GCP": [["service_account.json"]],
     "OpenStack": [["clouds.yaml"]],
 }
+_KEY_MISSING = SECRET_MISSING.reworded(
+    SECRET_MISSING.summary,
+    "Add that key, or correct the MachineSet. For the keys that it has, run: oc describe secret -n "
+    "{namespace!q} {secret!q}",
+)
 
 
 @dataclass(frozen=True)
@@ -60,4 +66,5 @@ def _lacking(machine_set: MachineSet, keys: Collection[str]) -> str:
 def judge_secret(owner: str, secret: Secret) -> Iterator[Finding]:
     if secret.problem:
         place = {"secret": secret.name.name, "namespace": secret.name.namespace}
-        yield SECRET_MISSING.about(owner, purpose=secret.purpose, owner=owner, problem=secret.problem, **place)
+        code = _KEY_MISSING if secret.problem.startswith("has no key") else SECRET_MISSING
+        yield code.about(owner, purpose=secret.purpose, owner=owner, problem=secret.problem, **place)

@@ -85,10 +85,13 @@ def scaling(machine_set: MachineSet, count: int, limits: Mapping[str, int]) -> I
     name, replicas = machine_set.name, machine_set.replicas + count
     noted = machine_set.annotations.get(_MOST_REPLICAS, "")
     most = limits.get(name, int(noted) if re.fullmatch("[0-9]{1,9}", noted) else None)
-    if most is not None and replicas > most:
-        yield SCALED_BACK.about(name, name=name, replicas=replicas, most=most)
-    elif most is None and machine_set.labels.get("hive.openshift.io/managed") == "true":
+    if most is not None and replicas <= most:
+        return
+    # Hive also sets the MachineAutoscaler's limits back.
+    if machine_set.labels.get("hive.openshift.io/managed") == "true":
         yield OF_HIVE.about(name, name=name)
+    elif most is not None:
+        yield SCALED_BACK.about(name, name=name, replicas=replicas, most=most)
 
 
 def startup(machine_set: MachineSet, checks: Sequence[HealthCheck], last_join: timedelta | None) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ LOGIN_FAILED = CODES.add(
     "login_failed",
     ERROR,
     "{provider} rejected the credentials.",
-    "Renew or correct them, and check that they are for the cluster's project or account.",
+    "Renew or correct them, and check that they are for the platform that the cluster runs on.",
 )
 FORBIDDEN = CODES.add(
     "forbidden",

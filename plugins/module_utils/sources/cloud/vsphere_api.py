@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import ssl
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +13,6 @@ from urllib.parse import urlsplit
 
 from ...core.findings import Code, Stop
 from ...core.libraries import require
-from ...core.text import suggestion
 from ...core.values import to_bool, to_count
 from . import calls, errors
 from .calls import Api, kinds
@@ -54,14 +54,22 @@ class Login:
     def of(cls, cloud: str | Mapping[str, Any] | None) -> Login:
         if isinstance(cloud, str):
             raise unusable("preflight_cloud is a name, and for vCenter it must be a dictionary", _HOW)
-        for key in set(cloud or ()) - set(_SETTINGS):
-            raise unusable(f"preflight_cloud has the unknown key {key}", suggestion(str(key), _SETTINGS))
+        if unknown := sorted(map(str, set(cloud or ()) - set(_SETTINGS))):
+            # YAML reads `password:secret` as one key.
+            named = (
+                f"the unknown key {unknown[0]}"
+                if re.fullmatch("[a-z_]{1,20}", unknown[0])
+                else "a key that is no plain word"
+            )
+            raise unusable(
+                f"preflight_cloud has {named}", f"Its keys are {', '.join(_SETTINGS)}. Put a space after each colon."
+            )
         given = {key: (cloud or {}).get(key, os.environ.get(variable)) for key, variable in _SETTINGS.items()}
         if missing := [key for key in ("hostname", "username", "password") if not given[key]]:
             raise unusable(f"they have no {' and no '.join(missing)}", _HOW)
         host, port = address_in(given["hostname"])
-        port = to_count(given["port"], "vCenter's port", least=1) or port or 443
-        if not host or port > 65535:
+        port = to_count(given["port"] or None, "vCenter's port", least=1) or port or 443
+        if not host or "@" in str(given["hostname"]) or port > 65535:
             raise unusable("the hostname or the port is not valid", "Write the hostname like vcenter.example.com.")
         return cls(host, port, str(given["username"]), str(given["password"]), _tls(given))
 
@@ -86,7 +94,10 @@ def _tls(given: Mapping[str, Any]) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=path)
     except (OSError, ValueError):
-        raise unusable("ca_cert is not the path of a file with certificates in PEM", "Correct it.") from None
+        raise unusable(
+            "ca_cert is not the path of a file with certificates in PEM",
+            "Save the CA in a file, and give its absolute path.",
+        ) from None
     if given["validate_certs"] not in (None, "") and not to_bool(given["validate_certs"], "validate_certs"):
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context
@@ -116,9 +127,6 @@ class VCenter:
         """Return these properties of one object. Those that are not set are left out."""
         found = self._retrieve(self._query.ObjectSpec(obj=reference), {type(reference): list(paths)})
         return found[0][1] if found else {}
-
-    def vm_with_uuid(self, uuid: str) -> Any:
-        return self._api.ask("FindByUuid", partial(self._content.searchIndex.FindByUuid, None, uuid, True, True))
 
     def _retrieve(self, start: Any, types: Mapping[Any, list[str]]) -> list[tuple[Any, dict[str, Any]]]:
         collector, options = self._content.propertyCollector, self._query.RetrieveOptions(maxObjects=calls.PAGE_SIZE)

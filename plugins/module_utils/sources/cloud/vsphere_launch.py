@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 from ...core.findings import untestable
 from .launch import Launch, Lookup, Space, Target
@@ -19,7 +19,6 @@ _INVENTORY = dict.fromkeys(
     ("Folder", "Datacenter", "ComputeResource", "ResourcePool", "Datastore", "Network", "VirtualMachine"),
     ("name", "parent"),
 )
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def read(target: Target, cloud: str | Spec | None, timeout: float) -> Launch:
@@ -51,6 +50,17 @@ def read_inventory(vcenter: VCenter) -> Finder:
     return Finder(Entity(one._wsdlName, one._moId, path(one), one) for one in found)
 
 
+def _has_snapshot(snapshots: Any, name: str | None) -> bool:
+    def trees(listed: Sequence[Any]) -> Iterator[Any]:
+        return (tree for one in listed for tree in (one, *trees(one.childSnapshotList)))
+
+    # The provider also takes a snapshot's id, or its path in the tree.
+    wanted = (name or "").rpartition("/")[2]
+    return bool(snapshots) and (
+        not name or any(wanted in (one.name, one.snapshot._moId) for one in trees(snapshots.rootSnapshotList))
+    )
+
+
 class _Reader:
     def __init__(self, vcenter: VCenter, target: Target, launch: Launch) -> None:
         self._vcenter, self._spec, self._release, self._launch = vcenter, target.spec, target.release, launch
@@ -62,7 +72,8 @@ class _Reader:
         datacenter = self._one("datacenter", named["datacenter"], finder.datacenters(named["datacenter"]))
         if not datacenter:
             return
-        template = self._template(self._spec.get("template") or "", datacenter)
+        wanted = self._spec.get("template") or ""
+        template = self._one("template", wanted, finder.templates(wanted, datacenter))
         self._one("folder", named["folder"], finder.folders(named["folder"], datacenter))
         datastore = self._one("datastore", named["datastore"], finder.datastores(named["datastore"], datacenter))
         pool = self._one("resourcePool", named["resourcePool"], finder.pools(named["resourcePool"], datacenter))
@@ -76,11 +87,6 @@ class _Reader:
         lookup = Lookup(field, wanted or "the default one", list(map(str, found)), must_be_single=True)
         self._launch.lookups.append(lookup)
         return found[0] if len(found) == 1 else None
-
-    def _template(self, wanted: str, datacenter: Entity) -> Entity | None:
-        by_uuid = _UUID.fullmatch(wanted) and self._vcenter.vm_with_uuid(wanted)
-        found = [one for one in self._finder.entities if by_uuid and one.reference == by_uuid]
-        return self._one("template", wanted, found or self._finder.templates(wanted, datacenter))
 
     def _hardware(self, template: Entity) -> tuple[int, int] | None:
         """Judge the template. Return the bytes that a clone's disks take at first, and at most."""
@@ -96,7 +102,7 @@ class _Reader:
         disks = [device for device in own.get("config.hardware.device", ()) if device._wsdlName == "VirtualDisk"]
         data = sum(disk.get("sizeGiB") or 0 for disk in spec.get("dataDisks") or ()) * GIB
         # A linked clone shares the template's disk, and keeps its size. Without a snapshot the clone is a full one.
-        if spec.get("cloneMode") == "linkedClone" and own.get("snapshot"):
+        if spec.get("cloneMode") == "linkedClone" and _has_snapshot(own.get("snapshot"), spec.get("snapshot")):
             return 0, sum(disk.capacityInKB for disk in disks) * 1024 + data
         if len(disks) != 1:
             conflicts.append(f"the template {template} has {len(disks)} disks, and a full clone needs exactly one")

@@ -102,8 +102,8 @@ class Machine:
             internal_names=addresses_in(item, "InternalDNS"),
             has_host="metal3.io/BareMetalHost" in (metadata.get("annotations") or {}),
             is_windows=labels.get(_OS_LABEL) == "Windows",
-            # Before 4.7 only the message says so.
-            lost_instance=is_missing or "find created instance" in message,
+            # Before 4.7 only the message says so. The second is that of AWS for an instance that ended at launch.
+            lost_instance=is_missing or "find created instance" in message or "in a terminated state" in message,
             is_master=labels.get(_ROLE_LABEL) == "master",
             updated=time_in(status, "lastUpdated") or created,
             deleted=time_in(metadata, "deletionTimestamp"),

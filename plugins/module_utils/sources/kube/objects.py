@@ -113,6 +113,11 @@ class Node:
         return None if self.ready else self.ready_changed
 
     @property
+    def is_uninitialized(self) -> bool:
+        """Whether it still waits for the cloud controller."""
+        return "node.cloudprovider.kubernetes.io/uninitialized" in self.taints
+
+    @property
     def is_master(self) -> bool:
         return bool(self.roles & {"master", "control-plane"})
 
