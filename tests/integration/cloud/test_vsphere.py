@@ -44,7 +44,7 @@ def vcenter(tmp_path):
 
 def on_vsphere(**changes):
     cluster = plain_cluster.healthy(None)
-    machines.install(cluster, "VSphere", **merged(PROVIDER, changes))
+    machines.install(cluster, "VSphere", **{**changes, **merged(PROVIDER, changes)})
     return cluster
 
 

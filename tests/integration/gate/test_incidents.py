@@ -55,7 +55,7 @@ def test_an_api_that_does_not_answer_is_not_an_empty_list_of_requests(site3, eve
 
 def test_a_backlog_of_requests(site3, every_ansible):
     cluster = site3.cluster
-    cluster.apply(manifests.csr("csr", node="node-1", age=7200, user=manifests.BOOTSTRAPPER_3))
+    cluster.apply(manifests.csr("csr", node="never-joined", age=7200, user=manifests.BOOTSTRAPPER_3))
     cluster.clone("CertificateSigningRequest", "csr", 105)
 
     blocked = every_ansible.preflight(site3.inventory())

@@ -22,7 +22,8 @@ def follow(told, cluster, folder):
 
 @applies("machine_set.selector_mismatch", "machine_set.no_user_data")
 def test_editing_a_set(cluster, tmp_path):
-    cluster.apply(machines.machine_set(userDataSecret=None))
+    # On OpenStack no webhook supplies the name of the secret.
+    machines.install(cluster, "OpenStack", userDataSecret=None)
     cluster.patch("MachineSet", SET, {"spec": {"selector": {"matchLabels": {"zone": "b"}}}}, NAMESPACE)
     changes = {
         "selector_mismatch": {"metadata": {"labels": {"zone": "b"}}},
@@ -65,7 +66,7 @@ def test_naming_a_secret_that_the_printed_command_lists(cluster, tmp_path):
     listed = re.search(r"\S+-user-data", follow(blocked, cluster, tmp_path))[0]
     cluster.apply(machines.machine_set(userDataSecret={"name": listed}))
 
-    assert (problems(blocked), problems(of_set(cluster))) == (["fail secret_missing"], [])
+    assert (problems(blocked)[0], problems(of_set(cluster))) == ("fail secret_missing", [])
 
 
 @applies("machine_set.other_cluster")

@@ -35,8 +35,8 @@ class Finder:
             by_id = [one for one in candidates if wanted in (one.id, f"{one.kind}:{one.id}")]
             return [one for one in below if fnmatchcase(one.path[-1], wanted)] or by_id
         parts = [part for part in posixpath.normpath(wanted).split("/") if part not in ("", ".")]
-        patterns = parts if wanted.startswith("/") else [*base, *parts]
-        return [one for one in candidates if len(one.path) == len(patterns) and all(map(_matches, one.path, patterns))]
+        start = () if wanted.startswith("/") else base
+        return [one for one in candidates if _is_at(one.path, [*start, *parts], len(start))]
 
     def datacenters(self, wanted: str) -> list[Entity]:
         return self.find(wanted or "*", ["Datacenter"], ())
@@ -61,6 +61,15 @@ class Finder:
         return next(
             (one for one in self.entities if one.kind in COMPUTE and pool.path[: len(one.path)] == one.path), None
         )
+
+
+def _is_at(path: tuple[str, ...], patterns: Sequence[str], start: int) -> bool:
+    """On its way down, govmomi also takes a child whose path ends with all the parts that remain."""
+    depth = len(path) - 1
+    if not start <= depth < len(patterns) or not all(map(_matches, path[:depth], patterns)):
+        return False
+    rest = tuple(patterns[depth:])
+    return _matches(path[-1], rest[0]) if len(rest) == 1 else path[-len(rest) :] == rest
 
 
 def _matches(name: str, pattern: str) -> bool:
