@@ -9,6 +9,7 @@ IMAGE_FOLDER = "quay-io-openshift-release-dev-ocp-v4-0-art-dev-sha256-" + "5e" *
 NAMESPACES = (
     *("kube-system", "openshift-machine-api", "openshift-machine-config-operator", "openshift-etcd"),
     *("openshift-kube-apiserver", "openshift-kube-controller-manager", "openshift-kube-scheduler"),
+    "openshift-cluster-machine-approver",
 )
 
 

@@ -37,6 +37,16 @@ def a_dead_balancer(site3):
     return Planted(inventory, "lb-0")
 
 
+def a_worker_that_refuses_ssh(site4):
+    site4.hosts["worker-2"].block(22, "reject", outsiders_only=False)
+    return Planted(site4.inventory(), "worker-2")
+
+
+def a_release_with_a_known_defect(kube4):
+    kube4.apply(openshift.cluster_version("4.18.23"))
+    return for_machines(kube4, scaleup="machine")
+
+
 def a_master_in_etcd_without_its_pod(site3):
     for master in ("master-1", "master-2"):
         site3.cluster.delete("Pod", f"master-etcd-{master}", "kube-system")
@@ -71,7 +81,7 @@ def a_new_host_with_a_nodes_name(kube4, tmp_path):
 
 def machines_that_the_approver_would_ignore(site4):
     site4.cluster.apply(manifests.csr("csr", state="Denied", age=60))
-    site4.cluster.clone("CertificateSigningRequest", "csr", 99)
+    site4.cluster.clone("CertificateSigningRequest", "csr", 102)
     return Planted(site4.inventory({"preflight_scaleup": "machine", "preflight_machine_count": 3}))
 
 
@@ -197,7 +207,8 @@ def a_ca_that_is_on_the_second_member(site3):
 
 SAME = [
     ("inventory", a_new_master_in_etcd, "fail new_master_in_etcd"),
-    ("playbook_needs", a_dead_balancer, "fail no_login, warn ansible_too_new"),
+    ("playbook_needs", a_worker_that_refuses_ssh, "error unreachable"),
+    ("known_issues", a_release_with_a_known_defect, "warn affected"),
     ("control_plane", a_master_in_etcd_without_its_pod, "fail pod_missing"),
     ("csr_backlog", a_backlog_above_the_inventorys_limit, "fail too_many_pending, warn new_host_pending"),
     ("csr_backlog", machines_that_the_approver_would_ignore, "fail approver_cut_off"),
@@ -224,6 +235,12 @@ SAME = [
 ]
 # docs/tasks.md gives the reasons. Each has the role's answer, then the task's.
 MEANT = [
+    (
+        "playbook_needs",
+        a_dead_balancer,
+        "fail no_login" + ", warn python_too_old" * 3,
+        "fail no_login, warn ansible_too_new",
+    ),
     ("cluster_health", a_node_scaleup_against_4x, "error wrong_cluster", "pass ok"),
     ("heketi_secret", an_absent_admin_secret, "warn secret_missing", "fail secret_missing"),
     ("etcd_ca", a_node_scaleup_that_signs_nothing, "skip skipped", "pass ok"),

@@ -63,6 +63,11 @@ def runs_on_4x(site, ansible):
     yield ansible.preflight(site.inventory({"openshift_kubeconfig_path": kubeconfig}))
     yield ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
     machines.install(cluster, "BareMetal", **FROM_AN_IMAGE)
+    windows, operator = {"machine.openshift.io/os-id": "Windows"}, "windows-machine-config-operator"
+    cluster.apply(
+        machines.machine_set("BareMetal", labels=windows, **FROM_AN_IMAGE),
+        wire.merged(machines.controllers(name=operator), {"metadata": {"namespace": f"openshift-{operator}"}}),
+    )
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
 
@@ -121,3 +126,13 @@ def test_the_first_released_role_still_lets_a_healthy_cluster_through(site4, ans
     rhcos = ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
 
     assert (workers.blocking_codes, rhcos.blocking_codes) == ([], [])
+
+
+def test_the_second_released_role_still_lets_a_healthy_machine_set_through(kube4, ansible):
+    machines.install(kube4, "BareMetal", **FROM_AN_IMAGE)
+    rules = yaml.safe_load(Path(__file__).with_name("released_clusterrole_2.yml").read_text())["rules"]
+    kubeconfig = kube4.kubeconfig("preflight", rules, token=True)
+
+    run = ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
+
+    assert (run.rc, run.blocking_codes) == (0, [])
