@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.lab import addresses, config_server, machines, manifests, openshift
+from tests.lab import addresses, config_server, machines, manifests, openshift, tools
 from tests.lab.aws_cloud import Aws, Vpc
 from tests.lab.in_process import BY_NAME
 
@@ -37,7 +37,8 @@ def a_dead_balancer(site3):
     return Planted(inventory, "lb-0")
 
 
-def a_worker_that_refuses_ssh(site4):
+def a_worker_that_refuses_ssh(site4, monkeypatch):
+    monkeypatch.setenv("PATH", str(tools.prefix("oc") / "bin"), prepend=":")
     site4.hosts["worker-2"].block(22, "reject", outsiders_only=False)
     return Planted(site4.inventory(), "worker-2")
 
@@ -207,7 +208,7 @@ def a_ca_that_is_on_the_second_member(site3):
 
 SAME = [
     ("inventory", a_new_master_in_etcd, "fail new_master_in_etcd"),
-    ("playbook_needs", a_worker_that_refuses_ssh, "error unreachable"),
+    ("playbook_needs", a_worker_that_refuses_ssh, "error host_unreachable, warn ansible_too_new"),
     ("known_issues", a_release_with_a_known_defect, "warn affected"),
     ("control_plane", a_master_in_etcd_without_its_pod, "fail pod_missing"),
     ("csr_backlog", a_backlog_above_the_inventorys_limit, "fail too_many_pending, warn new_host_pending"),
