@@ -59,3 +59,8 @@ def release_of_build(build: str) -> Version | None:
     if numbers[1].startswith("4") and len(numbers[1]) > 1:
         return (4, int(numbers[1][1:]))
     return max(first for rhel, first in _FIRST_ON_RHEL.items() if rhel <= (int(numbers[1]), int(numbers[2])))
+
+
+def gets_default_security_group(release: Version) -> bool:
+    """Whether AWS gives a machine without security groups the VPC's default one. Later providers refuse it."""
+    return release < (4, 11)

@@ -77,12 +77,12 @@ def test_a_single_node(kube4):
     assert told(kube4).summary == "All 5 control-plane pods on master-0 are ready (OpenShift 4 layout)."
 
 
-def test_a_hosted_control_plane_is_skipped(kube4):
+def test_a_hosted_control_plane_is_not_tested(kube4):
     kube4.patch("Infrastructure", "cluster", {"status": {"controlPlaneTopology": "External"}})
 
     result = told(kube4)
 
-    assert (result.status, result.summary) == ("skip", "The control plane is hosted outside this cluster.")
+    assert (result.verdicts, "this is a hosted cluster" in result.summary) == (["skip not_tested"], True)
 
 
 def test_stand_alone_etcd_needs_no_pod_unless_the_masters_should_run_it(kube3):

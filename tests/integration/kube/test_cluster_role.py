@@ -63,6 +63,7 @@ def runs_on_4x(site, ansible):
     yield ansible.preflight(site.inventory({"openshift_kubeconfig_path": kubeconfig}))
     yield ansible.preflight("", preflight_scaleup="machine", preflight_kubeconfig=kubeconfig)
     machines.install(cluster, "BareMetal", **FROM_AN_IMAGE)
+    yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
     windows, operator = {"machine.openshift.io/os-id": "Windows"}, "windows-machine-config-operator"
     cluster.apply(
         machines.machine_set("BareMetal", labels=windows, **FROM_AN_IMAGE),
@@ -100,7 +101,7 @@ def test_the_role_is_enough_and_no_more_and_nothing_is_written(request, kube3, k
     runs += runs_on_3x(request.getfixturevalue("site3"), ansible, blank_disk)
     events = {cluster: cluster.audit() for cluster in (kube3, kube4)}
 
-    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 5
+    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 6
     assert [code for run in runs for code in run.codes if "forbidden" in code] == []
     for event in itertools.chain(*events.values()):
         # The new hosts also send a HEAD, without credentials, to see that the API's port answers.

@@ -10,7 +10,7 @@ from typing import Iterable, Iterator, Mapping, Sequence
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
 from ...core.text import counted, duration, few
 from ...core.versions import Version, dotted
-from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, is_too_old
+from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, gets_default_security_group, is_too_old
 from ...sources.cloud.launch import Launch
 from ...sources.kube.cluster import Listing
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
@@ -189,8 +189,7 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     contradictions = origin.contradictions(machine_set, seen.infrastructure, seen.is_must_gather)
     yield from (found.only_warning(has_joined) for found in contradictions)
     if lacks := _lacking(machine_set):
-        # Up to 4.10, a machine without security groups got the VPC's default one.
-        yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(has_joined and seen.release < (4, 11))
+        yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(has_joined and gets_default_security_group(seen.release))
     # A provider that is not known may name its user data otherwise.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
