@@ -67,8 +67,11 @@ def _silent_host(name: str) -> Iterator[Overlap]:
 
 _VISIT_NEW_HOSTS = ("node_identity", "node_requirements", "api_endpoint", "mcs_endpoint", "image_pull", "packages")
 _VISIT_MEMBERS = ("etcd_health", "etcd_ca")
+# On 3.x these checks get their kubeconfig from the first master.
+_READ_CLUSTER = ("control_plane", "csr_backlog", "cluster_health", "heketi_secret", "security_group", "site_rules")
+_LOGIN_ERRORS = ("host_unreachable", "become_failed", "no_python")
 _POINTER_ERRORS = ("not_tested", "bad_input", "api_forbidden", "api_error", "malformed_object")
-_HOST_ERRORS = ("host_unreachable", "become_failed", "no_python", "probe_failed", "not_probed", "bad_input")
+_HOST_ERRORS = (*_LOGIN_ERRORS, "probe_failed", "not_probed", "bad_input")
 
 OVERLAPS = (
     _twins("user_data_untrusting", "cluster_health", "boot_config"),
@@ -118,6 +121,7 @@ OVERLAPS = (
     ),
     *map(_unread_pointer, _POINTER_ERRORS),
     *(overlap for name in _HOST_ERRORS for overlap in _silent_host(name)),
+    *(Overlap(name, [f"{check}.{name}" for check in _READ_CLUSTER], repeats=()) for name in _LOGIN_ERRORS),
 )
 
 

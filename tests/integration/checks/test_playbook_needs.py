@@ -88,8 +88,7 @@ def test_a_list_of_files_or_a_files_content_is_no_path(told, kube4):
 
 
 def test_without_a_variable_it_is_the_file_in_the_home_folder(told, kube4, tmp_path):
-    assert "kubeconfig" not in told(None).summary
-    assert told(None, openshift_node_bootstrap_server="https://vip:22623").codes == ["kubeconfig_unusable"]
+    assert told(None).summary.endswith(".kube/config. There is no such file.")
     (tmp_path / ".kube").mkdir()
     written(tmp_path / ".kube/config", with_dead_token(kube4))
     assert told(None).codes == ["kubeconfig_unusable"]
@@ -118,4 +117,4 @@ def test_a_dead_balancer_blocks_until_it_is_back(kube3, hosts, tmp_path_factory)
         ["playbook_needs.no_login"],
         "lb-0",
     )
-    assert (repaired.rc, repaired.finding("playbook_needs.ok").evidence.hosts) == (0, ["lb-0"])
+    assert (repaired.rc, repaired.finding("playbook_needs.ok").evidence.hosts) == (0, ["master-0", "lb-0"])

@@ -62,7 +62,7 @@ def test_the_first_master_with_its_cas(operator3, site3, tmp_path):
     lose(site3, "master-0")
     cluster.apply(manifests.daemon_set("sync", "openshift-node", 5, available=4))
 
-    assert {code.partition(".")[2] for code in operator3.gate()} == {"host_unreachable"}
+    assert {code.partition(".")[2] for code in operator3.gate()} == {"host_unreachable", "no_login"}
     assert operator3.last.output.count("If the host is gone for good") == 1
     operator3.delist("master_ca.host_unreachable")
 
