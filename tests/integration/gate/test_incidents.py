@@ -11,7 +11,7 @@ def test_a_healthy_4x_site_passes(site4, every_ansible):
     assert (run.rc, run.report.verdict) == (0, "pass")
     # The 4.18 playbook runs on only one of the three.
     warned = int(every_ansible.release != "2.16")
-    assert run.report.counts == {"fail": 0, "error": 0, "warn": warned, "waived": 0, "pass": 10 - warned, "skip": 10}
+    assert run.report.counts == {"fail": 0, "error": 0, "warn": warned, "waived": 0, "pass": 11 - warned, "skip": 10}
     assert "Preflight PASSED" in run.output
     assert "WARNING" not in run.output.replace("DEPRECATION WARNING", "")
 
