@@ -91,7 +91,7 @@ def test_a_dead_first_master_is_named_and_waited_for_once(site3, ansible):
 
     run = ansible.preflight(site3.inventory(), "-vvv")
 
-    assert {code.partition(".")[2] for code in run.blocking_codes} == {"host_unreachable"}
+    assert {code.partition(".")[2] for code in run.blocking_codes} == {"host_unreachable", "no_login"}
     assert run.finding("control_plane.host_unreachable").subject == "master-0"
     assert "Connection refused" in run.finding("control_plane.host_unreachable").summary
     assert run.output.count(f"<{site3.masters[0].address}> SSH: EXEC") == 1

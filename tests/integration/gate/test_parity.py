@@ -40,7 +40,7 @@ def a_dead_balancer(site3):
 def a_worker_that_refuses_ssh(site4, monkeypatch):
     monkeypatch.setenv("PATH", str(tools.prefix("oc") / "bin"), prepend=":")
     site4.hosts["worker-2"].block(22, "reject", outsiders_only=False)
-    return Planted(site4.inventory(), "worker-2")
+    return Planted(site4.inventory(new_workers=["worker-2"]), "worker-2")
 
 
 def a_release_with_a_known_defect(kube4):

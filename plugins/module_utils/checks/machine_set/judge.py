@@ -189,7 +189,9 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     contradictions = origin.contradictions(machine_set, seen.infrastructure, seen.is_must_gather)
     yield from (found.only_warning(has_joined) for found in contradictions)
     if lacks := _lacking(machine_set):
-        yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(has_joined and gets_default_security_group(seen.release))
+        yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(
+            has_joined and gets_default_security_group(seen.release)
+        )
     # A provider that is not known may name its user data otherwise.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
