@@ -29,16 +29,14 @@ def _machine_network():
 @pytest.fixture
 def kube3(_server3):
     """A healthy OpenShift 3.11 cluster."""
-    _server3.reset(keep=openshift.KINDS_3)
-    openshift.openshift3(_server3)
+    _server3.refill(openshift.KINDS_3, openshift.openshift3)
     return _server3
 
 
 @pytest.fixture
 def kube4(_server4):
     """A healthy OpenShift 4.18 cluster."""
-    _server4.reset(keep=openshift.KINDS_4)
-    openshift.openshift4(_server4)
+    _server4.refill(openshift.KINDS_4, openshift.openshift4)
     return _server4
 
 
@@ -59,22 +57,29 @@ def site4(kube4, hosts):
         yield site
 
 
+@pytest.fixture(scope="session")
+def new_controller(tmp_path_factory):
+    """A function that makes a Controller for a release of Ansible."""
+    bytecode = tmp_path_factory.mktemp("bytecode")
+    return lambda release=None: Controller(tmp_path_factory.mktemp("controller"), release).start_quickly(bytecode)
+
+
 @pytest.fixture
-def ansible(tmp_path_factory):
+def ansible(new_controller):
     """The Ansible that is installed beside pytest."""
-    return Controller(tmp_path_factory.mktemp("controller"))
+    return new_controller()
 
 
 @pytest.fixture(params=RELEASES)
-def every_ansible(request, tmp_path_factory):
+def every_ansible(request, new_controller):
     """Each supported generation of Ansible in turn."""
-    return Controller(tmp_path_factory.mktemp("controller"), request.param)
+    return new_controller(request.param)
 
 
 @pytest.fixture(params=["2.9", "newest"])
-def any_ansible(request, tmp_path_factory):
+def any_ansible(request, new_controller):
     """The oldest and the newest. The incidents and the ways of stopping also run on the one between."""
-    return Controller(tmp_path_factory.mktemp("controller"), request.param)
+    return new_controller(request.param)
 
 
 @pytest.fixture

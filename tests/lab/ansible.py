@@ -54,6 +54,11 @@ class Controller:
         }
         self._numbers = itertools.count(1)
 
+    def start_quickly(self, bytecode):
+        """Have each command keep the collection's bytecode in this folder."""
+        self.env.update(PYTHONPATH=str(Path(__file__).with_name("quick_start")), LAB_BYTECODE=str(bytecode))
+        return self
+
     def preflight(self, inventory, *args, **variables):
         return self.play(tools.REPO / "preflight.yml", inventory, *args, **variables)
 

@@ -1,6 +1,7 @@
 """A real API server whose objects a test can put into any state."""
 
 import json
+import time
 import uuid
 
 from tests.lab import kube_kinds, wire
@@ -8,6 +9,7 @@ from tests.lab.kube_server import ApiServer
 from tests.lab.processes import wait_for
 
 _CRD = "CustomResourceDefinition"
+_COPY_FOR_S = 60
 _SET_BY_SERVER = {"metadata": {"resourceVersion": None, "selfLink": None, "managedFields": None}}
 
 
@@ -29,6 +31,7 @@ class Cluster(Editing, ApiServer):
         self.kinds = kube_kinds.discover(self)
         self._initial_keys = self.store.keys()
         self._namespaces = set()
+        self._filled = {}
         return self
 
     def reset(self, keep=()):
@@ -43,6 +46,22 @@ class Cluster(Editing, ApiServer):
         self.store.delete_all_but(self._initial_keys | definitions | services)
         self._namespaces.clear()
         self.clear_audit()
+
+    def refill(self, kinds, fill):
+        """Reset the cluster, and give it the objects that `fill(cluster)` makes.
+
+        For a short while they are copied from the last time, which is far quicker. After that their times are too old.
+        """
+        self.reset(keep=kinds)
+        self.define(*kinds)
+        made_at, objects = self._filled.get(fill, (-_COPY_FOR_S, {}))
+        if time.monotonic() - made_at < _COPY_FOR_S:
+            self.store.put(objects)
+            return
+        before = self.store.keys()
+        fill(self)
+        added = (key for key in self.store.keys() - before if "/apiregistration.k8s.io/" not in key)
+        self._filled[fill] = time.monotonic(), {key: self.store.get(key) for key in added}
 
     def apply(self, *objects):
         """Create or replace objects. They keep what the API would discard: status, timestamps, a CSR's requester."""

@@ -21,6 +21,7 @@ _AUDIT_POLICY = {
     "omitStages": ["ResponseStarted", "ResponseComplete"],
     "rules": [{"level": "None", "users": ["system:apiserver", _LAB_USER]}, {"level": "Metadata"}],
 }
+_LESS_GARBAGE_COLLECTION = {"GOGC": "400"}
 _STARTED_WHEN_PRESENT = ("/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-node-lease")
 
 
@@ -110,7 +111,7 @@ class ApiServer:
 
     def _launch(self, name, program, flags, is_ready):
         log = self.dir / f"{name}.log"
-        self._processes[name] = processes.spawn(self._bin / program, *flags, log=log)
+        self._processes[name] = processes.spawn(self._bin / program, *flags, log=log, env=_LESS_GARBAGE_COLLECTION)
         processes.wait_for(is_ready, program, self._processes[name], log)
 
     def _etcd_flags(self):
@@ -124,8 +125,8 @@ class ApiServer:
             f"--initial-cluster=default={peer}",
             f"--max-txn-ops={kube_store.MAX_OPERATIONS}",
             "--max-request-bytes=10000000",
-            "--heartbeat-interval=10",
-            "--election-timeout=100",
+            "--heartbeat-interval=100",
+            "--election-timeout=500",
             "--unsafe-no-fsync",
         ]
 

@@ -7,8 +7,7 @@ from tests.lab.api_front import Front
 @pytest.fixture(scope="module")
 def steady4(_server4):
     """A healthy 4.x cluster for a whole file of tests, none of which changes it."""
-    _server4.reset(keep=openshift.KINDS_4)
-    openshift.openshift4(_server4)
+    _server4.refill(openshift.KINDS_4, openshift.openshift4)
     return _server4
 
 
