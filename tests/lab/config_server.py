@@ -27,8 +27,8 @@ class ConfigServer(HttpListener):
             return self.status, self.headers, b""
         if request.method not in ("GET", "HEAD"):
             return 405, {}, b""
-        folder, _, pool = request.path.rpartition("/")
-        if folder != "/config":
+        pool = request.path.rstrip("/").rpartition("/")[2]
+        if not request.path.startswith("/config/"):
             return 200 if request.path == "/healthz" else 404, {}, b""
         # The real server reports any failure to look a pool up as its own fault.
         if pool not in self.pools:

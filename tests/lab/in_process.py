@@ -6,6 +6,7 @@ import enum
 import gc
 import json
 import pickle
+import re
 import sys
 from datetime import datetime, timedelta
 from ipaddress import IPv4Network, IPv6Network
@@ -33,6 +34,10 @@ _PLAIN = (type(None), bool, int, float, str, bytes, range, datetime, timedelta, 
 _IMPUREMODULES = ("time", "posix", "io", "_io", "_socket", "_ssl", "_posixsubprocess", "_thread", "select")
 _ONLY_TEXT = {"fspath", "_path_normpath", "_path_splitroot_ex"}
 _IMPURE_METHODS = ("datetime.now", "datetime.utcnow", "date.today")
+_DESTROYS = re.compile(
+    r"oc (-n \S+ )?(delete (?!pod)|set data|apply|replace|adm ocp-certificates)|\brm |member remove|redeploy-ca|"
+    r"(?i:\b(wipe|delete (it|them|that|the|those))\b)"
+)
 
 
 class Told:
@@ -101,7 +106,15 @@ def _judged(collected, now):
     assert again == results
     declared = {code.name for code in collected.check.all_codes}
     assert {finding.name for result in results for finding in result.findings} <= declared
+    for finding in (finding for result in results for finding in result.findings):
+        assert keeps_a_copy(finding.remedy), f"this remedy destroys something, and keeps no copy: {finding.remedy}"
     return Told(results, collected.seen)
+
+
+def keeps_a_copy(remedy):
+    """Whether the remedy says how to keep a copy before anything that overwrites or deletes."""
+    destroys = _DESTROYS.search(remedy)
+    return not destroys or bool(re.search(r"(?i)\bcopy\b|\bback (etcd )?up\b|\bbackup\b", remedy[: destroys.start()]))
 
 
 def require_plain(value):

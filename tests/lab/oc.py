@@ -1,9 +1,9 @@
 """The real oc, against the lab's API server."""
 
-import shlex
 import shutil
 
 from tests.lab import isolation, processes, tools
+from tests.lab.operator import with_oc
 
 IMAGE_FOLDER = "quay-io-openshift-release-dev-ocp-v4-0-art-dev-sha256-" + "5e" * 32
 NAMESPACES = (
@@ -21,8 +21,11 @@ def oc(cluster, *words, check=True):
 
 
 def follow(cluster, remedy):
-    """Run the command that ends a remedy, as printed."""
-    return oc(cluster, *shlex.split(remedy.rpartition("un: oc ")[2]))
+    """Run the command that ends a remedy, as printed. Returns what it printed."""
+    home = cluster.dir / "oc-home"
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
+    return with_oc(f"oc {remedy.rpartition('un: oc ')[2]}", cluster.kubeconfig(), home)
 
 
 def refuse_kubelets():

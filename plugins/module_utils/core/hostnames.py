@@ -26,6 +26,11 @@ def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
         return None
 
 
+def canonical(host: str) -> str:
+    """Return a name or an address in one spelling."""
+    return str(as_address(host) or host.lower().rstrip("."))
+
+
 def routable(addresses: Iterable[str]) -> set[str]:
     """Return the IP addresses that can identify a machine, each in one spelling."""
     parsed = filter(None, map(as_address, addresses))

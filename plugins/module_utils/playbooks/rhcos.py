@@ -19,6 +19,12 @@ _FIRST_READER: dict[Version, Version] = {
     (3, 5): (4, 18),
     (3, 6): (4, 20),
 }
+_FIRST_SPEC_WITH: dict[str, Version] = {
+    **dict.fromkeys(("httpHeaders", "proxy", "sha256"), (3, 1)),
+    **dict.fromkeys(("shouldExist", "gs", "luks"), (3, 2)),
+    **dict.fromkeys(("kernelArguments", "required link target"), (3, 3)),
+    "arn": (3, 4),
+}
 _FIRST_ON_RHEL: dict[Version, Version] = {(0,): (4, 12), (9, 2): (4, 13), (9, 4): (4, 16), (9, 6): (4, 19)}
 
 
@@ -64,3 +70,13 @@ def release_of_build(build: str) -> Version | None:
 def gets_default_security_group(release: Version) -> bool:
     """Whether AWS gives a machine without security groups the VPC's default one. Later providers refuse it."""
     return release < (4, 11)
+
+
+def ignition_release(release: Version, is_okd: bool) -> Version:
+    """Return the OpenShift release whose Ignition this release has. OKD had spec 3 from its start."""
+    return max(release, _FIRST_WITH_SPEC_3) if is_okd else release
+
+
+def spec_has(spec: Version, feature: str) -> bool:
+    """Whether a spec of version 3 has this key, URL scheme, hash function or rule."""
+    return spec >= _FIRST_SPEC_WITH.get(feature, (3, 0))

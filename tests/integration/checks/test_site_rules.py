@@ -54,7 +54,7 @@ def test_each_broken_rule_says_what_differs_and_how_to_look(cluster):
         "The site forbids configmaps freeze in site, but there is freeze.",
     ]
     assert result.findings[2].remedy == "Ask {whoever} froze it."
-    assert "router-2" in oc.follow(cluster, result.findings[1].remedy).stdout
+    assert "router-2" in oc.follow(cluster, result.findings[1].remedy)
 
 
 def test_a_kind_is_resolved_as_oc_resolves_it(cluster):

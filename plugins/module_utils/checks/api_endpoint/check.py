@@ -8,9 +8,9 @@ from ...core.findings import Observed, for_each, known
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.sources import Sources
-from ...sources.kube import basics, kinds
+from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import probe_host, reachability, served_certificate
+from ..common import probe_host, reachability, served_certificate, virtual_ips
 from ..common.api_probe import Kubelets, probe
 from . import judge
 from .judge import CODES, Seen
@@ -36,7 +36,7 @@ CHECK = Check(
         *(code for code in reachability.CODES if code is not reachability.PROXY_FAILED),
     ],
     options={"url": {"type": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
-    reads=[*basics.READS, kinds.INFRASTRUCTURES.to_get("cluster")],
+    reads=[*basics.READS, *virtual_ips.READS],
     inputs=Kubelets.of,
     collect=collect,
     judge=judge.judge,

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Callable, Iterator
-from urllib.parse import urlsplit
+from typing import Callable, Iterator, Sequence
 
-from ...core.findings import CONTROLLER, Observed, Stop, bad_input, not_tested, observe, skip
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
 from ...runner.contract import TIMEOUT_OPTION, Check
@@ -15,52 +14,67 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.objects import ROLE_PREFIX
+from ...sources.kube.machines import MachineSet
+from ...sources.kube.objects import ROLE_PREFIX, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, boot_image, machine_sets, server_ca
 from ..common.boot import Boot
 from ..common.boot_image import BootImage
 from ..common.hosted import in_management_cluster
 from ..common.pointer_config import Pointer
-from ..common.virtual_ips import config_server_addresses
-from . import judge
-from .judge import CODES, NO_MANAGED, Config, Seen
+from ..common.virtual_ips import config_server_hosts
+from . import judge, support
+from .codes import CODES, NO_MANAGED
+from .judge import Config, Seen
 
 
 @dataclass(frozen=True)
 class Inputs:
     boot: Boot
     image_version: Version | None
+    probe_host: str | None
 
 
 def inputs(request: Request) -> Inputs:
-    return Inputs(Boot.of(request), request.boot_image_version)
+    # A task is a module, which logs in to no host.
+    host = None if request.task_host else observe(lambda: request.probe_host)
+    return Inputs(Boot.of(request), request.boot_image_version, None if isinstance(host, Finding) else host)
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     cluster = sources.cluster
-    release, infrastructure = basics.release(cluster), basics.infrastructure(cluster)
-    name = urlsplit(infrastructure.get("apiServerInternalURI") or "").hostname
+    release, hosts = basics.release(cluster), config_server_hosts(cluster)
     if basics.is_hosted(cluster):
         raise Stop(in_management_cluster())
-    if not release or not name:
+    if not release or not hosts:
         if given.boot.is_named:
             raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
         raise skip("This cluster shows no config server.")
-    configs = list(_configs(given, cluster, release))
+    is_okd = "okd" in str(dig(basics.cluster_version(cluster), "status", "desired", "version"))
+    configs = [await _with_support(one, hosts, given, sources) for one in _configs(given, cluster, release)]
     if not configs:
         raise skip(f"{given.boot.machine_set} names no Ignition config.")
     seen = Seen(
         configs,
-        hosts=[name, *config_server_addresses(infrastructure)],
+        hosts=hosts,
         server_ca=observe(lambda: server_ca.read_server_ca(cluster)),
         release=release,
+        is_okd=is_okd,
         wanted_pool=given.boot.chosen_pool,
         is_named=given.boot.is_named,
         now=cluster.transport.now,
         is_must_gather=cluster.is_must_gather,
     )
     return {CONTROLLER: seen}
+
+
+async def _with_support(
+    config: Observed[Config], hosts: Sequence[str], given: Inputs, sources: Sources
+) -> Observed[Config]:
+    server = None if isinstance(config, Finding) else config.pointer.server
+    if isinstance(config, Finding) or not server or (server.host in hosts and server.has_usual_port):
+        return config
+    return replace(config, support=await support.find(config.pointer, server, sources, given.probe_host))
 
 
 def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Observed[Config]]:
@@ -77,7 +91,7 @@ def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Obse
             partial(boot.of_set, cluster, name), lambda: stated or boot_image.image_of(found, cluster, release)
         )
         roles = [label[len(ROLE_PREFIX) :] for label in found.node_labels if label.startswith(ROLE_PREFIX)]
-        return seen and replace(seen, roles=roles)
+        return seen and replace(seen, roles=roles, has_booted=_has_booted(seen.pointer, found, cluster))
 
     def of_file(path: str) -> Config | None:
         return config(partial(boot.of_file, path), lambda: stated or boot_image.installed(cluster, release))
@@ -94,6 +108,12 @@ def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Obse
         usual = partial(boot.of_pool, cluster, named.chosen_pool or named.usual_pool)
         found = observe(partial(config, usual, lambda: stated))
         yield found or not_tested(boot.USER_DATA_QUESTION, "none is named, and the pool has no user-data secret.", how)
+
+
+def _has_booted(pointer: Pointer, machine_set: MachineSet, cluster: Cluster) -> bool:
+    """Whether a Machine with this providerSpec, and so with this image, has read this pointer config."""
+    machine = support.last_join(pointer, cluster)
+    return bool(machine and machine_set.would_make(machine))
 
 
 CHECK = Check(
@@ -116,6 +136,7 @@ CHECK = Check(
         *server_ca.READS,
         *boot.READS,
         *boot_image.READS,
+        *support.READS,
     ],
     inputs=inputs,
     collect=collect,

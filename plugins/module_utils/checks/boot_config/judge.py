@@ -2,91 +2,29 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Iterable, Iterator, Sequence
 
-from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, not_tested, or_else
+from ...core.findings import FAIL, WARN, Finding, Observed, if_known, not_tested, or_else, untestable
 from ...core.hostnames import as_address
-from ...core.text import inert
+from ...core.text import few, inert
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT
 from ...core.versions import Version, dotted
-from ...playbooks.rhcos import is_spec_2, newest_spec, reads_spec
+from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, ignition_release, is_spec_2, is_too_old, newest_spec, reads_spec
+from ...sources.kube.errors import FORBIDDEN
 from ...sources.kube.masks import is_masked, masked
-from ..common.boot import EXTRACT, MANAGED, MANAGED_SINCE, renewal
+from ..common.boot import MANAGED, renewal
 from ..common.boot_image import BootImage
 from ..common.pointer_config import PLAIN_PORT, Pointer, Server
 from ..common.server_ca import USER_DATA_STALE, ServerCa, judge_trust
+from . import codes
+from .support import Support
 
-_AFRESH = f"Start from the cluster's own, which this saves as userData, and add your changes. Run: {EXTRACT} --to=."
 _WHERE_IT_LEADS = "Whether the pointer config leads to this cluster"
-
-CODES = Codes()
-OK = CODES.add("ok", PASS, "{title} has spec {spec} and leads to {url}{trusting}.")
-NOT_IGNITION = CODES.add(
-    "not_ignition",
-    FAIL,
-    "{title} is no Ignition config: {problem}.",
-    f"It must be plain JSON in UTF-8, not Butane or base64. {_AFRESH}",
-)
-NO_SOURCE = CODES.add("no_source", FAIL, "{title} fetches no config, so the machine would not join{why}.", _AFRESH)
-FULL_CONFIG = CODES.add(
-    "full_config",
-    WARN,
-    "{title} is a saved copy of the whole config, not a pointer to it. It holds the cluster's credentials, and goes "
-    "stale with the pool's next change.",
-    _AFRESH,
-)
-WRONG_ADDRESS = CODES.add(
-    "wrong_address",
-    FAIL,
-    "{title} leads to {address}, but this cluster's config server is {expected}.",
-    _AFRESH,
-    note="Warns where a relay of yours may lead there: by plain HTTP, or on a port that OpenShift does not use.",
-)
-WRONG_PATH = CODES.add(
-    "wrong_path", FAIL, "{title} asks the config server for a path other than /config/POOL.", _AFRESH
-)
-POOL_MISSING = CODES.add(
-    "pool_missing",
-    FAIL,
-    "{title} asks for the pool {pool}, which does not exist.",
-    "Create the pool, or ask for another. Run: oc get machineconfigpool",
-)
-OTHER_POOL = CODES.add(
-    "other_pool",
-    WARN,
-    "{title} boots into the pool {pool}, and the machines are meant for {wanted}.",
-    "Ask for /config/{wanted} in it, or label the nodes once they have joined. If {pool} is meant, set "
-    "preflight_machine_pool to it.",
-    note="Fails for the pool master, whose config starts a control plane.",
-)
-FILE_STALE = CODES.add(
-    "file_untrusting",
-    FAIL,
-    "{title} does not trust the config server's present CA, so Ignition would retry for ever. It names no CA, or is "
-    "from before a rotation or from an earlier cluster of this name.",
-    _AFRESH,
-    note=USER_DATA_STALE.note,
-)
-SPEC = CODES.add(
-    "spec_unreadable",
-    FAIL,
-    "{title} has spec {spec}, which Ignition on the boot image of {image} ({basis}) cannot read.",
-    "{fix} If the image is of another release, set preflight_boot_image_version.",
-    note="Warns when the image's release is only inferred, and for an experimental spec that may still be read.",
-)
-TOO_NEW = SPEC.reworded(
-    "{title} has spec {spec}, which no boot image up to {release} reads.", "Set ignition.version to {newest}."
-)
-EXPERIMENTAL = TOO_NEW.reworded("{title} has an experimental spec, which Ignition refuses once {spec} is released.")
-NO_MANAGED = CODES.add(
-    "no_managed_secret",
-    WARN,
-    f"The secret {MANAGED} does not exist, so a node image would fetch its config by plain HTTP on port {PLAIN_PORT}.",
-    "The machine-config operator should keep it. Run: oc describe clusteroperator machine-config",
-)
+_CONTROL_PLANE_POOLS = ("master", "arbiter")
 
 
 @dataclass(frozen=True)
@@ -97,6 +35,10 @@ class Config:
     image: Observed[BootImage] | None
     has_pool: Observed[bool]
     roles: Sequence[str] = ()
+    support: Support | None = None
+    """The evidence for an unexpected address."""
+    has_booted: bool = False
+    """Whether a machine with the same image has joined with it."""
 
 
 @dataclass(frozen=True)
@@ -111,11 +53,12 @@ class Seen:
     is_named: bool
     now: datetime
     is_must_gather: bool = False
+    is_okd: bool = False
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def findings(config: Config) -> Iterator[Finding]:
-        return (_for_its_place(config.pointer, seen.release, found) for found in _verdict(seen, config))
+        return (_for_its_place(config.pointer, seen, found) for found in _verdict(seen, config))
 
     for config in seen.configs:
         for found in if_known(config, findings):
@@ -123,54 +66,96 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             yield found.only_warning(not seen.is_named and found.status is FAIL)
 
 
-def _for_its_place(pointer: Pointer, release: Version, found: Finding) -> Finding:
-    """Adapt the remedy. The declared remedies are for a file, on a release that has the managed secret."""
-    if not pointer.is_file:
-        return replace(found, remedy=found.remedy.replace(_AFRESH, inert(renewal(pointer.name))))
-    if release < MANAGED_SINCE:
-        return replace(found, remedy=found.remedy.replace(f"secret/{MANAGED}", "secret/worker-user-data"))
-    return found
+def _for_its_place(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
+    """Adapt the remedy. The declared remedies are for a file, on a cluster whose managed secret can be used."""
+    server_ca = ServerCa() if isinstance(seen.server_ca, Finding) else seen.server_ca
+    if pointer.is_file:
+        secret = MANAGED if server_ca.managed_hosts else "worker-user-data"
+        return replace(found, remedy=found.remedy.replace(f"secret/{MANAGED}", f"secret/{secret}"))
+    # An address may be a load balancer's that the cluster has no record of. Another cluster's name is certainly wrong.
+    is_foreign = bool(
+        server_ca.managed_hosts and pointer.server and pointer.server.host.startswith(("api.", "api-int."))
+    )
+    remedy = renewal(pointer.name, is_foreign or server_ca.can_replace(pointer))
+    return replace(found, remedy=found.remedy.replace(codes.AFRESH, inert(remedy)))
 
 
 def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
     pointer = config.pointer
     server, evidence = pointer.server, {"title": pointer.title, "spec": dotted(pointer.spec or (0,))}
     if pointer.problem:
-        return [NOT_IGNITION.about(pointer.name, title=pointer.title, problem=pointer.problem)]
-    of_spec = list(_spec(config, seen.release))
+        return [codes.NOT_IGNITION.about(pointer.name, title=pointer.title, problem=pointer.problem)]
+    problems = [*_content(pointer), *_spec(config, seen), *_image_age(config, seen.release)]
     if not server:
-        return [*of_spec, _without_server(pointer)]
-    problems = [*of_spec, *_server(pointer, server, config, seen)]
+        return problems if pointer.refusals else [*problems, _without_server(pointer)]
+    problems += _server(pointer, server, config, seen)
     # A pass would say where the pointer config leads.
     if any(problem.evidence.get("what") == _WHERE_IT_LEADS for problem in problems):
         return problems
-    trusting = ", whose CA it trusts" if server.scheme == "https" and not problems else ""
-    return or_else(problems, lambda: OK.about(pointer.name, url=server.url, trusting=trusting, **evidence))
+    is_trust_known = all(problem.evidence.get("untestable") for problem in problems)
+    evidence["trusting"] = ", whose CA it trusts" if server.scheme == "https" and is_trust_known else ""
+    evidence["support"] = f" The address is right: {config.support.text}." if config.support else ""
+    return or_else(problems, lambda: codes.OK.about(pointer.name, url=server.url, **evidence))
+
+
+def _content(pointer: Pointer) -> Iterator[Finding]:
+    """Judge the parts that people edit by hand."""
+    name = pointer.name
+    about = {
+        "title": name if pointer.is_file else f"the secret {name}",
+        "edit": f"Correct the file. To check it again, run: ignition-validate {shlex.quote(name)}"
+        if pointer.is_file
+        else renewal(name, can_replace=False),
+    }
+    if pointer.refusals:
+        yield codes.REFUSED.about(name, problem="; ".join(pointer.refusals[:5]), refusals=pointer.refusals, **about)
+    if pointer.unit_conflicts:
+        yield codes.UNIT_CONFLICT.about(name, places=pointer.unit_conflicts, **about)
+    if pointer.unknown_keys:
+        yield codes.UNKNOWN_KEYS.about(name, keys=pointer.unknown_keys, **about)
+    if pointer.unvalidated:
+        why = "the gate validates only files, users and units, in spec 3."
+        yield untestable(f"Whether Ignition accepts {few(pointer.unvalidated)}", why, "Use ignition-validate.", name)
+
+
+def _image_age(config: Config, release: Version) -> Iterator[Finding]:
+    """machine_set judges a MachineSet's image. A file's is known only if the user states it."""
+    image = config.image
+    if (
+        config.pointer.is_file
+        and isinstance(image, BootImage)
+        and image.is_certain
+        and is_too_old(image.release, release)
+    ):
+        versions = {"image": dotted(image.release), "release": dotted(release), "oldest": dotted(OLDEST_BOOT_IMAGE)}
+        yield codes.OLD_IMAGE.about(config.pointer.name, basis=image.basis, **versions)
 
 
 def _without_server(pointer: Pointer) -> Finding:
     if pointer.is_full_config:
-        return FULL_CONFIG.about(pointer.name, title=pointer.title)
+        return codes.FULL_CONFIG.about(pointer.name, title=pointer.title)
     if pointer.has_other_sources:
         how = "Give the config that it fetches as preflight_ignition_file."
         return not_tested(
             "Which config server it leads to", f"{pointer.name} fetches another config.", how, pointer.name
         )
     why = pointer.ignored_key and f": spec {dotted(pointer.spec)} ignores ignition.config.{pointer.ignored_key}"
-    return NO_SOURCE.about(pointer.name, title=pointer.title, why=why)
+    return codes.NO_SOURCE.about(pointer.name, title=pointer.title, why=why)
 
 
-def _spec(config: Config, release: Version) -> Iterator[Finding]:
-    pointer, image = config.pointer, config.image
+def _spec(config: Config, seen: Seen) -> Iterator[Finding]:
+    pointer, image, release = config.pointer, config.image, ignition_release(seen.release, seen.is_okd)
+    if config.has_booted:
+        return
     own = {"title": pointer.title, "spec": dotted(pointer.spec), "newest": dotted(newest_spec(release))}
     is_newer = isinstance(image, BootImage) and image.release > release
     if pointer.is_experimental:
-        yield EXPERIMENTAL.about(pointer.name, **own).only_warning(not reads_spec(release, pointer.spec))
+        yield codes.EXPERIMENTAL.about(pointer.name, **own).only_warning(not reads_spec(release, pointer.spec))
     elif not (is_spec_2(pointer.spec) or is_newer or reads_spec(release, pointer.spec)):
-        yield TOO_NEW.about(pointer.name, release=dotted(release), **own)
+        yield codes.TOO_NEW.about(pointer.name, release=dotted(release), **own)
     elif isinstance(image, Finding):
         yield image
-    elif image and not reads_spec(image.release, pointer.spec):
+    elif image and not reads_spec(ignition_release(image.release, seen.is_okd), pointer.spec):
         versions = {"spec": dotted(pointer.spec), "image": dotted(image.release)}
         if pointer.is_file and not image.is_certain:
             why = "the image that the cluster was installed from cannot read spec {spec}, and yours is not known."
@@ -178,44 +163,48 @@ def _spec(config: Config, release: Version) -> Iterator[Finding]:
             yield not_tested("Whether the boot image reads the file", why.format(**versions), how, pointer.name)
             return
         fix = f"Use the pointer config of {MANAGED}." if is_spec_2(pointer.spec) else "Boot this release's image."
-        found = SPEC.about(pointer.name, title=pointer.title, basis=image.basis, fix=fix, **versions)
+        found = codes.SPEC.about(pointer.name, title=pointer.title, basis=image.basis, fix=fix, **versions)
         yield found.only_warning(not image.is_certain)
 
 
-def _address(pointer: Pointer, server: Server, seen: Seen) -> Finding | None:
+def _address(config: Config, server: Server, seen: Seen) -> Finding | None:
+    pointer, support = config.pointer, config.support
     name, *addresses = hosts = seen.hosts
     # A masked name says nothing about a pointer config that has an address, nor the other way round.
     is_hidden = seen.is_must_gather and is_masked(*(addresses if as_address(server.host) else [name]))
     is_elsewhere = server.host not in hosts and not is_hidden
-    has_usual_port = server.port == (CONFIG_SERVER_PORT if server.scheme == "https" else PLAIN_PORT)
-    if has_usual_port and is_hidden and server.host not in hosts:
+    if server.has_usual_port and is_hidden and server.host not in hosts:
         return masked(_WHERE_IT_LEADS, pointer.name)
-    if has_usual_port and not is_elsewhere:
+    if (server.has_usual_port and not is_elsewhere) or (support and support.is_proof):
         return None
+    if support and support.is_unread:
+        return not_tested(_WHERE_IT_LEADS, f"{support.text}.", FORBIDDEN.remedy, pointer.name)
     expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in hosts)
+    evidence = {"title": pointer.title, "address": server.address, "expected": expected}
+    if support:
+        return codes.ONCE_RIGHT.about(pointer.name, support=support.text, **evidence)
     # The server's certificate has only its own names, so a relay under another name cannot use HTTPS.
     has_other_port = server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
     may_be_relay = server.scheme == "http" if is_elsewhere else has_other_port
-    found = WRONG_ADDRESS.about(pointer.name, title=pointer.title, address=server.address, expected=expected)
-    return found.only_warning(may_be_relay)
+    return codes.WRONG_ADDRESS.about(pointer.name, **evidence).only_warning(may_be_relay)
 
 
 def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Iterator[Finding]:
     name, title = pointer.name, pointer.title
-    if wrong := _address(pointer, server, seen):
+    if wrong := _address(config, server, seen):
         yield wrong
         if wrong.status.blocks:
             return
     if not server.pool:
-        yield WRONG_PATH.about(name, title=title)
+        yield codes.WRONG_PATH.about(name, title=title)
     elif config.has_pool is not True:
-        yield config.has_pool or POOL_MISSING.about(name, title=title, pool=server.pool)
-    elif server.pool == "master" and seen.wanted_pool != "master":
-        yield OTHER_POOL.reworded(OTHER_POOL.summary, "Ask for /config/{wanted} in it.", FAIL).about(
+        yield config.has_pool or codes.POOL_MISSING.about(name, title=title, pool=server.pool)
+    elif server.pool in _CONTROL_PLANE_POOLS and seen.wanted_pool != server.pool:
+        yield codes.OTHER_POOL.reworded(codes.OTHER_POOL.summary, "Ask for /config/{wanted} in it.", FAIL).about(
             name, title=title, pool=server.pool, wanted=seen.wanted_pool or "worker"
         )
     elif seen.wanted_pool not in (None, server.pool, *config.roles):
-        yield OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
+        yield codes.OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
     if server.scheme == "https":
         yield from if_known(seen.server_ca, partial(_trust, pointer, seen.now))
 
@@ -227,10 +216,10 @@ def _trust(pointer: Pointer, now: datetime, server_ca: ServerCa) -> Iterator[Fin
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
         yield not_tested("Whether Ignition trusts the config server", why, how, pointer.name)
         return
-    for found in judge_trust(server_ca, {pointer.name: pointer.authorities}, now):
+    for found in judge_trust(server_ca, [pointer], now):
         is_of_file = pointer.is_file and found.name == USER_DATA_STALE.name
         yield (
-            FILE_STALE.about(pointer.name, title=pointer.title).only_warning(found.status is WARN)
+            codes.FILE_STALE.about(pointer.name, title=pointer.title).only_warning(found.status is WARN)
             if is_of_file
             else found
         )

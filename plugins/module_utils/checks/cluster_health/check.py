@@ -156,7 +156,7 @@ def _machines_of_dead_workers(cluster: Cluster) -> list[Machine]:
 
 def _user_data(cluster: Cluster, found: Sequence[Pointer], is_expected: bool) -> four.UserData:
     """Collect the CAs of the secrets. A file is not part of the cluster, so it is left out."""
-    trusted = {one.name: one.authorities for one in found if one.authorities is not None and not one.is_file}
+    trusted = [one for one in found if one.authorities is not None and not one.is_file]
     return four.UserData(server_ca.read_server_ca(cluster), trusted, is_expected)
 
 

@@ -14,20 +14,22 @@ from ...sources.kube.objects import SYNC_ANNOTATION, Node, Object, Pod, dig, hol
 _CORE = "apps authorization build image network oauth project quota route security template user"
 AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io", *(f"{name}.openshift.io" for name in _CORE.split()))
 
+_GONE = "If a node is gone for good, save a copy with oc get -o yaml, and delete it."
+
 CODES = Codes()
 NOT_SYNCED = CODES.add(
     "node_not_synced",
     FAIL,
     f"These nodes lack the annotation {SYNC_ANNOTATION}: {{nodes}}. The playbook waits 30 minutes for it on every "
     "node, old ones too.",
-    "Get the sync pod running on them, or delete the nodes that are gone. Run: oc -n openshift-node get pods -o wide",
+    f"Get the sync pod running on them. {_GONE} Run: oc -n openshift-node get pods -o wide",
     note="Warns for a master scale-up if no node has it, since that playbook updates the sync DaemonSet first.",
 )
 SYNC_DOWN = CODES.add(
     "sync_unavailable",
     FAIL,
     "The DaemonSet openshift-node/sync {state}.",
-    "Repair or delete the nodes on which it is not running. Run: oc -n openshift-node get pods -o wide",
+    f"Repair the nodes on which it is not running. {_GONE} Run: oc -n openshift-node get pods -o wide",
     note="Some pods unavailable only warns for a node scale-up; a master scale-up waits for all of them.",
 )
 OTHER_RELEASE = CODES.add(
@@ -41,7 +43,8 @@ API_DOWN = CODES.add(
     "api_service_unavailable",
     FAIL,
     "The aggregated API {name} is not available: {reason}",
-    "Repair the service behind it, or delete the APIService if it is a leftover. Run: oc describe apiservice {name!q}",
+    "Repair the service behind it. If the APIService is a leftover, save a copy with oc get -o yaml, and delete it. "
+    "Run: oc describe apiservice {name!q}",
     note="Warns unless this is a master scale-up and the playbook waits for that API.",
 )
 GLUSTER_PODS = CODES.add(
@@ -74,7 +77,7 @@ DEVICE_IN_USE = CODES.add(
     "gluster_device_in_use",
     FAIL,
     "{device} is not blank ({holds}), and heketi takes only blank devices.",
-    "Correct glusterfs_devices, or wipe the device if you are sure that its content can go.",
+    "Correct glusterfs_devices, or name a blank device. Wipe this one only after you have a copy of its content.",
     note="Warns for an LVM volume, which an earlier try may have made.",
 )
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Iterator, Mapping, Sequence
+from typing import Iterator, Sequence
 
-from ...core.certificates import Certificate
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.versions import dotted
 from ...playbooks.releases import Playbook
 from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Object, dig, holds
+from ..common.pointer_config import Pointer
 from ..common.server_ca import ServerCa, judge_trust
 
 CODES = Codes()
@@ -55,8 +55,8 @@ class UserData:
     """What is needed to tell whether new machines will trust the config server."""
 
     server_ca: ServerCa
-    trusted: Mapping[str, Sequence[Certificate]] = field(default_factory=dict)
-    """The CAs in each user-data secret."""
+    trusted: Sequence[Pointer] = ()
+    """The user-data secrets that name their CAs."""
     is_expected: bool = True
     """Whether the pool should have a secret with a CA."""
 

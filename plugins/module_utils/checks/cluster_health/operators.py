@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Iterator, Sequence
 
+from ...core.backups import deleting
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
 from ...core.text import duration, few
 from ...sources.kube.machines import NAMESPACE, Machine
@@ -122,7 +123,12 @@ def _removal(workers: Sequence[Node], machines: Sequence[Machine], now: datetime
             "fix": f"Find what blocks its drain or its deletion. Run: oc describe {resource} {shlex.quote(stuck.name)}",
         }
     bare = [node.name for node in workers if all(machine.node != node.name for machine in machines)]
-    targets = {resource: [machine.name for machine in machines], "node": bare}
-    command = " && ".join(f"oc delete {kind} {shlex.join(names[:5])}" for kind, names in targets.items() if names)
+    targets = {("machines", resource): [machine.name for machine in machines], ("nodes", "node"): bare}
+    command = " && ".join(
+        deleting(f"{kind} {shlex.join(names[:5])}", label) for (label, kind), names in targets.items() if names
+    )
     warning = "Deleting a Machine destroys its instance, and its MachineSet replaces it. " if machines else ""
-    return {"deleting": "", "fix": f"{warning}If those machines are gone for good, run: {command}"}
+    return {
+        "deleting": "",
+        "fix": f"{warning}If those machines are gone for good, save a copy and delete them. Run: {command}",
+    }

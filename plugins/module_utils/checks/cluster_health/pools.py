@@ -11,6 +11,7 @@ from ...core.versions import Version, dotted, parse_version
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster, if_allowed
 from ...sources.kube.objects import Object, dig, holds, reason
+from ...sources.kube.pools import served_config, settled_config
 from .openshift4 import UPGRADING
 
 _RELEASE = "machineconfiguration.openshift.io/release-image-version"
@@ -28,7 +29,7 @@ NOT_RENDERED = CODES.add(
     "pool_not_rendered",
     FAIL,
     "The pool {pool} has no sound rendered config: {reason}",
-    f"Correct or delete the MachineConfig at fault. {_DESCRIBE}",
+    f"Save a copy of the MachineConfig at fault, and then correct or delete it. {_DESCRIBE}",
     note="Also when its rendered config was deleted. Warns when the last good one is still served.",
 )
 UNSETTLED = CODES.add(
@@ -63,7 +64,9 @@ class Pool:
 def read_pool(cluster: Cluster, name: str) -> Pool | None:
     def configs() -> dict[str, str]:
         found = {
-            config: cluster.get(kinds.MACHINE_CONFIGS, config) for config in {_settled(item), _served(item)} if config
+            config: cluster.get(kinds.MACHINE_CONFIGS, config)
+            for config in {settled_config(item), served_config(item)}
+            if config
         }
         return {config: str(dig(it, "metadata", "annotations", _RELEASE) or "") for config, it in found.items() if it}
 
@@ -78,15 +81,15 @@ def judge_pool(name: str, release: Version, machines: bool, pool: Pool | None) -
         return
     item, configs, cannot_render = pool.item, pool.configs, holds(pool.item, "RenderDegraded")
     why = reason(item, "RenderDegraded") if cannot_render else "none has been rendered yet."
-    if not _settled(item):
+    if not settled_config(item):
         yield NOT_RENDERED.about(name, pool=name, reason=why)
         return
     if isinstance(configs, Finding):
         yield configs
-    elif gone := [config for config in (_served(item), _settled(item)) if config not in configs]:
+    elif gone := [config for config in (served_config(item), settled_config(item)) if config not in configs]:
         yield DELETED.about(name, pool=name, config=gone[0])
         return
-    elif (its := parse_version(configs[_served(item)])) and its[:2] < release[:2]:
+    elif (its := parse_version(configs[served_config(item)])) and its[:2] < release[:2]:
         yield _behind(name, item, dotted(its), release).only_warning(machines)
         return
     if cannot_render:
@@ -106,14 +109,3 @@ def _behind(name: str, item: Object, its_release: str, release: Version) -> Find
     fix = "Run: oc " + (resume if paused else "get machineconfigpool {}").format(shlex.quote(name))
     state = "is paused on" if paused else "still serves"
     return BEHIND.about(name, pool=name, state=state, config_release=its_release, version=dotted(release), fix=fix)
-
-
-def _settled(item: Object) -> str:
-    """The config that all of the pool's nodes last had. scaleup.yml reads this one."""
-    return str(dig(item, "status", "configuration", "name") or "")
-
-
-def _served(item: Object) -> str:
-    """The config server hands out the newest config once one node runs it."""
-    newest = dig(item, "status", "updatedMachineCount") and dig(item, "spec", "configuration", "name")
-    return str(newest or _settled(item))

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Sequence
 
 from ...core.certificates import parse_bundle
-from ...core.findings import Finding, Observed, bad_input, for_each, observe
+from ...core.findings import Finding, Observed, Stop, bad_input, for_each, not_tested, observe
 from ...core.urls import checked_url
 from ...playbooks.scaleup import MACHINE
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import IDENTITY, Ask, question
-from ...sources.kube import basics
+from ...sources.kube import aro, basics
+from ...sources.kube.errors import FORBIDDEN
 from ...sources.kube.kubeconfig import Kubeconfig
 from . import probe_host
 from .reachability import Tried, tried_on
-from .virtual_ips import api_vips
+from .virtual_ips import own_api_addresses
 
 # The CA travels on a command line, which holds 128 KiB.
 MOST_CA_BYTES = 96 * 1024
@@ -85,7 +86,11 @@ def _locate(given: Kubelets, sources: Sources) -> Endpoint:
     cluster = sources.cluster
     internal = basics.infrastructure(cluster).get("apiServerInternalURI")
     endpoint = _endpoint(internal or cluster.credentials.server, cluster.credentials.ca, not internal)
-    return replace(endpoint, vips=api_vips(basics.infrastructure(cluster)) if internal else ())
+    vips = own_api_addresses(cluster) if internal else []
+    if given.is_probe_host and not vips and aro.read_aro(cluster):
+        why = "ARO's nodes resolve api-int by themselves, and the kubeconfig's user may not read its address."
+        raise Stop(not_tested("Whether machines reach the API", why, FORBIDDEN.remedy))
+    return replace(endpoint, vips=vips)
 
 
 def _ca_in(path: str | None) -> str:

@@ -111,7 +111,8 @@ def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: 
     if around.limit is not None and around.unapproved > around.limit:
         rule = Explanation(
             f"it has stopped, since more than {around.limit} recent CSRs are unapproved. {_NEVER_AGAIN}",
-            f"Delete the pending CSRs that you do not expect, and then restart the approver ({_RESTART}).",
+            "Save a copy of the pending CSRs with oc get csr -o yaml, and delete those that you do not expect. "
+            f"Then restart the approver ({_RESTART}).",
         )
     if rule:
         return Explanation(f"The machine approver will not approve it: {rule.text}{quote}", rule.advice)
@@ -140,8 +141,8 @@ def _client_rule(csr: Csr, machine: Machine, around: Surroundings) -> Explanatio
     if first.name != machine.name and first.node:
         return Explanation(
             f"the earlier Machine {first.name} has the same InternalDNS name and has had a Node. {_NEVER_AGAIN}",
-            f"If {first.name} is gone for good, delete it and wait until it has gone. Do that before any approval: "
-            "deleting a Machine also deletes the Node of this name.",
+            f"If {first.name} is gone for good, save a copy, delete it and wait until it has gone. "
+            "Do that before any approval: deleting a Machine also deletes the Node of this name.",
         )
     if first.node:
         caution = "Find out why this machine asks for a first certificate again."

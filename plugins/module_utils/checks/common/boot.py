@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import base64
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Sequence
 
+from ...core.backups import saving
 from ...core.findings import Observed, Stop, observe
 from ...runner.request import Request
 from ...sources.given_file import read_file
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.machines import NAMESPACE, SecretName
-from ...sources.kube.objects import Object, dig
+from ...sources.kube.objects import Object, dig, time_in
 from .machine_sets import SECRET_MISSING, named_set, read_secret
 from .pointer_config import MOST_MIB, Pointer, parse_pointer
 
@@ -96,17 +97,27 @@ def of_pool(cluster: Cluster, pool: str) -> Pointer | None:
     return next(filter(None, (_in_secret(name, cluster.get(kinds.SECRETS, name, NAMESPACE)) for name in names)), None)
 
 
-def renewal(secret: str) -> str:
-    """The remedy for a secret whose pointer config is wrong."""
+def renewal(secret: str, can_replace: bool) -> str:
+    """Return the remedy for a secret whose pointer config is wrong.
+
+    `can_replace` says that the managed secret exists, and that its address is known to be right for these machines.
+    """
     if secret.endswith("-managed"):
         return (
             "The machine-config operator keeps this secret, and has not put it right. "
             "Run: oc describe clusteroperator machine-config"
         )
+    target = f"-n {NAMESPACE} secret/{shlex.quote(secret)}"
+    store = f"oc set data {target} --from-file=userData"
+    if not can_replace:
+        return (
+            "Correct only that part, and leave the rest as it is. The command below saves a copy of the secret, and "
+            f"writes its config to the file userData. Edit that file, and store it with {store}. "
+            f"Run: {saving(target, 'user-data')} && oc extract {target} --keys=userData --to=."
+        )
     return (
-        "Replace it with the cluster's own, which is for the pool worker, and then add your changes again. "
-        f"Run: {EXTRACT} --to=- | "
-        f"oc set data -n {NAMESPACE} secret/{shlex.quote(secret)} --from-file=userData=/dev/stdin"
+        "Save a copy, and replace it with the cluster's own, which is for the pool worker. Then add your changes "
+        f"again. Run: {saving(target, 'user-data')} && {EXTRACT} --to=- | {store}=/dev/stdin"
     )
 
 
@@ -116,4 +127,8 @@ def user_data_problem(secret: Object | None) -> str:
 
 def _in_secret(name: str, secret: Object | None) -> Pointer | None:
     encoded = dig(secret, "data", "userData")
-    return None if encoded is None else parse_pointer(name, base64.b64decode(encoded))
+    if encoded is None:
+        return None
+    writes = [entry for entry in dig(secret, "metadata", "managedFields") or () if dig(entry, "fieldsV1", "f:data")]
+    changed = max(filter(None, (time_in(entry, "time") for entry in writes)), default=None)
+    return replace(parse_pointer(name, base64.b64decode(encoded)), changed=changed)

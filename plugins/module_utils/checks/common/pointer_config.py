@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-import base64
 import json
+import posixpath
 import re
 from dataclasses import dataclass, replace
-from typing import Any, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any, NoReturn, Sequence
 from urllib.parse import unquote, urlsplit
 
 from ...core.certificates import Certificate, parse_bundle
+from ...core.hostnames import canonical
 from ...core.urls import CONFIG_SERVER_PORT
 from ...core.versions import Version, parse_version
 from ...playbooks.rhcos import is_spec, is_spec_2
+from ...sources.ignition import data_urls, rules
+from ...sources.ignition.schema import Reading
 from ...sources.kube.objects import dig
 
 PLAIN_PORT = 22624
 MOST_MIB = 16
 
-_SCHEMES = ("https", "http", "tftp", "s3", "arn", "gs", "data")
-_POOL_PATH = re.compile(r"/config/([\w.-]{1,253})", re.ASCII)
+_POOL_PATH = re.compile(r"/config/(?:.*/)?([\w.-]{1,253})", re.ASCII)
+_PULL_SETTINGS = ("/etc/containers/", "/etc/docker/certs.d/", "/etc/pki/ca-trust/")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,10 @@ class Server:
     @property
     def address(self) -> str:
         return f"{self.scheme}://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+    @property
+    def has_usual_port(self) -> bool:
+        return self.port == (CONFIG_SERVER_PORT if self.scheme == "https" else PLAIN_PORT)
 
     @property
     def url(self) -> str:
@@ -54,6 +63,15 @@ class Pointer:
     has_other_sources: bool = False
     ignored_key: str = ""
     is_full_config: bool = False
+    refusals: Sequence[str] = ()
+    """The fields that Ignition refuses, each with the reason."""
+    unit_conflicts: Sequence[str] = ()
+    unknown_keys: Sequence[str] = ()
+    unvalidated: Sequence[str] = ()
+    changes_pulls: bool = False
+    """Whether it adds a CA or a setting for registries to the node."""
+    changed: datetime | None = None
+    """When a secret's data was last written, if the API server has recorded that."""
 
     @property
     def title(self) -> str:
@@ -64,11 +82,11 @@ def parse_pointer(name: str, content: bytes, is_file: bool = False) -> Pointer:
     blank = Pointer(name, is_file)
     try:
         # Ignition takes UTF-8 without a byte order mark, and nothing else.
-        return _fields(blank, json.loads(content.decode()))
-    except UnicodeDecodeError:
-        problem = "it is not UTF-8 text; Windows PowerShell's > writes UTF-16"
+        return _fields(blank, json.loads(content.decode(errors="replace"), parse_constant=_refuse))
     except json.JSONDecodeError as error:
         problem = f"it is not JSON ({error.msg.partition(' (')[0]}: line {error.lineno}, column {error.colno})"
+        if b"\0" in content[:4]:
+            problem = "it is not UTF-8 text; Windows PowerShell's > writes UTF-16"
     except RecursionError:
         problem = "it is nested too deeply"
     except (AttributeError, KeyError, TypeError, ValueError):
@@ -76,64 +94,87 @@ def parse_pointer(name: str, content: bytes, is_file: bool = False) -> Pointer:
     return replace(blank, problem=problem if content.strip() else "it is empty")
 
 
+def _refuse(constant: str) -> NoReturn:
+    raise json.JSONDecodeError(f"{constant} is no number", "", 0)
+
+
+def _field(value: Any, *path: str) -> Any:
+    """Return a nested field. Go matches keys in any letter case."""
+    for name in path:
+        value = {key.lower(): item for key, item in value.items()}.get(name.lower()) if value else None
+    return value
+
+
 def _fields(blank: Pointer, document: Any) -> Pointer:
-    document = document if isinstance(document, dict) else {}
-    ignition = document.get("ignition") or {}
-    version = ignition.get("version")
-    spec, problem = parse_version(version) or (), ""
+    version = _field(document, "ignition", "version") if isinstance(document, dict) else None
+    spec = parse_version(version) or ()
     if not version:
-        problem = "it has no ignition.version"
-    elif not is_spec(spec) or not re.fullmatch(r"[0-9.]+(-experimental)?", version):
-        problem = "its ignition.version is not that of a spec, such as 3.2.0"
-    config = ignition.get("config") or {}
-    used, unused = ("append", "merge") if spec and is_spec_2(spec) else ("merge", "append")
-    entries = [config["replace"]] if dig(config, "replace", "source") else config.get(used) or []
-    servers = [_server(entry.get("source") or "") for entry in entries]
+        return replace(blank, problem="it has no ignition.version")
+    if not is_spec(spec) or not re.fullmatch(r"[0-9.]+(-experimental)?", version):
+        return replace(blank, problem="its ignition.version is not that of a spec, such as 3.2.0")
+    pointer = replace(blank, spec=spec, is_experimental=version.endswith("-experimental"))
+    used, unused = ("append", "merge") if is_spec_2(spec) else ("merge", "append")
+    pointer = replace(pointer, ignored_key=unused if _field(document, "ignition", "config", unused) else "")
+    if is_spec_2(spec):
+        parts = [part for part in ("storage", "passwd", "systemd", "networkd") if _field(document, part)]
+        return _with_server(replace(pointer, unvalidated=parts), document, used)
+    reading = Reading(spec)
+    config = reading.config(document)
+    pointer = replace(
+        pointer,
+        # A value of the wrong type would also be reported as absent.
+        refusals=reading.refusals[:20] or list(islice(rules.refusals(config, spec), 20)),
+        unit_conflicts=rules.unit_conflicts(config),
+        unknown_keys=[key for key in reading.ignored if key != "ignition.config.append"],
+        unvalidated=reading.unvalidated,
+    )
+    if any(refusal.startswith("ignition") for refusal in pointer.refusals):
+        return pointer
+    return _with_server(pointer, config, used)
+
+
+def _with_server(pointer: Pointer, config: Any, key: str) -> Pointer:
+    replacement = _field(config, "ignition", "config", "replace")
+    entries = [replacement] if _field(replacement, "source") else _field(config, "ignition", "config", key) or []
+    sources = [_field(entry, "source") or "" for entry in entries]
+    if not all(urlsplit(source).scheme in rules.SCHEMES for source in sources):
+        return replace(pointer, problem=f"a source under ignition.config is no URL of {', '.join(rules.SCHEMES)}")
+    servers = [_server(source) for source in sources]
     # Ignition merges them all, and a control plane's config outweighs the rest.
-    server = max(filter(None, servers), key=lambda server: server.pool == "master", default=None)
-    if not problem and not all(_can_be_fetched(entry.get("source") or "") for entry in entries):
-        problem = f"a source under ignition.config is no URL of {', '.join(_SCHEMES)}"
-    authorities = _authorities(ignition)
-    paths = [file.get("path") for file in dig(document, "storage", "files") or ()]
+    server = max(filter(None, servers), key=lambda server: server.pool in ("master", "arbiter"), default=None)
+    authorities = _authorities(_field(config, "ignition", "security", "tls", "certificateAuthorities") or [])
+    paths = [str(file.get("path")) for file in dig(config, "storage", "files") or ()]
     return replace(
-        blank,
-        problem=problem,
-        spec=spec,
-        is_experimental=str(version).endswith("-experimental"),
+        pointer,
         server=server,
         authorities=authorities if authorities or (server and server.scheme == "https") else None,
         has_other_sources=None in servers,
-        ignored_key=unused if config.get(unused) else "",
         is_full_config="/etc/kubernetes/kubeconfig" in paths,
+        changes_pulls=any(path.startswith(_PULL_SETTINGS) for path in paths),
     )
-
-
-def _can_be_fetched(source: str) -> bool:
-    return urlsplit(source).scheme in _SCHEMES
 
 
 def _server(source: str) -> Server | None:
     parts = urlsplit(source)
-    pool = _POOL_PATH.fullmatch(parts.path)
+    # The server redirects to the clean path, and takes its last part for the pool.
+    pool = _POOL_PATH.fullmatch(posixpath.normpath("/" + unquote(parts.path).lstrip("/")))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         return None
     # Any web server may have a folder /config, so by another port only the cluster's own name gives it away.
     if parts.port not in (CONFIG_SERVER_PORT, PLAIN_PORT) and not (pool and _is_bare_pool(parts.hostname, pool[1])):
         return None
     port = parts.port or (443 if parts.scheme == "https" else 80)
-    return Server(parts.scheme, parts.hostname, port, pool[1] if pool else None)
+    return Server(parts.scheme, canonical(parts.hostname), port, pool[1] if pool else None)
 
 
 def _is_bare_pool(host: str, last: str) -> bool:
     return "." not in last and (host.startswith(("api.", "api-int.")) or last in ("worker", "master"))
 
 
-def _authorities(ignition: Any) -> list[Certificate] | None:
+def _authorities(entries: Any) -> list[Certificate] | None:
     found = []
-    for authority in dig(ignition, "security", "tls", "certificateAuthorities") or []:
-        kind, _, data = authority["source"].partition(",")
-        if not kind.startswith("data:") or authority.get("compression"):
+    for entry in entries:
+        if not entry["source"].startswith("data:"):
             return None
-        text = unquote(data)
-        found += parse_bundle(base64.b64decode(text, validate=True).decode() if kind.endswith(";base64") else text)
+        found += parse_bundle(data_urls.decode(entry["source"], entry.get("compression")).decode(errors="replace"))
     return found

@@ -3,35 +3,53 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Iterator, Sequence
 
+from ...core.backups import saving
 from ...core.certificates import NEAR_EXPIRY, Certificate, parse_bundle
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...core.text import inert
-from ...sources.kube import kinds
+from ...sources.kube import aro, basics, kinds
 from ...sources.kube.cluster import Cluster
+from ...sources.kube.machines import NAMESPACE
 from ...sources.kube.objects import dig
-from .boot import renewal
+from . import virtual_ips
+from .boot import MANAGED_SINCE, renewal
+from .pointer_config import Pointer
 
-READS = [kinds.CONFIG_MAPS.to_get("machine-config-server-ca", "root-ca")]
+READS = [kinds.CONFIG_MAPS.to_get("machine-config-server-ca", "root-ca"), *basics.READS, *virtual_ips.READS]
 
-_NEW_CA = "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
+_OPERATOR = "openshift-machine-config-operator"
+# A CA that was made a moment ago must not block because two clocks differ.
+_CLOCK_SKEW = timedelta(minutes=10)
+
+REISSUE = (
+    "Save a copy of the server's certificate, and reissue it. That also replaces its CA, so run the gate again "
+    f"afterwards. Run: {saving(f'secrets,configmaps -n {_OPERATOR}', 'config-server')} && "
+    "oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
+)
 
 CODES = Codes()
 CA_EXPIRED = CODES.add(
     "config_server_ca_expired",
     FAIL,
     "The config server's CA expired on {expires}, and Ignition on a new machine verifies it.",
-    _NEW_CA,
+    REISSUE,
+    note="Also if the CA is not valid yet.",
 )
-CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's CA expires on {expires}.", _NEW_CA)
+CA_NOT_VALID_YET = CA_EXPIRED.reworded(
+    "The config server's CA is not valid before {starts}, and Ignition on a new machine verifies it.",
+    f"Check the clock of the machine that made it. Wait until then if you can. {REISSUE}",
+)
+CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's CA expires on {expires}.", REISSUE)
 USER_DATA_STALE = CODES.add(
     "user_data_untrusting",
     FAIL,
     "The secret {secret} does not trust the config server's present CA, so Ignition on a new machine would retry for "
     "ever.",
-    "Extract any saved worker.ign afresh afterwards. Run: "
+    "Save a copy of the secrets, and update their CA. Extract any saved worker.ign afresh afterwards. "
+    f"Run: {saving(f'secrets -n {NAMESPACE}', 'user-data')} && "
     "oc adm ocp-certificates update-ignition-ca-bundle-for-machine-config-server",
     note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle. The fix is another "
     "for a managed secret, and where the CA was never rotated.",
@@ -42,35 +60,50 @@ USER_DATA_STALE = CODES.add(
 class ServerCa:
     bundle: Sequence[Certificate] = ()
     was_rotated: bool = True
+    managed_hosts: Sequence[str] = ()
+    """The hosts that the managed secret may lead to. There are none if that secret cannot stand in for another."""
 
     def valid_at(self, now: datetime) -> list[Certificate]:
         return [ca for ca in self.bundle if now <= ca.not_after]
 
+    def can_replace(self, pointer: Pointer) -> bool:
+        """Whether the managed secret's config would lead where this one does, if it leads anywhere."""
+        return bool(self.managed_hosts) and (not pointer.server or pointer.server.host in self.managed_hosts)
+
 
 def read_server_ca(cluster: Cluster) -> ServerCa:
     """Read the bundle that a rotation wrote, or else the installer's CA."""
-    rotated = cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", "openshift-machine-config-operator")
+    # On ARO the managed secret has the name api-int, which a machine cannot resolve before it has its config.
+    is_usable = (basics.release(cluster) or ()) >= MANAGED_SINCE and not aro.read_aro(cluster)
+    hosts = virtual_ips.config_server_hosts(cluster) if is_usable else []
+    rotated = cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", _OPERATOR)
     if text := dig(rotated, "data", "ca-bundle.crt"):
-        return ServerCa(parse_bundle(text))
+        return ServerCa(parse_bundle(text), managed_hosts=hosts)
     first = cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system")
-    return ServerCa(parse_bundle(dig(first, "data", "ca.crt") or ""), was_rotated=False)
+    return ServerCa(parse_bundle(dig(first, "data", "ca.crt") or ""), was_rotated=False, managed_hosts=hosts)
 
 
-def judge_trust(server: ServerCa, trusted: Mapping[str, Sequence[Certificate]], now: datetime) -> Iterator[Finding]:
-    """Judge a CA bundle that is not empty. `trusted` has the CAs of each pointer config, by its name."""
+def judge_trust(server: ServerCa, pointers: Sequence[Pointer], now: datetime) -> Iterator[Finding]:
+    """Judge a CA bundle that is not empty, and whether each pointer config trusts it."""
     valid = server.valid_at(now)
     if not valid:
         yield CA_EXPIRED.about("cluster", expires=max(ca.not_after for ca in server.bundle))
         return
     # After a rotation the bundle has the old and the new CA. The newest signs the server's certificate.
     current = max(valid, key=lambda ca: ca.not_before)
+    if current.not_before - now > _CLOCK_SKEW:
+        yield CA_NOT_VALID_YET.about("cluster", starts=current.not_before)
     if current.not_after - now < NEAR_EXPIRY:
         yield CA_EXPIRING.about("cluster", expires=current.not_after)
-    for secret, authorities in trusted.items():
-        keys = {ca.public_key for ca in authorities if now <= ca.not_after}
+    for pointer in pointers:
+        secret, keys = pointer.name, {ca.public_key for ca in pointer.authorities or () if now <= ca.not_after}
         if current.public_key not in keys:
             trusts_older = any(ca.public_key in keys for ca in valid)
             stale = USER_DATA_STALE.about(secret, secret=secret).only_warning(trusts_older)
             # oc's command takes the CA from a secret that only a rotation creates, and it skips the managed secrets.
             can_update = server.was_rotated and not secret.endswith("-managed")
-            yield stale if can_update else replace(stale, remedy=inert(renewal(secret)))
+            remedy = renewal(secret, server.can_replace(pointer))
+            if not server.can_replace(pointer) and not secret.endswith("-managed"):
+                owner = f"machine-config-server-ca in {_OPERATOR}" if server.was_rotated else "root-ca in kube-system"
+                remedy = f"It needs the CA from the ConfigMap {owner}. {remedy}"
+            yield stale if can_update else replace(stale, remedy=inert(remedy))

@@ -20,8 +20,8 @@ STALE_CERTIFICATE = CODES.add(
     FAIL,
     "{path} was made for an earlier host of this name, at {addresses}. The playbook does not sign where it finds a "
     "certificate, so {new_host} would get one that is not valid for its address.",
-    "Move it and its archive away. On {ca_host}, run: mv --backup=numbered -T {folder!q} {folder!q}.old && "
-    "rm -f {folder!q}.tgz",
+    "Keep a copy of it under another name, and remove its archive. On {ca_host}, run: "
+    "mv --backup=numbered -T {folder!q} {folder!q}.old && rm -f {folder!q}.tgz",
 )
 
 

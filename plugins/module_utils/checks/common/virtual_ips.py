@@ -1,22 +1,43 @@
-"""The addresses that the masters of an on-premises cluster share."""
+"""The addresses at which a cluster's nodes reach its masters without the site's DNS."""
 
 from __future__ import annotations
 
+from urllib.parse import urlsplit
+
+from ...core.hostnames import canonical
+from ...sources.kube import aro, basics, kinds
+from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import Object, dig
+
+READS = [kinds.INFRASTRUCTURES.to_get("cluster"), *aro.READS]
 
 
 def shared_addresses(infrastructure: Object, field: str) -> list[str]:
     """`field` is apiServerInternalIP or ingressIP. From 4.12 its plural has one for each address family."""
     status = infrastructure.get("platformStatus")
     own = dig(status, str(dig(status, "type")).lower()) or {}
-    return [str(address) for address in own.get(f"{field}s") or [own.get(field)] if address]
+    return [canonical(address) for address in own.get(f"{field}s") or [own.get(field)] if address]
 
 
 def config_server_addresses(infrastructure: Object) -> list[str]:
     """Those that a pointer config may have in place of api-int: also a cloud balancer's, where nodes serve the DNS."""
     status = infrastructure.get("platformStatus")
     hosted = dig(status, str(dig(status, "type")).lower(), "cloudLoadBalancerConfig", "clusterHosted")
-    return [*shared_addresses(infrastructure, "apiServerInternalIP"), *(dig(hosted, "apiIntLoadBalancerIPs") or ())]
+    balancers = map(canonical, dig(hosted, "apiIntLoadBalancerIPs") or ())
+    return [*shared_addresses(infrastructure, "apiServerInternalIP"), *balancers]
+
+
+def config_server_hosts(cluster: Cluster) -> list[str]:
+    """Return the name and the addresses that the machine config operator knows for its server."""
+    infrastructure = basics.infrastructure(cluster)
+    name = urlsplit(infrastructure.get("apiServerInternalURI") or "").hostname
+    return [canonical(name), *config_server_addresses(infrastructure)] if name else []
+
+
+def own_api_addresses(cluster: Cluster) -> list[str]:
+    """Return the addresses that a node's own DNS server gives for api-int."""
+    on_aro = aro.read_aro(cluster)
+    return [on_aro.api_address] if on_aro and on_aro.api_address else api_vips(basics.infrastructure(cluster))
 
 
 def api_vips(infrastructure: Object) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Iterable, Iterator, Mapping, Sequence
 
+from ...core.backups import deleting
 from ...core.findings import ERROR, FAIL, PASS, SKIPPED, Codes, Finding, or_else
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
@@ -37,7 +38,8 @@ NODE_NOT_READY = CODES.add(
     "node_not_ready",
     FAIL,
     "This master's node is not Ready, so its pods are down whatever their status says.",
-    "Bring the machine and its kubelet back. If it is gone for good, run: oc delete node {node!q}",
+    "Bring the machine and its kubelet back. If it is gone for good, save a copy of the Node and delete it. Run: "
+    + deleting("node {node!q}", "node"),
 )
 NODE_SILENT = CODES.add(
     "node_silent",

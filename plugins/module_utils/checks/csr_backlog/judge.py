@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Iterable, Iterator, Sequence
 
+from ...core.backups import deleting
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, or_else
 from ...core.hostnames import same_host
 from ...core.versions import Version, dotted
@@ -16,8 +17,8 @@ from ..common.backlog import APPROVER_HEADROOM, KUBELET_RETRY, Backlog, approver
 SLOW_REPLY_S = 2.0
 
 _REVIEW = (
-    "Approve those that you recognise (oc adm certificate approve NAME), delete the rest "
-    "(oc delete csr NAME; denied ones still count), and find what files them. Run: oc get csr"
+    "Save a copy of the CSRs with oc get csr -o yaml. Approve those that you recognise (oc adm certificate approve "
+    "NAME), delete the rest (oc delete csr NAME; denied ones still count), and find what files them. Run: oc get csr"
 )
 
 CODES = Codes()
@@ -47,7 +48,8 @@ NAME_TAKEN = CODES.add(
     WARN,
     "A pending request already bears the name of this new host. The playbook will approve it without asking who "
     "filed it.",
-    "Unless it is this host's own, from an earlier try, delete it. Run: oc delete csr {request!q}",
+    "Unless it is this host's own, from an earlier try, save a copy and delete it. Run: "
+    + deleting("csr {request!q}", "csr"),
 )
 SLOW = CODES.add(
     "slow_api",

@@ -25,7 +25,7 @@ MISSING = CODES.add(
     "missing",
     FAIL,
     "{folder} on {host} {state}, and no other host that was checked holds the members' CA.{danger}",
-    f"{{first}}Restore the folder from {{source}}. Failing that: {REDEPLOY}",
+    f"{{first}}Keep a copy of what is there, and restore the folder from {{source}}. Failing that: {REDEPLOY}",
 )
 FOREIGN = CODES.add(
     "foreign_ca",

@@ -15,10 +15,13 @@ from ...sources.hosts.files import File
 from . import openssl
 
 _RESTORE = (
-    "Restore it from a backup, or from the archive of this folder in generated_certs/etcd_ca.tgz, whose serial and "
-    "index.txt are out of date."
+    "Keep a copy of the folder. Restore the file from a backup, or from the archive of this folder in "
+    "generated_certs/etcd_ca.tgz, whose serial and index.txt are out of date."
 )
-REDEPLOY = "Replace the CA with openshift-etcd/redeploy-ca.yml, then run redeploy-certificates.yml."
+REDEPLOY = (
+    "Keep a copy of /etc/etcd on every member. Replace the CA with openshift-etcd/redeploy-ca.yml, and then run "
+    "redeploy-certificates.yml."
+)
 _REPAIRED = "Warns where the playbook repairs it safely by itself."
 
 CODES = Codes()
@@ -128,8 +131,8 @@ def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Itera
 
 
 def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
-    join = "cat fragments/openssl.cnf fragments/openssl_append.cnf > openssl.cnf"
-    fix = f"Restore it from a backup, or join it afresh. {_in_folder(ca, join)}"
+    join = "cat fragments/openssl.cnf fragments/openssl_append.cnf > new.cnf && mv --backup=t new.cnf openssl.cnf"
+    fix = f"Restore it from a backup, or join it afresh and keep a copy of the old one. {_in_folder(ca, join)}"
     if ca.config.problem():
         yield _damaged(ca, ca.config, fix=fix, repaired=need.repairs and ca.config.absent)
         return
@@ -178,10 +181,13 @@ def _require_settings(config: openssl.Config) -> None:
 
 def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
     if ca.certs.problem("folder"):
-        problem, fix = f"is {ca.certs.problem('folder')}", _in_folder(ca, "rm -f certs && mkdir -m 0700 certs")
+        problem, fix = (
+            f"is {ca.certs.problem('folder')}",
+            _in_folder(ca, "mkdir -m 0700 new && mv --backup=t -T new certs"),
+        )
         yield _damaged(ca, ca.certs, problem, fix, repaired=need.repairs and ca.certs.absent)
     entries: list[openssl.Entry] = []
-    fix = "Restore it from index.txt.old beside it, or start an empty one."
+    fix = "Keep a copy of it. Then restore it from index.txt.old beside it, or start an empty one."
     try:
         entries = openssl.parse_index(ca.index.text)
     except openssl.Unusable as error:
@@ -196,7 +202,7 @@ def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
 def _unique_subjects(ca: CaFolder, need: Need, repeats: bool) -> Iterator[Finding]:
     attributes = ca.index_attributes
     if attributes.problem() and not attributes.absent:
-        yield _damaged(ca, attributes, fix="Remove it. OpenSSL writes a new one.")
+        yield _damaged(ca, attributes, fix="Move it away. OpenSSL writes a new one.")
         return
     try:
         file, demand = attributes, openssl.lookup(openssl.parse_config(attributes.text), "default", "unique_subject")

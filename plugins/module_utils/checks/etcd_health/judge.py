@@ -13,6 +13,7 @@ from ...core.hostnames import same_host
 
 _MASTER_RUN = "Warns for a master scale-up, which needs only a quorum."
 
+_BACK_UP = "Save a copy of etcd's data first, with etcdctl snapshot save."
 _REMOVE = "{asked}, in its etcd pod if it has no etcdctl, run: {etcdctl} member remove {id!q}"
 
 CODES = Codes()
@@ -33,14 +34,14 @@ UNHEALTHY = CODES.add(
     "member_unhealthy",
     FAIL,
     "The member at {url} is not healthy: {problem}.",
-    f"Bring it back. If it is gone for good, take it out of [etcd], and on {_REMOVE}",
+    f"Bring it back. If it is gone for good, take it out of [etcd]. {_BACK_UP} On {_REMOVE}",
     _MASTER_RUN,
 )
 UNSTARTED = CODES.add(
     "member_unstarted",
     FAIL,
     "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
-    f"On {_REMOVE}",
+    f"{_BACK_UP} On {_REMOVE}",
     _MASTER_RUN,
 )
 QUORUM_AT_RISK = CODES.add(
@@ -48,7 +49,7 @@ QUORUM_AT_RISK = CODES.add(
     FAIL,
     "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy: etcd would stop, "
     "or refuse the member.",
-    "Repair or remove the failed members first.",
+    "Repair the failed members first, or back etcd up and remove them.",
 )
 SINGLE_MEMBER = CODES.add(
     "single_member",
@@ -73,7 +74,7 @@ NOT_IN_INVENTORY = CODES.add(
     "not_in_inventory",
     FAIL,
     "This etcd member is not in [etcd], so the playbook leaves it out of the configuration that it writes.",
-    "Add it to [etcd], or remove it from the cluster.",
+    "Add it to [etcd], or back etcd up and remove it from the cluster.",
     note="Warns except for a migration, which stops and rebuilds only the members that it knows.",
 )
 

@@ -36,8 +36,8 @@ STALE_DEPLOYMENT = CODES.add(
     FAIL,
     "{playbook} takes the key from DeploymentConfig {deployment}, whatever {variable} says, and that key is not the "
     "running server's.",
-    "Roll heketi out from its DeploymentConfig, or delete a deploy-heketi one that the installation left. "
-    "To print the server's key, run: {print_key}",
+    "Roll heketi out from its DeploymentConfig, if that is the server's. If the installation left a deploy-heketi "
+    "one, save a copy and delete it. To print the server's key, run: {print_key}",
 )
 DEPLOYMENT_WITHOUT_KEY = CODES.add(
     "deployment_without_key",

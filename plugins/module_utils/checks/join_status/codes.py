@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...core.backups import deleting
 from ...core.findings import ERROR, FAIL, PASS, WARN, Codes
 
 _AT = "At {stage}{spent}: "
@@ -35,9 +36,8 @@ MACHINE_FAILED = CODES.add(
     "machine_failed",
     FAIL,
     _AT + "the Machine has failed for good ({trouble}).",
-    "Correct the cause in its MachineSet or in the cloud, then have it replaced. Run: "
-    + _MACHINE_API
-    + " delete machines.machine.openshift.io {machine!q}",
+    "Correct the cause in its MachineSet or in the cloud. Then save a copy of the Machine, and have it replaced. Run: "
+    + deleting("machines.machine.openshift.io -n openshift-machine-api {machine!q}", "machine"),
     "It ends the wait, unless the Machine is from an earlier try. It only warns for a Machine that is not followed.",
 )
 LEFT_BEHIND = (

@@ -31,9 +31,10 @@ MOST_ASIDES = 3
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
 # A kubelet keeps the certificate that it got under its old name.
 _RENAME = (
-    "Choose a unique name for the host, and put it in place of NAME. On the host, run: hostnamectl "
-    "set-hostname NAME && "
-    "rm -f /var/lib/kubelet/pki/kubelet-*-current.pem /var/lib/kubelet/kubeconfig && systemctl restart kubelet"
+    "Choose a unique name for the host, and put it in place of NAME. The command keeps a copy of the kubelet's old "
+    "credentials. On the host, run: hostnamectl set-hostname NAME && cd /var/lib/kubelet && "
+    'cp -a --parents pki "$(mktemp -d backup.XXXXXX)" && '
+    "rm -f pki/kubelet-*-current.pem kubeconfig && systemctl restart kubelet"
 )
 # The node controller marks a node with this until its turn for the pool's config has come.
 _QUEUED = "UpdateInProgress"
@@ -109,7 +110,7 @@ class Join:
         if problem and self._node:
             facts = {
                 "problem": f"has registered, but {problem}",
-                "how": f"First delete that Node with oc delete node. {how}",
+                "how": f"First save a copy of that Node, and delete it with oc delete node. {how}",
             }
             yield JoinProgress(Stage.NODE, codes.WRONG_NODE, self._node.created, facts, AT_ONCE)
         filed = sorted((csr for csr in joiner.csrs if not csr.is_serving), key=lambda csr: csr.created)
@@ -140,7 +141,7 @@ class Join:
                 how = f"If {ours} is a floating IP of that Node, follow it by its name instead of the inventory. {how}"
             yield wrong(other, f"has this name, but it is another machine: {why}", how)
         if joiner.rival and not node:
-            fix = "Give the new host a free address. If that Node is gone for good, delete it first."
+            fix = "Give the new host a free address. If that Node is gone for good, save a copy and delete it first."
             yield wrong(joiner.rival, f"is older, and has this host's address {ours} under another name", fix)
         leaving = (
             one for one in self._seen.machines or () if node and one.node == node.name and one.phase == "Deleting"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Iterator, Sequence
 
+from ...core.backups import deleting
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
 from . import causes
@@ -25,6 +26,7 @@ RETRIES = timedelta(minutes=15)
 ONE_SCALING = timedelta(minutes=5)
 
 _MACHINES = f"machines.machine.openshift.io -n {NAMESPACE}"
+_REPLACE = "Save a copy, and have it replaced. Run: " + deleting(f"{_MACHINES} {{arguments}}", "machines")
 _SPOT_FIELDS = ("spotMarketOptions", "spotVMOptions", "preemptible")
 _GUESSES = {
     "": "The controller has not reached the cloud: its credentials, or the way to the cloud's API.",
@@ -39,7 +41,7 @@ FAILED = CODES.add(
     "machine_failed",
     FAIL,
     "{machines} failed {age} ago with the providerSpec that {name} still has, so the next one will too: {message}",
-    f"Correct that cause. A failed Machine is never retried, so then run: oc delete {_MACHINES} {{arguments}}",
+    f"Correct that cause. A failed Machine is never retried. {_REPLACE}",
     note="Also if several instances vanished in the last day before they became nodes.",
 )
 VANISHED = FAILED.reworded(
@@ -47,14 +49,14 @@ VANISHED = FAILED.reworded(
     "will too. The "
     "provider says: {message}",
     "The platform's own events say why it ended them. A usual cause is an encryption key that it may not use. Correct "
-    f"that, and then run: oc delete {_MACHINES} {{arguments}}",
+    f"that. {_REPLACE}",
 )
 FAILED_EARLIER = CODES.add(
     "old_failure",
     WARN,
     "{machines} failed {age} ago, but {why}. So the next Machine may well come up. A Failed Machine still counts as a "
     "replica. The provider says: {message}",
-    f"To have the MachineSet replace it, run: oc delete {_MACHINES} {{arguments}}",
+    _REPLACE,
     note="Also if a Machine with another providerSpec has just failed on something that this one names too.",
 )
 SHARED_CAUSE = FAILED_EARLIER.reworded(
@@ -72,13 +74,12 @@ STUCK = CODES.add(
 ALL_STUCK = STUCK.reworded(
     "{machines} got no further than {stage} in {age}, and none has joined since, so the next one will not either."
     "{causes}{message}",
-    f"Correct the cause. If they still do not join, have them replaced. Run: oc delete {_MACHINES} {{arguments}}",
+    f"Correct the cause. A Machine that still does not join is lost. {_REPLACE}",
     FAIL,
 )
 REFUSED = STUCK.reworded(
     "The platform has refused to create {machines} for {age}, and will refuse the next one too: {message}",
-    "Correct that cause. A provider may not try again, so if the Machine then stays as it is, have it replaced. "
-    f"Run: oc delete {_MACHINES} {{arguments}}",
+    "Correct that cause. A provider may not try again, so the Machine may stay as it is. " + _REPLACE,
     FAIL,
 )
 SIMILAR = STUCK.reworded(

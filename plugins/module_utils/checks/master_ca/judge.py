@@ -41,7 +41,8 @@ SEVERAL_CAS = CODES.add(
     "several_certificates",
     FAIL,
     "{path} holds {count} certificates, and {playbook} refuses any but the one that signs.",
-    "Keep the chain in ca-bundle.crt, as a file of its own, and the first certificate here. On {host}, run: "
+    "Keep the chain in ca-bundle.crt, as a file of its own, and the first certificate here. The command keeps a "
+    "copy as ca.crt.chain. On {host}, run: "
     "cd {folder!q} && cp ca.crt ca.crt.chain && cp ca-bundle.crt bundle.new && "
     "mv bundle.new ca-bundle.crt && rm ca.crt && openssl x509 -in ca.crt.chain -out ca.crt",
 )

@@ -12,8 +12,8 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ...sources.kube.pools import served_config
 from ..common import boot, bootstrap_url, probe_host, reachability, served_certificate, server_ca
 from ..common.boot import Boot
 from ..common.config_server_probe import Workers, probe
@@ -67,7 +67,7 @@ def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
     tried = seen.tried
     with contextlib.suppress(Stop):
         if any(attempt.status == 500 for attempt in tried.attempts):
-            rendered = dig(cluster.get(kinds.POOLS, pool_in(tried.url)), "status", "configuration", "name")
+            rendered = served_config(cluster.get(kinds.POOLS, pool_in(tried.url)))
             return replace(seen, pool_has_config=bool(rendered and cluster.get(kinds.MACHINE_CONFIGS, rendered)))
         if not tried.attempts:
             return replace(seen, vips=api_vips(basics.infrastructure(cluster)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
@@ -12,7 +12,8 @@ from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, not_tes
 from ...core.text import few
 from ...core.urls import API_PORT
 from ..common.reachability import NO_DNS, Attempt, Tried, failures
-from ..common.served_certificate import UNTRUSTED, verify
+from ..common.served_certificate import OUT_OF_DATE, UNTRUSTED, WRONG_NAME, verify
+from ..common.server_ca import REISSUE
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{url} answers {way}.")
@@ -56,7 +57,7 @@ BAD_CERTIFICATE = CODES.add(
     WARN,
     "The certificate of {endpoint} is valid only from {starts} to {expires}. scaleup.yml does not verify it, but RHCOS "
     "machines do.",
-    "Run: oc adm ocp-certificates regenerate-machine-config-server-serving-cert",
+    REISSUE,
 )
 NO_NAME = CODES.add(
     "no_reverse_name",
@@ -84,6 +85,10 @@ class Machines:
     ca_owner: str
     ca_is_stale: bool = False
     """Whether the server's certificate is the cluster's own, and only those CAs are out of date."""
+    has_own_certificate: bool = False
+    """Whether the cluster's CA has signed the server's certificate. Then the name does lead to the config server."""
+    has_own_name: bool = False
+    """Whether the server was tried at a name or an address that the machine config operator knows."""
     nameless: Sequence[str] = ()
     not_looked_up: Sequence[str] = ()
 
@@ -161,8 +166,20 @@ def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[
             if seen.machines and found.name == UNTRUSTED.name:
                 owner = seen.machines.ca_owner
                 found = NOT_OF_POINTER.about(host, ca=owner, ca_is_stale=seen.machines.ca_is_stale, **evidence)
-            yield found
+            yield _with_remedy(found, seen.machines)
         return
     for certificate in parse_bundle(attempt.certificate):
         if not certificate.not_before <= now <= certificate.not_after:
             yield BAD_CERTIFICATE.about(host, starts=certificate.not_before, expires=certificate.not_after, **evidence)
+
+
+def _with_remedy(found: Finding, machines: Machines | None) -> Finding:
+    """If the config server itself answered, DNS and the load balancer are not at fault."""
+    if not machines or not machines.has_own_certificate:
+        return found
+    if found.name == OUT_OF_DATE.name:
+        return replace(found, remedy=f"If the host's clock is wrong, set it. Otherwise the certificate is. {REISSUE}")
+    if found.name == WRONG_NAME.name:
+        other = "Have the pointer config use one of those names, or reissue the certificate with this name too."
+        return replace(found, remedy=REISSUE if machines.has_own_name else other)
+    return found

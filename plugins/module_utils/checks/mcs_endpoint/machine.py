@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from typing import Sequence
 from urllib.parse import urlsplit
 
-from ...core.certificates import parse_bundle
 from ...core.findings import Observed, Stop, bad_input, for_each, known, not_tested, observe, split
 from ...core.hostnames import as_address
-from ...core.urls import CONFIG_SERVER_PORT, checked_url, port_of
-from ...core.versions import dotted
-from ...playbooks.rhcos import newest_spec
+from ...core.urls import CONFIG_SERVER_PORT, port_of
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, question
@@ -19,17 +16,14 @@ from ...sources.kube import basics
 from ..common import probe_host
 from ..common.boot import Boot, pointers
 from ..common.hosted import in_management_cluster
+from ..common.ignition_probe import IgnitionProbe, is_clusters_own
 from ..common.pointer_config import Server
 from ..common.reachability import tried_on
 from ..common.server_ca import read_server_ca
-from ..common.virtual_ips import api_vips
+from ..common.virtual_ips import config_server_hosts, own_api_addresses
 from .judge import Machines, Seen
 
-# Twice round three masters.
-TRIES = 6
 MOST_ADDRESSES = 50
-# The CA travels on a command line, which holds 128 KiB.
-MOST_CA_BYTES = 64 * 1024
 # Elsewhere a machine gets its name from the platform.
 _NAMED_BY_DNS = ("", "None", "External", "BareMetal")
 
@@ -57,18 +51,14 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
     # If no pointer config leads to a config server, the cluster's own address is tried.
     found = split(pointers(given.boot, cluster))[0]
     pointer = next((one for one in found if one.server and one.server.pool), None)
-    own_name = next(iter(api_vips(basics.infrastructure(cluster))), urlsplit(internal).hostname or "")
+    own_name = next(iter(own_api_addresses(cluster)), urlsplit(internal).hostname or "")
     server = (pointer and pointer.server) or Server("https", own_name, CONFIG_SERVER_PORT, given.boot.pools([])[0])
-    bundle = read_server_ca(cluster).bundle
-    owner, authorities = (
-        (pointer.name, pointer.authorities) if pointer and pointer.authorities else ("the cluster", bundle)
-    )
-    is_stale = bool(bundle) and not {one.public_key for one in bundle} & {one.public_key for one in authorities}
-    ca = "\n".join(one.pem for one in authorities)
-    is_usable = 0 < len(ca) <= MOST_CA_BYTES
-    accept = f"application/vnd.coreos.ignition+json;version={dotted(newest_spec(release))}"
-    how = {"headers": {"Accept": accept}, "tries": TRIES, "side_port": port_of(internal), "ca": ca if is_usable else ""}
-    asked = question("network.head", checked_url(server.url, "The config server's address"), timeout, how)
+    server_ca = read_server_ca(cluster)
+    owner, authorities = (pointer.name, pointer.authorities) if pointer and pointer.authorities else ("the cluster", ())
+    own_keys = {one.public_key for one in server_ca.bundle}
+    is_stale = bool(authorities) and own_keys.isdisjoint(one.public_key for one in authorities)
+    probe = IgnitionProbe.of(server, pointer, server_ca, sources)
+    asked = probe.question
     addresses = given.addresses if basics.platform(cluster) in _NAMED_BY_DNS else []
     names = {address: question("network.name_of", address, timeout) for address in addresses[:MOST_ADDRESSES]}
     await Ask({host: [asked, *names.values(), *probe_host.QUESTIONS]})
@@ -79,15 +69,16 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
         no_ca = not_tested("Whether Ignition trusts the config server", "no CA for it is at hand.", how)
         tried = tried_on(host, asked, sources)
-        served = [leaf for attempt in tried.answered for leaf in parse_bundle(attempt.certificate)[:1]]
-        is_clusters_own = all(any(authority.signed(leaf) for authority in bundle) for leaf in served)
+        is_own = is_clusters_own(tried, server_ca)
         return Seen(
             tried,
             port_of(internal),
-            ca=None if server.scheme == "http" else ca if is_usable else no_ca,
+            ca=None if server.scheme == "http" else probe.ca or no_ca,
             machines=Machines(
                 owner,
-                is_stale and is_clusters_own,
+                is_stale and is_own,
+                has_own_certificate=is_own,
+                has_own_name=server.host in config_server_hosts(cluster),
                 nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
                 not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
             ),

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import Iterable, Iterator, Mapping, Sequence
 
+from ...core.backups import deleting
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, known, or_else, split
 from ...core.hostnames import as_address, bypasses_proxy, is_localhost, is_node_name, old_go_bypasses_proxy
 from ...core.urls import KUBELET_PORT
@@ -54,8 +55,8 @@ TAKEN = CODES.add(
     "already_a_node",
     FAIL,
     "There is already a node called {name}: {whose}.",
-    "If that node is in use, rename this host or take it out of the new hosts. If it is a leftover, run: "
-    "oc delete node {name!q}",
+    "If that node is in use, rename this host or take it out of the new hosts. If it is a leftover, save a copy and "
+    "delete it. Run: " + deleting("node {name!q}", "node"),
     note="Warns on 3.x for this host's own node or a dead one, over which the playbook can run again.",
 )
 SUBSTRING = CODES.add(
@@ -106,7 +107,7 @@ LEFTOVERS = CODES.add(
     WARN,
     "This host has begun to join a cluster before: it has {paths}. The playbook keeps such files, so the kubelet may "
     "use stale credentials.",
-    "Unless they are from an earlier try on this cluster, reinstall the host or remove them.",
+    "Unless they are from an earlier try on this cluster, move them away or reinstall the host.",
 )
 
 

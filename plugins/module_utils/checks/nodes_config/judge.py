@@ -81,7 +81,7 @@ TAKEN = CODES.add(
     "taken",
     FAIL,
     "The {what} {value} is given to a new host, but belongs to {owner}.",
-    "Choose another. If this host replaces a node, first drain and delete that Node.",
+    "Choose another. If this host replaces a node, drain that Node, save a copy of it and delete it.",
     note="Warns when a name is a node's only without its domain.",
 )
 

@@ -85,7 +85,7 @@ MALFORMED = CODES.add(
     "malformed_object",
     ERROR,
     "Could not read {count} of the cluster's {resource}: {names}.{problem}",
-    "Look at them with oc get -o yaml, and correct the field. Delete only an object that the cluster does not need.",
+    "Look at them with oc get -o yaml, and correct the field. Save a copy before you delete one.",
 )
 CAPTURE_UNREADABLE = CODES.add(
     "capture_unreadable",

@@ -59,7 +59,7 @@ CSR: Shape = {
     "spec!": {"request!": str, "signerName": str, "username": str, "usages": [str]},
     "status": {"conditions": CONDITIONS, "certificate": str},
 }
-SECRET: Shape = {"data": {"*": BASE64}}
+SECRET: Shape = {"metadata": {"managedFields": [{"time": TIME, "fieldsV1": {}}]}, "data": {"*": BASE64}}
 CONFIG_MAP: Shape = {"data": STRINGS}
 LEASE: Shape = {"spec": {"renewTime": TIME}}
 DEPLOYMENT: Shape = {"status": {"availableReplicas": int}}
@@ -97,11 +97,12 @@ NETWORK: Shape = {
         "serviceNetwork": [CIDR],
     }
 }
+ARO_CLUSTER: Shape = {"spec": {"apiIntIP": CIDR, "gatewayDomains": [str]}}
 PROXY: Shape = {"status": dict.fromkeys(("httpProxy", "httpsProxy", "noProxy"), str)}
 IMAGE_CONFIG: Shape = {
     "spec": {
         "additionalTrustedCA": _NAMED,
-        "registrySources": {"insecureRegistries": [str], "blockedRegistries": [str]},
+        "registrySources": {f"{kind}Registries": [str] for kind in ("insecure", "blocked", "allowed")},
     }
 }
 _MIRRORS: Shape = [{"source!": str, "mirrors": [str], "mirrorSourcePolicy": str}]
@@ -115,7 +116,11 @@ MACHINE_CONFIG: Shape = {
     "metadata": {"annotations": STRINGS},
     "spec": {
         "fips": bool,
-        "config": {"storage": {"files": [{"path!": str, "contents": {"source": str, "compression": str}}]}},
+        "osImageURL": str,
+        "config": {
+            "storage": {"files": [{"path!": str, "contents": {"source": str, "compression": str}}]},
+            "systemd": {"units": [{"name": str, "contents": str}]},
+        },
     },
 }
 CONTROLLER_CONFIG: Shape = {

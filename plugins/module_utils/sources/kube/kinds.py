@@ -88,3 +88,5 @@ MACHINE_HEALTH_CHECKS = Kind(_MACHINE, "machinehealthchecks", fields.MACHINE_HEA
 MACHINE_AUTOSCALERS = Kind("autoscaling.openshift.io/v1beta1", "machineautoscalers", fields.MACHINE_AUTOSCALER)
 BARE_METAL_HOSTS = Kind(_METAL, "baremetalhosts", fields.BARE_METAL_HOST)
 PROVISIONINGS = Kind(_METAL, "provisionings")
+
+ARO_CLUSTERS = Kind("aro.openshift.io/v1alpha1", "clusters", fields.ARO_CLUSTER)

@@ -74,6 +74,8 @@ class Machine:
     """Why the provider cannot tell whether its instance exists. A Running Machine keeps its phase meanwhile."""
     creation_error: Complaint | None
     """Why the provider could not create its instance."""
+    user_data: str = ""
+    """The name of its user-data secret."""
 
     @classmethod
     def of(cls, item: Object) -> Machine:
@@ -84,6 +86,7 @@ class Machine:
         creation_error = _creation_error(item, created)
         said = (status.get("errorMessage"), *(one.message for one in (lookup_error, creation_error) if one))
         message = _whole(next(filter(None, said), exists.get("status") == "False" and exists.get("message")))
+        provider = dig(item, "spec", "providerSpec", "value")
         is_missing = exists.get("reason") == "InstanceMissing"
         # A MachineSet adopts a Machine that has its label and no owner.
         owner = next((one["name"] for one in owners if one["kind"] == "MachineSet"), "") if owners else None
@@ -92,7 +95,7 @@ class Machine:
             created=created,
             provisioned=time_in(exists, "lastTransitionTime") if holds(item, "InstanceExists") else None,
             owner=labels.get(SET_LABEL) or "" if owner is None else owner,
-            spec=normalized_spec(dig(item, "spec", "providerSpec", "value")),
+            spec=normalized_spec(provider),
             phase="Deleting" if metadata.get("deletionTimestamp") else status.get("phase") or "",
             message=message,
             has_error=bool(status.get("errorMessage")),
@@ -110,6 +113,7 @@ class Machine:
             drain_error=_whole(condition(item, "Drained").get("message")),
             lookup_error=lookup_error,
             creation_error=creation_error,
+            user_data=str(dig(provider, "userDataSecret", "name") or dig(provider, "userData", "name") or ""),
         )
 
 
