@@ -1,4 +1,4 @@
-"""Greet image registries as a container runtime does first: GET /v2/, without a credential."""
+"""Connect to image registries as a container runtime does first: GET /v2/, without a credential."""
 
 import functools
 import glob
@@ -26,7 +26,10 @@ _BUNDLES = ("/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.
 _ADDED = ("/etc/pki/ca-trust/source/anchors/*", "/usr/local/share/ca-certificates/*")
 _PER_REGISTRY = ("/etc/containers/certs.d/", "/etc/docker/certs.d/")
 _OWN_SETTINGS = {
-    "mirror": (r"registry\.mirror|insecure\s*=\s*true", ["/etc/containers/registries.conf.d/*.conf"]),
+    "mirror": (
+        r"registry\.mirror|insecure\s*=\s*true",
+        ["/etc/containers/registries.conf", "/etc/containers/registries.conf.d/*.conf"],
+    ),
     "client_certificate": ("BEGIN CERTIFICATE", [folder + "*/*.cert" for folder in _PER_REGISTRY]),
     "proxy": (
         r"https_proxy=['\"]?\w",
@@ -58,12 +61,16 @@ def greet(targets, authorities, own_trust, seconds):
 
 
 def own_settings():
-    # type: () -> Dict[str, List[str]]
-    """The files in which this host sends its runtime another way than the cluster does."""
-    return {
+    # type: () -> Dict[str, Any]
+    """The host's image policy, and the files in which it sends its runtime another way than the cluster does."""
+    found = {
         kind: [path for path in _paths(patterns) if re.search(r"(?im)^[^#\n]*(%s)" % sign, _read(path))]
         for kind, (sign, patterns) in _OWN_SETTINGS.items()
-    }
+    }  # type: Dict[str, Any]
+    scope = r"""(?m)^[^#\n]*\b(?:prefix|location)\s*=\s*["']([^"']+?)/*["']"""
+    found["mirror"] = {path: re.findall(scope, _read(path))[:1000] for path in found["mirror"]}
+    found["policy"] = _read("/etc/containers/policy.json")[: 1 << 18]
+    return found
 
 
 def stored(images):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import Finding, Observed, explain, for_each, known, observe
+from ...core.findings import CONTROLLER, Finding, Observed, Stop, explain, for_each, known, observe, split
 from ...core.values import to_bool, to_text
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
@@ -15,73 +16,99 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask
 from ...sources.kube import basics
+from ...sources.kube.cluster import Cluster
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import probe_host
+from ..common import boot, probe_host
+from ..common.boot import Boot, pointers
 from . import judge, openshift3, openshift4
 from .codes import CODES
 from .judge import Seen
+from .openshift4 import Puller
 from .plan import Plan
 from .survey import Manifests, Survey, try_sources
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """For machines, `hosts` has the one that stands in for them."""
-
-    hosts: Sequence[str]
+    hosts: Observed[Sequence[str]]
+    """For machines, the probe host, or why there is none."""
     playbook: Playbook
-    is_machine: bool
-    machine_pool: str | None
+    boot: Boot | None
+    """It is None unless machines are added."""
     thorough: bool
     is_asked_for: bool
 
 
 def inputs(request: Request) -> Inputs:
     is_machine = request.scaleup.does(MACHINE)
-    hosts = request.subjects(request.scaleup.new_nodes)
+    hosts: Observed[Sequence[str]] = request.subjects(request.scaleup.new_nodes)
     if is_machine and not request.task_host:
-        hosts = [probe_host.named(request, "their registries")]
+        hosts = observe(lambda: [probe_host.named(request, "their registries")])
     return Inputs(
         hosts,
         request.playbook,
-        is_machine,
-        request.setting("preflight_machine_pool") if is_machine else None,
+        Boot.of(request) if is_machine else None,
         request.parsed("thorough", "preflight_thorough", to_bool),
         request.asks_for("image_pull"),
     )
 
 
 async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen]]:
+    if isinstance(given.hosts, Finding):
+        return {CONTROLLER: _without_host(given, given.hosts, sources)}
+    return await _from_hosts(given, given.hosts, sources)
+
+
+def _machines(named: Boot, cluster: Cluster) -> Puller:
+    found = split(pointers(named, cluster))[0]
+    # A machine first gets the config that its pointer config asks for, even if a label moves it on.
+    booted = (one.server.pool for one in found if one.server and one.server.pool)
+    return Puller(next(booted, named.pools([])[0]), True, has_own_settings=any(one.changes_pulls for one in found))
+
+
+def _without_host(given: Inputs, reason: Finding, sources: Sources) -> Observed[Seen]:
+    """The served config alone shows if a machine may not pull an image at all."""
+    with contextlib.suppress(Stop):
+        if given.boot and reason.is_not_tested:
+            plan = openshift4.plan_for(sources.cluster, _machines(given.boot, sources.cluster), thorough=False)
+            barred = [image for image in plan.images if all(source.barred for source in image.sources)]
+            if barred:
+                return Seen(given.playbook, barred, doubts=plan.doubts, explanations=plan.explain(), remarks=[reason])
+    return reason
+
+
+async def _from_hosts(given: Inputs, hosts: Sequence[str], sources: Sources) -> Mapping[str, Observed[Seen]]:
     @functools.lru_cache(maxsize=None)
-    def on_4x(pool: str, verifies: bool) -> Observed[Plan]:
-        return observe(lambda: openshift4.plan_for(sources.cluster, pool, given.is_machine, verifies, given.thorough))
+    def on_4x(puller: Puller) -> Observed[Plan]:
+        return observe(lambda: openshift4.plan_for(sources.cluster, puller, given.thorough))
 
     def begin(host: str) -> Survey:
         inventory = sources.inventory
         if given.playbook.is_3x:
             plan = openshift3.plan_for(host, given.playbook, inventory, given.thorough)
+        elif given.boot:
+            plan = known(on_4x(_machines(given.boot, sources.cluster)))
         else:
-            pool = given.machine_pool or inventory.variable(host, "openshift_node_machineconfigpool")
-            plan = known(on_4x(to_text(pool), inventory.flag(host, "openshift_node_tls_verify")))
+            pool = to_text(inventory.variable(host, "openshift_node_machineconfigpool"))
+            plan = known(on_4x(Puller(pool, False, inventory.flag(host, "openshift_node_tls_verify"))))
         seen = Seen(
             given.playbook,
             plan.images,
             doubts=plan.doubts,
-            trust_doubts=plan.trust_doubts,
             remarks=plan.remarks,
             thorough=given.thorough,
             is_asked_for=given.is_asked_for,
         )
         answer = functools.partial(sources.hosts.answer, host)
-        return try_sources(plan, seen, answer, manifests, not given.is_machine, sources.timeout)
+        return try_sources(plan, seen, answer, manifests, not given.boot, sources.timeout)
 
     sources.require_live("Whether the new nodes reach their registries")
     manifests = Manifests(sources.timeout)
-    begun = for_each(given.hosts, begin)
+    begun = for_each(hosts, begin)
     ended: dict[str, Observed[Seen]] = {
         host: one.required(given.is_asked_for) for host, one in begun.items() if isinstance(one, Finding)
     }
-    about_itself = probe_host.QUESTIONS if given.is_machine else ()
+    about_itself = probe_host.QUESTIONS if given.boot else ()
     while len(ended) < len(begun):
         questions = {}
         for host in (host for host in begun if host not in ended):
@@ -92,7 +119,8 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
             except Exception as error:
                 ended[host] = explain(error, host)
         await Ask({host: [*asked, *about_itself] for host, asked in questions.items() if asked})
-    if given.is_machine:
+    if given.boot:
+        await Ask(dict.fromkeys(hosts, about_itself))
         return for_each(begun, lambda host: _unless_a_node(host, known(ended[host]), sources))
     return {host: ended[host] for host in begun}
 
@@ -107,7 +135,7 @@ CHECK = Check(
     runs_for=(NODE, MASTER, WORKER, MACHINE),
     codes=[*CODES, *probe_host.CODES],
     options={"thorough": {"type": "bool"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
-    reads=[*basics.READS, *openshift4.READS],
+    reads=[*basics.READS, *boot.READS, *openshift4.READS],
     inputs=inputs,
     collect=collect,
     judge=judge.judge,

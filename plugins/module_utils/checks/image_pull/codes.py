@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from ...core.backups import saving
 from ...core.findings import ERROR, FAIL, PASS, Codes
 
 BY_HAND = "Pull the image on the host by hand."
+MANIFESTS_QUESTION = "Whether the registries accept the login and hold the images"
+SAVE_PULL_SECRET = saving("secret -n openshift-config pull-secret --ignore-not-found", "pull-secret")
 
 _WARNS = "Warns for an image that the node does without: a machine's release image, and one that a 3.x host holds."
 
@@ -44,10 +47,26 @@ NO_ANSWER = CODES.add(
     "It is not known whether {registry} serves {images}: {problem}.{others}",
     "{fix}",
 )
+BLOCKED = CODES.add(
+    "blocked",
+    FAIL,
+    "A new node may not pull {images} from {registry}: {problem}.{others}",
+    "{fix}",
+    note=_WARNS,
+)
+BAD_CONFIG = CODES.add(
+    "bad_config",
+    FAIL,
+    "A new node cannot pull {images}: {problem}.{others}",
+    "{fix}",
+    note=_WARNS,
+)
 BAD_PULL_SECRET = CODES.add(
     "bad_pull_secret",
     FAIL,
     "The secret pull-secret in openshift-config {problem}.",
-    "Restore it from a file. Run: oc -n openshift-config create secret generic pull-secret "
+    f"Save a copy of what is there, and restore it from a file. Run: {SAVE_PULL_SECRET} && "
+    "oc -n openshift-config create secret generic pull-secret "
     "--type=kubernetes.io/dockerconfigjson --from-file=.dockerconfigjson=FILE --dry-run=client -o yaml | oc apply -f -",
+    note="Warns for machines while their pool still serves an earlier one.",
 )

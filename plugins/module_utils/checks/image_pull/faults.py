@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...core.certificates import parse_bundle
-from ...core.findings import NOT_TESTED, Code
+from ...core.findings import NOT_TESTED
 from ...core.text import few
 from ...playbooks.images import accepts_common_name
 from ...playbooks.releases import Playbook
 from ...sources.registry.manifests import Manifest, Outcome
-from .codes import BY_HAND, NO_ANSWER, NOT_MIRRORED, REFUSED, UNREACHABLE, UNTRUSTED
-from .plan import Source
+from .codes import BY_HAND, NO_ANSWER, NOT_MIRRORED, REFUSED, SAVE_PULL_SECRET, UNREACHABLE, UNTRUSTED
+from .plan import Fault, Source
 
-GREETINGS = (200, 401)
+PING_STATUSES = (200, 401)
 
 
 @dataclass(frozen=True)
@@ -30,34 +30,25 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Greeting:
+class RegistryPing:
     """How a host fared with one registry."""
 
     https: Attempt
     http: Attempt
 
 
-@dataclass(frozen=True)
-class Fault:
-    code: Code
-    problem: str
-    fix: str
-
-    @property
-    def is_certain(self) -> bool:
-        return self.code not in (NOT_TESTED, NO_ANSWER)
-
-
-def on_the_way(source: Source, greeting: Greeting | None, playbook: Playbook, now: datetime) -> Fault | None:
-    if not greeting:
+def on_the_way(source: Source, ping: RegistryPing | None, playbook: Playbook, now: datetime) -> Fault | None:
+    if source.barred:
+        return source.barred
+    if not ping:
         return Fault(NOT_TESTED, "its proxy is not a valid http:// URL, the only kind that is tried", BY_HAND)
-    https = greeting.https
-    if https.status in GREETINGS:
+    https = ping.https
+    if https.status in PING_STATUSES:
         return _of_certificate(source, https, playbook, now) if source.verified else None
-    if greeting.http.status in GREETINGS:
+    if ping.http.status in PING_STATUSES:
         fix = f"Serve it over TLS, or list it in {_insecure_setting(playbook)}."
         return Fault(UNTRUSTED, "it speaks only plain HTTP", fix) if source.verified else None
-    if not source.verified and greeting.http.status == 407 and source.http_proxy and source.http_proxy.has_login:
+    if not source.verified and ping.http.status == 407 and source.http_proxy and source.http_proxy.has_login:
         return _wants_login(source.http_proxy.url)
     if https.status:
         return _of_status(https.status)
@@ -72,7 +63,11 @@ def in_the_registry(source: Source, manifest: Manifest, playbook: Playbook) -> F
     if manifest.outcome is Outcome.ABSENT:
         fix = f"Mirror this release's images to {image.name}."
         return Fault(NOT_MIRRORED, f"it has no such manifest in {image.repository}", fix)
-    if manifest.outcome is Outcome.REFUSED:
+    if manifest.outcome is Outcome.WRONG_CONTENT:
+        problem = f"it answers for {image.repository} with something that is not that manifest, such as a sign-in page"
+        fix = f"Check the registry, and any proxy or portal on the way to {source.registry}."
+        return Fault(NOT_MIRRORED, problem, fix, is_final=True)
+    if manifest.outcome in (Outcome.REFUSED, Outcome.DAMAGED_LOGIN):
         return _of_refusal(source, manifest, playbook)
     if manifest.outcome is Outcome.WITHHELD:
         return Fault(NOT_TESTED, f"this host reaches it, but no manifest was read, as {manifest.detail}", BY_HAND)
@@ -89,11 +84,14 @@ def _of_refusal(source: Source, manifest: Manifest, playbook: Playbook) -> Fault
             return Fault(NOT_TESTED, "it wants a login, which the host may have but the inventory does not", fix)
         return Fault(REFUSED, f"{manifest.detail} to the inventory's login", fix)
     fix = (
-        f"Put a login for {source.registry} into a copy of the pull secret. "
-        "Run: oc -n openshift-config set data secret/pull-secret --from-file=.dockerconfigjson=FILE"
+        f"Write the pull secret with a login for {source.registry} into FILE. Save a copy of the old one, and store it. "
+        f"Run: {SAVE_PULL_SECRET} && "
+        "oc -n openshift-config set data secret/pull-secret --from-file=.dockerconfigjson=FILE"
     )
+    if manifest.outcome is Outcome.DAMAGED_LOGIN:
+        return Fault(REFUSED, "the pull secret's login for it is not valid base64", fix)
     whose = "to the pull secret's login" if manifest.had_login else "and the pull secret has no login for it"
-    return Fault(REFUSED, f"{manifest.detail} {whose}", fix)
+    return Fault(REFUSED, f"{manifest.detail} {whose}", fix, is_about_tls=True)
 
 
 def _of_certificate(source: Source, attempt: Attempt, playbook: Playbook, now: datetime) -> Fault | None:
@@ -129,7 +127,8 @@ def _of_status(status: int) -> Fault:
         return Fault(NOT_TESTED, f"{problem}, a redirect, which is not followed", BY_HAND)
     if status == 429:
         return Fault(NO_ANSWER, f"{problem}, Too Many Requests", "Try again later.")
-    return Fault(UNREACHABLE, problem, "Check the registry, and any balancer or filter in front of it.")
+    fix = "Check the registry, and any balancer or filter in front of it."
+    return Fault(UNREACHABLE, problem, fix, is_about_tls=status < 500)
 
 
 def _of_proxy(source: Source, attempt: Attempt, playbook: Playbook) -> Fault:
@@ -138,7 +137,7 @@ def _of_proxy(source: Source, attempt: Attempt, playbook: Playbook) -> Fault:
         return _wants_login(url)
     exempt = "openshift_no_proxy" if playbook.is_3x else "spec.noProxy of proxy/cluster"
     fix = f"Have the proxy admit this host to {source.registry}, or add {source.reference.host} to {exempt}."
-    return Fault(UNREACHABLE, f"through the proxy {url}, {_trouble(attempt)}", fix)
+    return Fault(UNREACHABLE, f"through the proxy {url}, {_trouble(attempt)}", fix, is_about_tls=_hung_up(attempt))
 
 
 def _wants_login(proxy: str) -> Fault:
@@ -151,9 +150,16 @@ def _of_connection(source: Source, attempt: Attempt, playbook: Playbook) -> Faul
         return Fault(UNREACHABLE, _trouble(attempt), f"Add {image.host} to the DNS that new hosts use.")
     if attempt.outcome == "tls":
         fix = f"Serve it over TLS. If it speaks plain HTTP, list it in {_insecure_setting(playbook)}."
-        return Fault(UNTRUSTED, _trouble(attempt), fix)
+        return Fault(UNTRUSTED, _trouble(attempt), fix, is_about_tls=True)
     fix = f"Check that the registry runs, and let this host out to {image.host} on TCP {image.port or 443}."
-    return Fault(UNREACHABLE, f"at {attempt.address or image.host}, {_trouble(attempt)}", fix)
+    return Fault(
+        UNREACHABLE, f"at {attempt.address or image.host}, {_trouble(attempt)}", fix, is_about_tls=_hung_up(attempt)
+    )
+
+
+def _hung_up(attempt: Attempt) -> bool:
+    """That is how a server answers a client without a certificate."""
+    return attempt.outcome in ("tls", "closed")
 
 
 def _trouble(attempt: Attempt) -> str:

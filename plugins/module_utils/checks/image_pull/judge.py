@@ -4,37 +4,56 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ...core.findings import NOT_TESTED, PASS, Finding, combined, not_tested
 from ...playbooks.releases import Playbook
 from ...sources.registry.manifests import Manifest
-from ...sources.registry.references import Reference
-from .codes import OK, UNTRUSTED
-from .faults import Fault, Greeting, in_the_registry, on_the_way
-from .plan import Doubt, Image, Source
+from .codes import MANIFESTS_QUESTION, OK
+from .faults import RegistryPing, in_the_registry, on_the_way
+from .plan import Caveat, Fault, Image, Source
 
 
 @dataclass(frozen=True)
 class Seen:
     playbook: Playbook
     images: Sequence[Image]
-    greetings: Mapping[str, Greeting] = field(default_factory=dict)
-    manifests: Mapping[Reference, Manifest] = field(default_factory=dict)
-    doubts: Sequence[Doubt] = ()
-    trust_doubts: Sequence[Doubt] = ()
+    pings: Mapping[Any, RegistryPing] = field(default_factory=dict)
+    """By route."""
+    manifests: Mapping[Source, Manifest] = field(default_factory=dict)
+    doubts: Sequence[Caveat] = ()
+    explanations: Sequence[Caveat] = ()
     remarks: Sequence[Finding] = ()
     thorough: bool = False
     is_asked_for: bool = False
 
     def fault(self, source: Source, now: datetime) -> Fault | None:
-        found = on_the_way(source, self.greetings.get(source.registry), self.playbook, now)
-        manifest = self.manifests.get(source.reference)
+        found = on_the_way(source, self.pings.get(source.route), self.playbook, now)
+        manifest = self.manifests.get(source)
         return found or (in_the_registry(source, manifest, self.playbook) if manifest else None)
 
+    def tries(self, image: Image, now: datetime) -> Iterator[tuple[Source, Fault | None]]:
+        """Yield the sources that a runtime tries. It goes on until one answers with a manifest, right or wrong."""
+        for source in image.sources:
+            fault = self.fault(source, now)
+            yield source, fault
+            if not fault or fault.is_final:
+                return
+
     def working(self, image: Image, now: datetime) -> Source | None:
-        """One is enough: a runtime goes on to the next source, whatever was wrong with the last."""
-        return next((source for source in image.sources if not self.fault(source, now)), None)
+        return next((source for source, fault in self.tries(image, now) if not fault), None)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an image cannot be had. Images that fail alike share a finding."""
+
+    registry: str
+    fault: Fault
+    others: str
+    is_needed: bool
+    doubt: tuple[str, str] | None
+    explanation: tuple[str, str] | None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -43,39 +62,47 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     problems = [one.required(seen.is_asked_for) for one in (*seen.remarks, *_problems(host, seen, lacking, now))]
     verdict = []
     if found:
-        manifests = " The controller found their manifests there." if seen.manifests else ""
+        has_manifests = all(source in seen.manifests for source in found.values())
+        manifests = " The controller found their manifests there." if has_manifests else ""
         registries = list(dict.fromkeys(source.registry for source in found.values()))
         sources = [str(source.reference) for source in found.values()]
         verdict.append(OK.about(host, images=list(found), registries=registries, manifests=manifests, sources=sources))
     if found and not seen.thorough:
-        what = "Whether the registries accept the login and hold the images"
-        verdict.append(not_tested(what, "that takes the cluster's credentials.", "Set preflight_thorough=true."))
+        why = "that takes the cluster's credentials."
+        verdict.append(not_tested(MANIFESTS_QUESTION, why, "Set preflight_thorough=true."))
     said = combined(problems, verdict)
     return said if any(finding.status is PASS for finding in said) else problems
 
 
 def _problems(host: str, seen: Seen, lacking: Sequence[Image], now: datetime) -> Iterator[Finding]:
-    """Images that fail alike share a finding."""
-    alike: dict[tuple[tuple[tuple[str, Fault], ...], bool], list[Image]] = {}
+    alike: dict[Failure, list[Image]] = {}
     for image in lacking:
-        faults = tuple((source.registry, fault) for source in image.sources if (fault := seen.fault(source, now)))
-        alike.setdefault((faults, image.is_needed), []).append(image)
-    for (faults, is_needed), images in alike.items():
-        yield _finding(host, seen, images, faults).only_warning(not is_needed)
+        alike.setdefault(_failure(image, seen, now), []).append(image)
+    return (_finding(host, failure, images).only_warning(not failure.is_needed) for failure, images in alike.items())
 
 
-def _finding(host: str, seen: Seen, images: Sequence[Image], faults: Sequence[tuple[str, Fault]]) -> Finding:
+def _failure(image: Image, seen: Seen, now: datetime) -> Failure:
+    def first_fitting(caveats: Sequence[Caveat]) -> tuple[str, str] | None:
+        return next(((one.why, one.how) for one in caveats if any(one.fits(image, *pair) for pair in faults)), None)
+
+    faults = [(source, fault) for source, fault in seen.tries(image, now) if fault]
     # A source that might work outweighs those that do not. Otherwise the first is the one that the site relies on.
-    registry, fault = first = min(faults, key=lambda pair: pair[1].is_certain)
-    names = [image.name for image in images]
-    what = f"Whether new nodes can pull {', '.join(names)} from {registry}"
-    if fault.code is NOT_TESTED:
+    source, fault = first = min(faults, key=lambda pair: (pair[1].is_certain, not pair[1].is_final))
+    others = "".join(f" Nor does {pair[0].registry} serve: {pair[1].problem}." for pair in faults if pair is not first)
+    doubt, explanation = first_fitting(seen.doubts), first_fitting(seen.explanations)
+    return Failure(source.registry, fault, others, image.is_needed, doubt, explanation)
+
+
+def _finding(host: str, failure: Failure, images: Sequence[Image]) -> Finding:
+    names, fault = [image.name for image in images], failure.fault
+    what = f"Whether new nodes can pull {', '.join(names)} from {failure.registry}"
+    if fault.code == NOT_TESTED:
         return not_tested(what, f"{fault.problem}.", fault.fix, host)
-    doubts = [*seen.doubts, *(seen.trust_doubts if fault.code is UNTRUSTED else ())]
-    if doubts:
-        why = f"{fault.problem}, but nodes may have another way: {doubts[0].why}"
-        return not_tested(what, why, doubts[0].how, host)
-    others = "".join(f" Nor does {pair[0]} serve: {pair[1].problem}." for pair in faults if pair is not first)
+    if failure.doubt:
+        return not_tested(
+            what, f"{fault.problem}, but nodes may have another way: {failure.doubt[0]}", failure.doubt[1], host
+        )
+    why, how = failure.explanation or ("", "")
     sources = [str(source.reference) for image in images for source in image.sources]
-    evidence = {"problem": fault.problem, "fix": fault.fix, "others": others, "sources": sources}
-    return fault.code.about(host, registry=registry, images=names, **evidence)
+    evidence = {"problem": fault.problem, "fix": how or fault.fix, "others": f"{failure.others} {why}".rstrip()}
+    return fault.code.about(host, registry=failure.registry, images=names, sources=sources, **evidence)

@@ -1,52 +1,117 @@
-"""What a pool's rendered MachineConfig adds to a node's trust and to its registries."""
+"""The rendered MachineConfig that a pool serves, as far as it decides what a new node pulls, and how.
+
+It is read through the API. The config server would also hand out the kubelet's bootstrap token.
+"""
 
 from __future__ import annotations
 
-import base64
-import contextlib
 import re
-import zlib
-from typing import Iterator, Mapping, Sequence
-from urllib.parse import unquote_to_bytes
+from dataclasses import dataclass, field
+from typing import Mapping
 
+from ...sources.ignition import data_urls
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.objects import Object, dig
-from .plan import EVERY_REGISTRY, Doubt
+from ...sources.kube.pools import served_config
+from ...sources.registry.policy import POLICY_FILE
+from ...sources.registry.proxies import Proxies
+from ...sources.registry.registries_conf import MAIN_FILE
+from .plan import EVERY_REGISTRY
 
 READS = [kinds.POOLS.to_get(), kinds.MACHINE_CONFIGS.to_get()]
 
-_REGISTRIES = "/etc/containers/registries.conf"
-_AUTHORITY = re.compile(r"/etc/pki/ca-trust/source/.*|/etc/(?:containers|docker)/certs\.d/([^/]+)/.*\.crt")
-_MOST_BYTES = 4 << 20
+USER_CA_BUNDLE = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt"
+_PULL_SECRET, _PROXY, _CRIO = "/var/lib/kubelet/config.json", "/etc/mco/proxy.env", "/etc/crio/crio.conf"
+_ANCHORS = re.compile(r"/etc/pki/ca-trust/source/(anchors/)?[^/]+")
+_PER_REGISTRY = re.compile(r"/etc/(containers|docker)/certs\.d/([^/]+)/[^/]+\.(crt|cert)")
 
 
-def read(cluster: Cluster, pool: str) -> dict[str, str]:
-    """By path. Of two with one path, the last counts."""
-    rendered = dig(cluster.get(kinds.POOLS, pool), "status", "configuration", "name")
-    files = dig(rendered and cluster.get(kinds.MACHINE_CONFIGS, rendered), "spec", "config", "storage", "files") or []
-    wanted = (file for file in files if file["path"].startswith(_REGISTRIES) or _AUTHORITY.fullmatch(file["path"]))
-    return {file["path"]: _contents(file) for file in wanted}
+@dataclass(frozen=True)
+class NodeFiles:
+    """It holds secrets, so it is never a part of what was seen. Without a `name`, no config could be read."""
 
+    name: str = ""
+    is_paused: bool = False
+    files: Mapping[str, Object] = field(default_factory=dict, repr=False)
+    """Ignition's entries by path, in their order."""
+    units: Mapping[str, str] = field(default_factory=dict, repr=False)
+    os_image: str = ""
 
-def bundles(files: Mapping[str, str]) -> list[tuple[str, str]]:
-    return [(found[1] or EVERY_REGISTRY, files[path]) for path in files if (found := _AUTHORITY.fullmatch(path))]
+    @classmethod
+    def read(cls, cluster: Cluster, pool_name: str) -> NodeFiles:
+        pool = cluster.get(kinds.POOLS, pool_name)
+        name = served_config(pool)
+        spec = dig(cluster.get(kinds.MACHINE_CONFIGS, name), "spec") if name else None
+        if not spec:
+            return cls()
+        files: dict[str, Object] = {}
+        for file in dig(spec, "config", "storage", "files") or ():
+            # In spec 2 a path may come twice, and the last one counts.
+            files.pop(file["path"], None)
+            files[file["path"]] = file
+        units = {unit.get("name"): unit.get("contents") or "" for unit in dig(spec, "config", "systemd", "units") or ()}
+        return cls(name, bool(dig(pool, "spec", "paused")), files, units, spec.get("osImageURL") or "")
 
+    def text(self, path: str) -> str | None:
+        """Return None for a file that is absent, or whose content is not in the config."""
+        file = self.files.get(path)
+        if not file:
+            return None
+        parts = [file.get("contents") or {}, *(file["append"] if isinstance(file.get("append"), list) else ())]
+        try:
+            content = (data_urls.decode(dig(one, "source") or "data:,", dig(one, "compression")) for one in parts)
+            return b"".join(content).decode(errors="replace")
+        except (TypeError, ValueError):
+            return None
 
-def unknown_registries(files: Mapping[str, str], known: Sequence[str]) -> Iterator[Doubt]:
-    """Some sites write their mirrors into a file by hand."""
-    for path, text in files.items():
-        named = re.findall(r"""(?m)^\s*location\s*=\s*["']([^"']+)""", text)
-        if any(not name.startswith(tuple(known)) for name in named):
-            how = "Declare those mirrors in an ImageDigestMirrorSet or an ImageContentSourcePolicy."
-            yield Doubt(f"a MachineConfig names further registries in {path}.", how)
+    @property
+    def registries_paths(self) -> list[str]:
+        return [path for path in self.files if path.startswith(MAIN_FILE)]
 
+    @property
+    def unreadable_paths(self) -> list[str]:
+        """The files that matter, and that Ignition fetches from elsewhere."""
+        paths = [path for path in self.files if _ANCHORS.fullmatch(path) or _PER_REGISTRY.fullmatch(path)]
+        paths += [*self.registries_paths, *(path for path in (POLICY_FILE, _PROXY) if path in self.files)]
+        return [path for path in paths if self.text(path) is None]
 
-def _contents(file: Object) -> str:
-    kind, _, data = str(dig(file, "contents", "source") or "").partition(",")
-    with contextlib.suppress(ValueError, zlib.error):
-        raw = base64.b64decode(unquote_to_bytes(data)) if kind.endswith(";base64") else unquote_to_bytes(data)
-        if dig(file, "contents", "compression") == "gzip":
-            raw = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(raw, _MOST_BYTES)
-        return raw.decode(errors="replace")
-    return ""
+    @property
+    def pull_secret(self) -> str | None:
+        return self.text(_PULL_SECRET)
+
+    @property
+    def proxies(self) -> Proxies | None:
+        text = self.text(_PROXY)
+        settings = dict(re.findall(r"""(?m)^\s*(\w+)=["']?([^\s"']*)""", text or ""))
+        names = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
+        return None if text is None else Proxies(*(settings.get(name, "") for name in names))
+
+    @property
+    def bundles(self) -> list[tuple[str, str]]:
+        """Pairs of a registry, or EVERY_REGISTRY, and certificates."""
+        found = [(EVERY_REGISTRY, path) for path in self.files if _ANCHORS.fullmatch(path)]
+        found += self._per_registry("crt")
+        return [(registry, self.text(path) or "") for registry, path in found]
+
+    @property
+    def client_certificates(self) -> list[tuple[str, str]]:
+        """Pairs of a registry and a path."""
+        return self._per_registry("cert")
+
+    @property
+    def operator_image(self) -> str | None:
+        unit = self.units.get("machine-config-daemon-pull.service", "")
+        return next(iter(re.findall(r"podman pull [^\n']*'([^'\s]+)'", unit)), None)
+
+    @property
+    def pause_image(self) -> str | None:
+        settings = "\n".join(self.text(path) or "" for path in sorted(self.files) if path.startswith(_CRIO))
+        return next(reversed(re.findall(r'(?m)^\s*pause_image\s*=\s*"([^"]+)"', settings)), None)
+
+    def _per_registry(self, suffix: str) -> list[tuple[str, str]]:
+        """A registry's folder under /etc/containers hides the one under /etc/docker."""
+        found = [match for match in map(_PER_REGISTRY.fullmatch, self.files) if match]
+        preferred = {match[2] for match in found if match[1] == "containers"}
+        counted = (match for match in found if match[1] == "containers" or match[2] not in preferred)
+        return [(match[2], match[0]) for match in counted if match[3] == suffix]

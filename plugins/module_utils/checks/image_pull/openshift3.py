@@ -17,8 +17,8 @@ from ...playbooks.releases import Playbook
 from ...sources.registry.logins import Login
 from ...sources.registry.proxies import Proxies
 from ...sources.registry.references import Reference
-from .codes import BY_HAND
-from .plan import Doubt, Image, Plan, Source
+from .codes import BY_HAND, UNTRUSTED
+from .plan import NODE, Caveat, Image, Plan, Profile, Source
 
 _WHAT = "Whether new hosts can pull their images"
 _INSECURE = "openshift_docker_insecure_registries"
@@ -68,14 +68,12 @@ def _plan(host: str, playbook: Playbook, inventory: Inventory, thorough: bool) -
     how = f"Add {node.registry} to {_INSECURE} if it lies there."
     # With a user, the playbook tries the login at once, and stops if it fails.
     tries_login = observe(lambda: text("oreg_auth_user")) and inventory.flag(host, "oreg_test_login", True)
+    profile = Profile(proxies, logins=_logins(host, inventory, node.registry) if thorough else None)
+    images = (("the node image", node), ("the pod image", pod))
     return Plan(
-        [
-            Image(f"the {name} image", [Source.of(ref, verified, proxies)])
-            for name, ref in (("node", node), ("pod", pod))
-        ],
-        proxies,
-        logins=_logins(host, inventory, node.registry) if thorough else None,
-        trust_doubts=[Doubt(f"it may lie in the insecure network {network}.", how) for network in networks],
+        [Image(name, image, [Source.of(image, verified, profile)]) for name, image in images],
+        {NODE: profile},
+        [Caveat(f"it may lie in the insecure network {one}.", how, codes=[UNTRUSTED.name]) for one in networks],
         stored_images_do=not tries_login,
     )
 

@@ -1,161 +1,221 @@
-"""On 4.x the cluster says where images come from."""
+"""On 4.x a new node pulls with the files that its pool serves.
+
+A RHEL worker pulls twice. First scaleup.yml runs podman, with what it has copied from the cluster. After the reboot
+CRI-O runs, with the served files.
+"""
 
 from __future__ import annotations
 
-import base64
-import contextlib
-from typing import Callable, Iterator, Mapping, TypeVar
+import re
+from dataclasses import dataclass, replace
+from typing import Iterator, Mapping
 
 from ...core.certificates import pem_blocks
-from ...core.findings import Finding, Stop, not_tested
-from ...core.values import to_text
-from ...sources.kube import basics, kinds
+from ...core.findings import MISSING_LIBRARY, Finding, Stop, not_tested, untestable
+from ...core.text import few
+from ...sources.kube import aro
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import CONTROLLER_CONFIGS, IMAGE_CONFIGS, MIRROR_SETS, PROXIES, Kind
-from ...sources.kube.objects import Object, dig
-from ...sources.kube.transport import Forbidden
+from ...sources.kube.objects import dig
 from ...sources.registry.logins import Login, parse_auths
-from ...sources.registry.proxies import Proxies
-from ...sources.registry.references import MirrorRule, Reference, places
-from . import node_files
-from .codes import BAD_PULL_SECRET, BY_HAND
-from .plan import EVERY_REGISTRY, Doubt, Image, Plan, Source
+from ...sources.registry.policy import POLICY_FILE, Policy
+from ...sources.registry.references import Reference
+from ...sources.registry.registries_conf import MAIN_FILE, BadConfig, Registries
+from . import declared, differences, node_files
+from .codes import BAD_CONFIG, BLOCKED, BY_HAND
+from .declared import Declared
+from .node_files import USER_CA_BUNDLE, NodeFiles
+from .plan import EVERY_REGISTRY, NODE, PLAYBOOK, Caveat, Fault, Image, Plan, Profile, Source
 
-T = TypeVar("T")
-
-READS = [
-    CONTROLLER_CONFIGS.to_get("machine-config-controller"),
-    PROXIES.to_get("cluster"),
-    IMAGE_CONFIGS.to_get("cluster"),
-    *(kind.to_list() for kind in MIRROR_SETS),
-    kinds.CONFIG_MAPS.to_get("user-ca-bundle"),
-    *node_files.READS,
-]
+READS = [*declared.READS, *node_files.READS, *aro.READS]
 
 RELEASE, OPERATOR, PAUSE = "the release image", "the machine-config operator's image", "the pause image"
-_NAMESPACE = "openshift-config"
+OS_IMAGE = "the operating system's image"
+
+_FIND_SOURCE = "Correct the MachineConfig that writes this file. To list them, run: oc get machineconfigs"
+_IMAGE_CONFIG = "Run: oc edit image.config.openshift.io/cluster"
 
 
-class _Reader:
-    """Treats a forbidden read as empty, and records that it was not tested."""
+@dataclass(frozen=True)
+class Puller:
+    """Who is going to pull."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self.cluster = cluster
-        self.doubts: list[Doubt] = []
-
-    def attempt(self, read: Callable[[], T], how: str | None = None) -> T | None:
-        try:
-            return read()
-        except Forbidden as refusal:
-            why = refusal.finding.summary
-            self.doubts.append(Doubt(why[0].lower() + why[1:], how or refusal.finding.remedy))
-        return None
-
-    def part(self, kind: Kind, name: str, part: str) -> Object:
-        return dig(self.attempt(lambda: self.cluster.get(kind, name)), part) or {}
-
-    def config_map(self, name: str, how: str | None = None) -> Mapping[str, str]:
-        return dig(self.attempt(lambda: self.cluster.get(kinds.CONFIG_MAPS, name, _NAMESPACE), how), "data") or {}
+    pool: str
+    is_machine: bool
+    playbook_verifies: bool = False
+    has_own_settings: bool = False
+    """Whether a machine's pointer config adds a CA or a setting for registries."""
 
 
-def plan_for(cluster: Cluster, pool: str, is_machine: bool, playbook_verifies: bool, thorough: bool) -> Plan:
-    reader = _Reader(cluster)
-    controller = reader.part(CONTROLLER_CONFIGS, "machine-config-controller", "spec")
-    unnamed = next(iter(reader.doubts), Doubt("the cluster does not give its full name.", BY_HAND))
-    named = _named_images(cluster, controller)
-    left_out = " and ".join(name for name, image in named.items() if not image)
-    remarks = [not_tested(f"Whether new nodes can pull {left_out}", unnamed.why, unnamed.how)] if left_out else []
+@dataclass(frozen=True)
+class Rules:
+    """Where a runtime looks for an image, and which images it accepts. With a `fault`, it pulls nothing."""
 
-    proxy, config = reader.part(PROXIES, "cluster", "status"), reader.part(IMAGE_CONFIGS, "cluster", "spec")
-    proxies = Proxies(to_text(proxy.get("httpsProxy")), to_text(proxy.get("httpProxy")), to_text(proxy.get("noProxy")))
-    insecure, blocked = (dig(config, "registrySources", f"{kind}Registries") or [] for kind in ("insecure", "blocked"))
-    rules = reader.attempt(lambda: list(_mirror_rules(cluster))) or []
-    files = reader.attempt(lambda: node_files.read(cluster, pool)) or {}
-    bundles = [*_bundles(reader, controller, config), *node_files.bundles(files)]
-    scopes = [*insecure, *blocked, *(scope for rule in rules for scope in (rule.source, *rule.mirrors))]
-    doubts = [*reader.doubts, *node_files.unknown_registries(files, scopes)]
-    if any(image and not image.is_pinned for image in named.values()):
-        doubts.append(Doubt("an image is named by a tag, and mirrors for tags are not read.", BY_HAND))
+    registries: Registries
+    policy: Policy
+    fault: Fault | None = None
+    is_guessed: bool = False
+    """Whether the files could not be parsed, for want of a library."""
 
-    def image_of(name: str, image: Reference) -> Image:
-        # The playbook pulls all but pause itself, by default without verifying TLS. CRI-O always verifies.
-        verifies = name == PAUSE or is_machine or playbook_verifies
-        sources = [Source.of(at, verifies and not at.is_in(insecure), proxies) for at in places(image, rules, blocked)]
+
+def plan_for(cluster: Cluster, puller: Puller, thorough: bool) -> Plan:
+    objects = Declared(cluster)
+    served = objects.attempt(lambda: NodeFiles.read(cluster, puller.pool)) or NodeFiles()
+    named = _named_images(objects, served, puller)
+    remarks = list(_unnamed(named, objects))
+    images = {name: image for name, image in named.items() if image}
+    rules = {NODE: _node_rules(served, objects)}
+    profiles = {NODE: Profile(served.proxies or objects.proxies, _authorities(served, objects))}
+    if not puller.is_machine:
+        rules[PLAYBOOK] = _playbook_rules(served, rules[NODE])
+        own_trust = _certificates([(EVERY_REGISTRY, objects.trust_bundle)]) if puller.playbook_verifies else None
+        profiles[PLAYBOOK] = Profile(objects.proxies, profiles[NODE].authorities if own_trust is None else own_trust)
+    if thorough:
+        remarks += _add_logins(profiles, served, objects)
+    # What is read from here on only explains a fault.
+    doubts = [*map(_refused, objects.refusals), *_doubts(cluster, served, puller, images)]
+
+    def image_of(name: str, reference: Reference) -> Image:
+        who = NODE if puller.is_machine or name == PAUSE else PLAYBOOK
+        # scaleup.yml does not verify TLS by default. CRI-O always does.
+        sources = _sources(reference, rules[who], who, profiles[who], who == NODE or puller.playbook_verifies)
         # A machine boots without the release image.
-        return Image(name, sources, is_needed=not (is_machine and name == RELEASE))
+        return Image(name, reference, sources, is_needed=not (puller.is_machine and name == RELEASE))
 
-    logins = _pull_secret(cluster) if thorough else None
-    return Plan(
-        [image_of(name, image) for name, image in named.items() if image],
-        proxies,
-        list(dict.fromkeys((registry, pem) for registry, text in bundles for pem in pem_blocks(text) if pem.isascii())),
-        None if isinstance(logins, Finding) else logins,
-        doubts,
-        remarks=[*remarks, logins] if isinstance(logins, Finding) else remarks,
+    planned = [image_of(name, reference) for name, reference in images.items()]
+    remarks += _signatures(planned, rules[NODE].policy)
+    plan = Plan(
+        planned, profiles, doubts, remarks=remarks, keeps_own_registries=_written_by_playbook(served) != MAIN_FILE
     )
+    return replace(plan, explain=lambda: differences.explanations(plan, served, objects, puller.pool))
 
 
-def _named_images(cluster: Cluster, controller: Object) -> dict[str, Reference | None]:
-    parts = controller.get("images") or {}
+def _named_images(objects: Declared, served: NodeFiles, puller: Puller) -> dict[str, Reference | None]:
+    # scaleup.yml takes the operator's image from the current release.
+    operator = served.operator_image if puller.is_machine else None
     named = {
-        RELEASE: dig(basics.cluster_version(cluster), "status", "desired", "image"),
-        OPERATOR: parts.get("machineConfigOperator"),
-        PAUSE: parts.get("infraImageKey"),
+        OPERATOR: operator or dig(objects.controller, "images", "machineConfigOperator"),
+        PAUSE: served.pause_image or dig(objects.controller, "images", "infraImageKey"),
     }
     # Early releases name only pause, which lies in the same repository as the operator.
     if named[PAUSE] and not named[OPERATOR]:
         del named[OPERATOR]
-    return {name: Reference.parse(text) for name, text in named.items()}
+    # The server holds back an image in the cluster's own registry until the node has joined.
+    if puller.is_machine and served.os_image and ".svc" not in served.os_image.partition("/")[0]:
+        named[OS_IMAGE] = served.os_image
+    return {RELEASE: objects.release_image, **{name: Reference.parse(text) for name, text in named.items()}}
 
 
-def _mirror_rules(cluster: Cluster) -> Iterator[MirrorRule]:
-    def rules_in(item: Object) -> list[MirrorRule]:
-        return [
-            MirrorRule(
-                str(entry["source"]),
-                [str(mirror) for mirror in entry.get("mirrors") or []],
-                entry.get("mirrorSourcePolicy") == "NeverContactSource",
-            )
-            for entry in dig(item, "spec", "imageDigestMirrors") or dig(item, "spec", "repositoryDigestMirrors") or []
-        ]
-
-    for kind in MIRROR_SETS:
-        listing = cluster.list(kind, rules_in)
-        if listing.malformed:
-            raise Stop(listing.complaints()[0])
-        yield from (rule for rules in listing.value for rule in rules)
+def _unnamed(named: Mapping[str, Reference | None], objects: Declared) -> Iterator[Finding]:
+    if left_out := " and ".join(name for name, image in named.items() if not image):
+        doubt = next(map(_refused, objects.refusals), Caveat("the cluster does not give its full name.", BY_HAND))
+        yield not_tested(f"Whether new nodes can pull {left_out}", doubt.why, doubt.how)
 
 
-def _bundles(reader: _Reader, controller: Object, config: Object) -> list[tuple[str, str]]:
-    """Each with the registry that it is for."""
-    own = {entry["file"]: _decoded(entry["data"]) for entry in controller.get("imageRegistryBundleUserData") or []}
-    name = dig(config, "additionalTrustedCA", "name")
-    # A ControllerConfig that holds a copy spares the right to read a ConfigMap of any name.
-    if name and not own:
-        own.update(reader.config_map(name, f"Let that user get the ConfigMap {name} in {_NAMESPACE}."))
-    return [
-        (EVERY_REGISTRY, reader.config_map("user-ca-bundle").get("ca-bundle.crt", "")),
-        (EVERY_REGISTRY, _decoded(controller.get("additionalTrustBundle"))),
-        # A ConfigMap's key cannot hold the colon before a port.
-        *((key.replace("..", ":"), text) for key, text in own.items()),
-    ]
+def _refused(refusal: Finding) -> Caveat:
+    return Caveat(refusal.summary[0].lower() + refusal.summary[1:], refusal.remedy)
 
 
-def _decoded(text: object) -> str:
-    with contextlib.suppress(ValueError):
-        return base64.b64decode(str(text or "")).decode(errors="replace")
+def _node_rules(served: NodeFiles, objects: Declared) -> Rules:
+    """The cluster's objects stand in for a file that the rendered config does not show."""
+    texts = {path: text for path in served.registries_paths if (text := served.text(path)) is not None}
+    policy = served.text(POLICY_FILE)
+    try:
+        entries = {**({} if MAIN_FILE in texts else objects.registries.entries), **Registries.parse(texts).entries}
+        return Rules(Registries(entries), objects.policy if policy is None else Policy.parse(policy))
+    except BadConfig as error:
+        return Rules(Registries(), Policy(), Fault(BAD_CONFIG, f"in {served.name}, {error}", _FIND_SOURCE))
+    except Stop as stop:
+        if stop.finding.name != MISSING_LIBRARY.name:
+            raise
+        objects.refusals.append(stop.finding)
+        return Rules(objects.registries, objects.policy, is_guessed=True)
+
+
+def _written_by_playbook(served: NodeFiles) -> str:
+    """scaleup.yml writes only the last file whose path begins like that of registries.conf."""
+    return served.registries_paths[-1] if MAIN_FILE in served.files else MAIN_FILE
+
+
+def _playbook_rules(served: NodeFiles, of_node: Rules) -> Rules:
+    """The policy is the host's own, which the probe reads."""
+    path = _written_by_playbook(served)
+    text, file = served.text(path) if MAIN_FILE in served.files else None, served.files.get(path, {})
+    if text is not None and (problem := _copy_problem(file)):
+        return Rules(Registries(), Policy(), Fault(BAD_CONFIG, f"in {served.name}, {path} {problem}", _FIND_SOURCE))
+    if text is None or of_node.fault or of_node.is_guessed:
+        return replace(of_node, policy=Policy())
+    return Rules(Registries.parse({path: text}), Policy())
+
+
+def _copy_problem(file: Mapping[str, object]) -> str:
+    """Say why scaleup.yml cannot copy this file to the host."""
+    mode = file.get("mode")
+    if dig(file, "contents", "compression"):
+        return "is compressed, and scaleup.yml does not unpack it"
+    # It puts a zero before the decimal number, and Ansible reads that as octal.
+    if not re.fullmatch("[0-7]+", str(mode)):
+        return f"has {'no mode' if mode is None else f'the mode {mode}'}, and scaleup.yml needs one such as 420 (0644)"
     return ""
 
 
-def _pull_secret(cluster: Cluster) -> Mapping[str, Login] | Finding:
-    try:
-        secret = cluster.get(kinds.SECRETS, "pull-secret", _NAMESPACE)
-    except Forbidden:
-        what = "Whether the registries accept the login and hold the images"
-        how = f"Let that user get the secret pull-secret in {_NAMESPACE}, which the ClusterRole leaves out."
-        return not_tested(what, "the kubeconfig's user may not read the pull secret.", how)
-    logins = parse_auths(_decoded(dig(secret, "data", ".dockerconfigjson")))
-    if logins is None:
-        problem = "holds no readable .dockerconfigjson" if secret else "does not exist"
-        return BAD_PULL_SECRET.about("cluster", problem=problem)
-    return logins
+def _authorities(served: NodeFiles, objects: Declared) -> list[tuple[str, str]]:
+    stand_in = [] if served.text(USER_CA_BUNDLE) is not None else [(EVERY_REGISTRY, objects.node_bundles)]
+    return _certificates([*stand_in, *served.bundles])
+
+
+def _certificates(bundles: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((name, pem) for name, text in bundles for pem in pem_blocks(text) if pem.isascii()))
+
+
+def _add_logins(profiles: dict[str, Profile], served: NodeFiles, objects: Declared) -> list[Finding]:
+    """The rendered config has the pull secret too. It is used only by someone who may get that secret."""
+    current = objects.logins
+    if isinstance(current, Finding) and current.is_not_tested:
+        return [current]
+    logins: dict[str, Mapping[str, Login] | None] = {PLAYBOOK: None if isinstance(current, Finding) else current}
+    logins[NODE] = parse_auths(served.pull_secret or "") or logins[PLAYBOOK]
+    profiles.update({who: replace(profile, logins=logins[who]) for who, profile in profiles.items()})
+    is_spared = PLAYBOOK not in profiles and logins[NODE] is not None
+    return [current.only_warning(is_spared)] if isinstance(current, Finding) else []
+
+
+def _sources(image: Reference, rules: Rules, who: str, profile: Profile, verifies: bool) -> list[Source]:
+    fault = rules.fault
+    if not fault and rules.policy.rejects(image):
+        fix = f"Add {image.name} to allowedRegistries, or take it out of blockedRegistries. {_IMAGE_CONFIG}"
+        fault = Fault(BLOCKED, f"the node's {POLICY_FILE} rejects {image.name}, also from a mirror", fix)
+    if fault:
+        return [Source(image, verifies, who, barred=fault)]
+    places = list(rules.registries.places(image))
+    if len(places) > 1 and places[-1].blocked_by:
+        places.pop()  # A disconnected site blocks the image's own registry on purpose.
+    sources = []
+    for place in places:
+        source = Source.of(place.reference, verifies and not place.is_insecure, profile, who)
+        fix = f"Take {place.blocked_by} out of blockedRegistries. {_IMAGE_CONFIG}"
+        barred = Fault(BLOCKED, f"the node's registries.conf blocks {place.blocked_by}", fix)
+        sources.append(replace(source, barred=barred) if place.blocked_by else source)
+    return sources or [Source(image, verifies, who, barred=Fault(BAD_CONFIG, "its location is no name", _FIND_SOURCE))]
+
+
+def _signatures(images: list[Image], policy: Policy) -> Iterator[Finding]:
+    signed = [
+        one.name for one in images if one.is_needed and one.profile == NODE and policy.wants_signature(one.reference)
+    ]
+    if signed:
+        yield untestable(
+            f"The signature of {few(signed)}", f"{POLICY_FILE} requires one, and none is verified.", BY_HAND
+        )
+
+
+def _doubts(cluster: Cluster, served: NodeFiles, puller: Puller, images: Mapping[str, Reference]) -> Iterator[Caveat]:
+    for path in served.unreadable_paths:
+        yield Caveat(f"{served.name} fetches {path} from elsewhere.", BY_HAND)
+    for registry, path in served.client_certificates:
+        yield Caveat(f"nodes present the client certificate {path}.", BY_HAND, [registry], is_about_tls=True)
+    if MAIN_FILE not in served.files and (tagged := [image.name for image in images.values() if not image.is_pinned]):
+        yield Caveat("the image is named by a tag, and mirrors for tags are not read.", BY_HAND, tagged)
+    if puller.has_own_settings:
+        yield Caveat("the pointer config adds a CA or a setting for registries.", BY_HAND)
+    if puller.is_machine and (on_aro := aro.read_aro(cluster)) and on_aro.gateway_names:
+        yield Caveat("ARO's nodes reach it through a gateway.", BY_HAND, on_aro.gateway_names)

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Mapping
 
+from ..ignition.data_urls import strict_base64
 from .references import Reference
 
 
@@ -17,6 +18,8 @@ class Login:
 
     basic: str = field(repr=False)
     has_identity_token: bool = False
+    is_damaged: bool = False
+    """Whether its `auth` is no valid base64. A runtime then gives up on that registry, and on no other."""
 
     @classmethod
     def of(cls, user: object, password: object) -> Login:
@@ -24,15 +27,19 @@ class Login:
 
 
 def parse_auths(document: str) -> dict[str, Login] | None:
-    """Of a .dockerconfigjson. None if it is none."""
+    """Read a .dockerconfigjson. Return None if it is none."""
     try:
-        entries = json.loads(document)["auths"].items()
-        pairs = {key: (base64.b64decode(entry.get("auth") or ""), entry.get("identitytoken")) for key, entry in entries}
+        return {key: _login(entry) for key, entry in json.loads(document)["auths"].items()}
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         return None
-    return {
-        key: Login(base64.b64encode(pair).decode(), bool(token)) for key, (pair, token) in pairs.items() if b":" in pair
-    }
+
+
+def _login(entry: Mapping[str, str]) -> Login:
+    try:
+        pair = strict_base64(re.sub("[\r\n]", "", entry.get("auth") or ""))
+    except ValueError:
+        return Login("", is_damaged=True)
+    return Login(base64.b64encode(pair).decode(), bool(entry.get("identitytoken"))) if b":" in pair else Login("")
 
 
 def login_for(image: Reference, logins: Mapping[str, Login]) -> Login | None:
@@ -40,7 +47,8 @@ def login_for(image: Reference, logins: Mapping[str, Login]) -> Login | None:
     parts = image.name.split("/")
     scopes = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
     alike = (key for key in logins if _registry(key) == _registry(image.registry))
-    return next((logins[key] for key in (*scopes, *alike) if key in logins), None)
+    found = next((logins[key] for key in (*scopes, *alike) if key in logins), None)
+    return found if found and (found.basic or found.is_damaged) else None
 
 
 def _registry(key: str) -> str:

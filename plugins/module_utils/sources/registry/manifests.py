@@ -7,6 +7,7 @@ followed. Nothing that a server says is passed on but its status, since it could
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import re
 import ssl
@@ -39,6 +40,8 @@ class Outcome(Enum):
     REFUSED = "refused"
     WITHHELD = "withheld"
     UNANSWERED = "unanswered"
+    WRONG_CONTENT = "wrong content"
+    DAMAGED_LOGIN = "damaged login"
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class RegistryClient:
         self._dead_ends: dict[tuple[str, str | None], str] = {}
 
     def manifest(self, image: Reference, login: Login | None) -> Manifest:
+        if login and login.is_damaged:
+            return Manifest(Outcome.DAMAGED_LOGIN, had_login=True)
         try:
             headers = {"Accept": _ACCEPT, **self._authorization(image, login)}
             url = f"https://{image.server}/v2/{image.repository}/manifests/{image.suffix[1:]}"
@@ -76,7 +81,7 @@ class RegistryClient:
             if reply.status == 404:
                 return Manifest(Outcome.ABSENT)
             _require_success(reply, image.registry)
-            return Manifest(Outcome.PRESENT)
+            return Manifest(Outcome.PRESENT if _is_manifest(reply.body, image) else Outcome.WRONG_CONTENT)
         except _Ended as ended:
             return Manifest(ended.outcome, str(ended), bool(login))
 
@@ -120,6 +125,17 @@ class RegistryClient:
                 self._dead_ends[parts.netloc, proxy] = failure.trouble.value
         problem = self._dead_ends[parts.netloc, next(iter(proxies))]
         raise _Ended(Outcome.UNANSWERED, f"from the controller to {parts.netloc}, {problem}")
+
+
+def _is_manifest(body: bytes, image: Reference) -> bool:
+    """Compare the digest. For a tag, any manifest will do."""
+    algorithm, _, digest = image.suffix[1:].partition(":")
+    if image.is_pinned and algorithm in ("sha256", "sha512") and hashlib.new(algorithm, body).hexdigest() == digest:
+        return True
+    with contextlib.suppress(LookupError, RecursionError, TypeError, ValueError):
+        # The digest of a schema 1 manifest leaves out its signatures.
+        return json.loads(body)["schemaVersion"] in ((1,) if image.is_pinned else (1, 2))
+    return False
 
 
 def _require_success(reply: Reply, server: str) -> None:

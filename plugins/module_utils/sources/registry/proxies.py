@@ -38,6 +38,8 @@ class Proxies:
     def url_for(self, scheme: str, host: str, port: int | None) -> str | None:
         url, usual_port = (self.https, 443) if scheme == "https" else (self.http, 80)
         if self.is_old_go:
+            # Before Go 1.11, HTTPS falls back on HTTP_PROXY.
+            url = url or self.http
             is_exempt = old_go_bypasses_proxy(host, self.exempt)
         else:
             is_exempt = bypasses_proxy(host, port or usual_port, self.exempt)

@@ -1,10 +1,10 @@
-"""Names of images, and the places from which a runtime will fetch one."""
+"""Names of images."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Iterable, Sequence
+from typing import Iterable
 from urllib.parse import urlsplit
 
 _REFERENCE = re.compile(
@@ -59,21 +59,3 @@ class Reference:
 
     def is_in(self, scopes: Iterable[str]) -> bool:
         return any(self.after(scope) for scope in scopes)
-
-
-@dataclass(frozen=True)
-class MirrorRule:
-    source: str
-    mirrors: Sequence[str]
-    never_the_source: bool = False
-
-
-def places(image: Reference, rules: Sequence[MirrorRule], blocked: Sequence[str] = ()) -> list[Reference]:
-    """The mirrors in order, and then the image's own registry. Only the longest prefix that fits counts."""
-    fitting = [rule for rule in rules if image.is_pinned and rule.mirrors and image.after(rule.source)]
-    source = max((rule.source for rule in fitting), key=len, default="")
-    chosen = [rule for rule in fitting if rule.source == source]
-    mirrors = (Reference.parse(f"{mirror}{image.after(source)}") for rule in chosen for mirror in rule.mirrors)
-    found = [mirror for mirror in mirrors if mirror]
-    shunned = found and (image.is_in(blocked) or any(rule.never_the_source for rule in chosen))
-    return list(dict.fromkeys(found if shunned else [*found, image]))

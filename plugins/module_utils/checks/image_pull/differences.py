@@ -1,0 +1,86 @@
+"""Explain a failed pull where the cluster's objects say otherwise than the config that a new node gets."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+from typing import Iterator
+
+from ...core.certificates import pem_blocks
+from ...core.findings import Finding, Stop
+from ...core.text import few
+from ...sources.registry.logins import login_for
+from ...sources.registry.registries_conf import MAIN_FILE
+from .codes import BLOCKED, REFUSED, UNTRUSTED
+from .declared import Declared
+from .node_files import USER_CA_BUNDLE, NodeFiles
+from .plan import NODE, PLAYBOOK, Caveat, Image, Plan
+
+
+def explanations(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> list[Caveat]:
+    """Return what the fault could come from. The first that fits it is shown."""
+    found: list[Caveat] = []
+    # A fault stands without its explanation.
+    with contextlib.suppress(Stop):
+        found += _lost_by_playbook(plan, served)
+        found += _lags(plan, served, objects, pool) if served.name else ()
+        if objects.late_trust:
+            why = "Its CA is in additionalTrustedCA, but a node gets those only after it has joined."
+            found.append(Caveat(why, "", objects.late_trust, [UNTRUSTED.name]))
+    return found
+
+
+def _lost_by_playbook(plan: Plan, served: NodeFiles) -> Iterator[Caveat]:
+    if plan.keeps_own_registries:
+        path = served.registries_paths[-1]
+        why = f"scaleup.yml copies only {path} to the host, and not {MAIN_FILE} with its mirrors."
+        how = (
+            "Put the cluster's mirrors into /etc/containers/registries.conf on the host beforehand: copy that file from "
+            "a node. Or have the pool do without that drop-in, which containerRuntimeSearchRegistries also writes."
+        )
+        if "mirror" in (served.text(MAIN_FILE) or ""):
+            yield Caveat(why, how, profile=PLAYBOOK)
+
+
+def _lags(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterator[Caveat]:
+    def lag(what: str, scopes: list[str], *codes: str, profile: str = "") -> Caveat:
+        state = "is paused on" if served.is_paused else "still serves"
+        why = f"The cluster has {what}, but the pool {pool} {state} {served.name}, which does not."
+        return Caveat(why, _roll_out(pool, served.is_paused), scopes, codes, profile=profile)
+
+    for image in plan.images:
+        wanted = [place.reference for place in objects.registries.places(image.reference) if not place.blocked_by]
+        is_barred = any(source.barred and source.barred.code == BLOCKED for source in image.sources)
+        used = {source.reference for source in image.sources if not source.barred}
+        new = [] if objects.policy.rejects(image.reference) else [one for one in wanted if one not in used]
+        if new and not objects.refusals and (is_barred or image.reference not in new):
+            what = "settings that allow this image" if is_barred else f"the mirror {few(one.registry for one in new)}"
+            yield lag(what, [image.reference.name])
+        yield from (lag("a newer login", [name], REFUSED.name, profile=NODE) for name in _renewed(image, plan, objects))
+    bundle = served.text(USER_CA_BUNDLE)
+    if bundle is not None and not _fingerprints(objects.trust_bundle) <= _fingerprints(bundle):
+        why = f"The ConfigMap user-ca-bundle has a CA that {served.name} lacks."
+        yield Caveat(why, "", (), [UNTRUSTED.name]) if not served.is_paused else lag("a new CA", [], UNTRUSTED.name)
+
+
+def _renewed(image: Image, plan: Plan, objects: Declared) -> Iterator[str]:
+    """Yield the repositories for which the secret pull-secret has another login than the rendered config."""
+    old = plan.profiles[NODE].logins
+    if old is not None and not isinstance(objects.logins, Finding):
+        for source in image.sources:
+            if login_for(source.reference, old) != login_for(source.reference, objects.logins):
+                yield source.reference.name
+
+
+def _fingerprints(bundle: str) -> set[str]:
+    return {"".join(pem.split()) for pem in pem_blocks(bundle)}
+
+
+def _roll_out(pool: str, is_paused: bool) -> str:
+    name = shlex.quote(pool)
+    if not is_paused:
+        return f"Wait until one node of the pool runs its newest config. Run: oc get machineconfigpool {name}"
+    return (
+        "Resume the pool, which may reboot its nodes, and wait until one has updated. "
+        f"""Run: oc patch machineconfigpool {name} --type=merge --patch '{{"spec":{{"paused":false}}}}'"""
+    )
