@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from urllib.parse import quote
 
 from tests.lab import manifests
 from tests.lab.kube_kinds import custom
@@ -13,6 +14,9 @@ KINDS = (
     custom("config.openshift.io/v1", "ImageDigestMirrorSet"),
     custom("operator.openshift.io/v1alpha1", "ImageContentSourcePolicy", plural="imagecontentsourcepolicies"),
 )
+REGISTRIES_CONF, POLICY = "/etc/containers/registries.conf", "/etc/containers/policy.json"
+DROP_IN, NODE_LOGINS = "/etc/containers/registries.conf.d/50-site.conf", "/var/lib/kubelet/config.json"
+NODE_BUNDLE = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt"
 REPOSITORIES = {"release": "release", "operator": "parts", "pause": "parts"}
 
 
@@ -45,6 +49,29 @@ def objects(registry="registry.lab.test"):
         manifest("ControllerConfig", "machine-config-controller", spec={"images": named}),
         manifest("Image", "cluster", spec={}),
     )
+
+
+def serve(cluster, files, config=None):
+    """Put files, given by path, into a rendered MachineConfig. By default it is the one that the workers have."""
+    config = config or cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
+    entries = [
+        {"path": path, "mode": 420, "contents": {"source": f"data:,{quote(text)}"}} for path, text in files.items()
+    ]
+    cluster.patch("MachineConfig", config, {"spec": {"config": {"storage": {"files": entries}}}})
+
+
+def registries_conf(location, *mirrors, **settings):
+    """Return one [[registry]] table."""
+    lines = ["[[registry]]", f'{"prefix" if "*" in location else "location"} = "{location}"']
+    lines += [f"{key.replace('_', '-')} = {json.dumps(value)}" for key, value in settings.items()]
+    lines += [f'[[registry.mirror]]\nlocation = "{mirror}"' for mirror in mirrors]
+    return "\n".join([*lines, ""])
+
+
+def policy(default="insecureAcceptAnything", scopes=None):
+    """Return a policy.json. `scopes` has the type of requirement for each."""
+    docker = {scope: [{"type": kind}] for scope, kind in (scopes or {}).items()}
+    return json.dumps({"default": [{"type": default}], "transports": {"docker": docker}})
 
 
 def pull_secret(auths):

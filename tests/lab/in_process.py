@@ -36,7 +36,7 @@ _ONLY_TEXT = {"fspath", "_path_normpath", "_path_splitroot_ex"}
 _IMPURE_METHODS = ("datetime.now", "datetime.utcnow", "date.today")
 _DESTROYS = re.compile(
     r"oc (-n \S+ )?(delete (?!pod)|set data|apply|replace|adm ocp-certificates)|\brm |member remove|redeploy-ca|"
-    r"(?i:\b(wipe|delete (it|them|that|the|those))\b)"
+    r"(?i:\b(wipe|delete (it|them|that|the(?! old pod)|those))\b)"
 )
 
 

@@ -23,6 +23,7 @@ KINDS = (
     custom("metal3.io/v1alpha1", "Provisioning"),
 )
 
+ARO = custom("aro.openshift.io/v1alpha1", "Cluster")
 _SECRETS = {"userDataSecret": {"name": "worker-user-data"}, "credentialsSecret": {"name": "cloud-credentials"}}
 
 
@@ -149,6 +150,17 @@ def set_platform(cluster, platform, **status):
     changes = {"platform": platform, "platformStatus": {"type": platform, **status}}
     spec = {"platformSpec": {"type": platform, **(_VCENTERS if platform == "VSphere" else {})}}
     cluster.patch("Infrastructure", "cluster", {"spec": spec, "status": changes})
+
+
+def as_aro(cluster, address):
+    """Make it Azure Red Hat OpenShift, whose user data names the internal load balancer by its address."""
+    install(cluster, "Azure")
+    cluster.define(ARO)
+    cluster.apply(
+        {"apiVersion": ARO.api_version, **manifest(ARO.name, "cluster", spec={"apiIntIP": address})},
+        openshift.operator("aro"),
+        user_data("worker-user-data", pointer(cluster, source=f"https://{address}:22623/config/worker")),
+    )
 
 
 def installed_as(cluster, version):

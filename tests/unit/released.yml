@@ -68,8 +68,9 @@ checks:
   boot_config:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, ignition_file, machine_set, node_image, pool, timeout]
-    codes: [config_server_ca_expired, config_server_ca_expiring, file_untrusting, full_config, no_managed_secret,
-      no_source, not_ignition, ok, other_pool, pool_missing, secret_missing, set_missing, spec_unreadable,
+    codes: [config_server_ca_expired, config_server_ca_expiring, file_untrusting, full_config, ignored_key,
+      no_managed_secret, no_source, not_ignition, ok, old_boot_image,
+      other_pool, pool_missing, secret_missing, set_missing, spec_unreadable,
       user_data_untrusting, wrong_address, wrong_path]
   nodes_config:
     shares: [cluster_options, cluster_codes]
@@ -130,7 +131,8 @@ checks:
   image_pull:
     shares: [cluster_options, cluster_codes]
     options: [openshift_ansible_version, thorough, timeout]
-    codes: [bad_pull_secret, no_answer, not_mirrored, ok, probe_host_is_node, refused, unreachable, untrusted]
+    codes: [bad_config, bad_pull_secret, blocked, no_answer, not_mirrored, ok, probe_host_is_node, refused,
+      unreachable, untrusted]
   packages:
     shares: [cluster_options, cluster_codes]
     options: [openshift_ansible_version, release, time_limit, timeout]

@@ -18,6 +18,7 @@ It needs a kubelet, an operator or another controller, and the lab runs none:
   machine_set: [controllers_down, paused, no_provisioning, ironic_down, approver_down, provider_unreachable,
                 windows_operator_down]
   known_issues: [affected]
+  image_pull: [blocked, bad_config]
 It needs Nova, Glance or NMState, which the lab lacks or stands in for:
   machine_set: [ambiguous_in_cloud, over_quota]
   nodes_config: [bad_network_config]

@@ -42,8 +42,9 @@ class Site(contextlib.ExitStack):
     def skopeo_pulls(self, *references):
         self.host.write("/tmp/registries.conf", self.conf)
         self.host.write("/tmp/auth.json", json.dumps({"auths": self.auths}))
-        command = ["skopeo", "--registries-conf=/tmp/registries.conf", "inspect", "--raw", "--authfile=/tmp/auth.json"]
-        runs = (self.host.run(*command, f"docker://{one}", check=False, env=self.env) for one in references)
+        options = ["--registries-conf=/tmp/registries.conf", "--insecure-policy", "copy", "--authfile=/tmp/auth.json"]
+        commands = (["skopeo", *options, f"docker://{one}", "dir:/tmp/pulled"] for one in references)
+        runs = (self.host.run(*command, check=False, env=self.env) for command in commands)
         return all(run.returncode == 0 for run in runs)
 
 
@@ -168,6 +169,28 @@ def a_wrong_password_for_one_repository(site):
     site.log_in(f"{site.source.netloc}/ocp/parts", b64(f"{USER}:wrong"))
 
 
+def a_damaged_login_for_another_registry(site):
+    site.log_in("other.lab.test", b64("user:pw").rstrip("="))
+
+
+def a_damaged_login(site):
+    site.log_in(site.source.netloc, LOGIN + "=")
+
+
+class SignInPage(HttpListener):
+    name = "portal.lab.test"
+    netloc = property(lambda self: f"{self.name}:{self.port}")
+
+    def answer(self, request):
+        return 200, {"Content-Type": "text/html"}, b"<html>Sign in</html>"
+
+
+def a_sign_in_page_for_every_path(site):
+    site.hosts.resolve(SignInPage.name, addresses.CONTROLLER)
+    page = site.pull_from(site.enter_context(SignInPage(address=addresses.CONTROLLER)))
+    page.tls = site_ca().issue("portal", names=[page.name]).server_context()
+
+
 def a_login_whose_key_is_a_url(site):
     site.auths.clear()
     site.log_in(f"https://{site.source.netloc}/v1/")
@@ -237,6 +260,9 @@ STATES = {
     plain_http_that_the_cluster_allows: ["skip not_tested"],
     a_wrong_password: ["fail refused"],
     a_wrong_password_for_one_repository: ["fail refused"],
+    a_damaged_login_for_another_registry: PASSES,
+    a_damaged_login: ["fail refused"],
+    a_sign_in_page_for_every_path: ["fail not_mirrored"] * 2,
     a_login_whose_key_is_a_url: PASSES,
     a_token_server: PASSES,
     a_token_server_that_refuses: ["fail refused"],
@@ -492,6 +518,7 @@ def test_on_3x_the_proxy_is_the_inventorys_or_else_perhaps_the_hosts_own(old):
 
     assert old.gate(openshift_https_proxy=proxy.url).verdicts == SHALLOW
     assert proxy.targets == ["registry.redhat.io:443"]
+    assert old.gate(openshift_http_proxy=proxy.url).verdicts == SHALLOW
     assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy=".redhat.io").codes == ["unreachable"]
     assert old.gate(openshift_https_proxy=proxy.url, openshift_no_proxy="*.redhat.io").verdicts == SHALLOW
     assert old.gate().verdicts == ["skip not_tested"]

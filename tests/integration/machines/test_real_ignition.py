@@ -41,6 +41,7 @@ CONFIGS = {
     "no scheme": (leading_to(URL.removeprefix("https://")), False),
     "misspelt scheme": (leading_to(URL.replace("https", "htps")), False),
     "name in capitals": (leading_to(URL.replace(addresses.API_INT, addresses.API_INT.upper())), True),
+    "trailing slash": (leading_to(f"{URL}/"), True),
     "public name": (leading_to(URL.replace(addresses.API_INT, addresses.API)), False),
     "plain HTTP": (leading_to(URL.replace("https", "http")), False),
     "other path": (leading_to(URL.replace("/config", "")), False),
@@ -93,3 +94,14 @@ def test_the_config_servers_certificate(site, tmp_path):
         found[name] = both(site, tmp_path / "worker.ign", {})
 
     assert found == dict.fromkeys(CERTIFICATES, (False, False))
+
+
+def test_an_unexpected_address_passes_if_the_probe_host_gets_this_clusters_config_there(site, tmp_path):
+    name, server = "balancer.lab.test", site.config_server
+    site.hosts.resolve(name, server.address)
+    changes, found = leading_to(URL.replace(addresses.API_INT, name)), []
+    for issuer, names in ((CA, [name]), (CA, [addresses.API_INT]), (OTHER_CA, [name])):
+        server.present(issuer.issue("server", names=names))
+        found.append(both(site, tmp_path / "worker.ign", changes))
+
+    assert found == [(True, True), (False, False), (False, False)]

@@ -1,6 +1,7 @@
 """boot_config, and what cluster_health says of the same pointer configs."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -94,7 +95,10 @@ def test_a_node_image_without_the_managed_secret_would_use_plain_http(cluster):
     ("source", "verdicts"),
     [
         ("https://{name}:22623/config/worker", ["pass ok"]),
+        ("https://{name}:22623/config/worker/", ["pass ok"]),
         ("https://[fd77::5]:22623/config/worker", ["pass ok"]),
+        ("https://[FD77:0::5]:22623/config/worker", ["pass ok"]),
+        ("https://[fd77::6]:22623/config/worker", ["fail wrong_address"]),
         ("http://{name}:22624/config/worker", ["pass ok"]),
         ("https://api-int.other.test:22623/config/worker", ["fail wrong_address"]),
         ("https://{name}:6443/config/worker", ["fail wrong_address"]),
@@ -130,11 +134,13 @@ def test_a_file_from_before_a_rotation_warns_while_its_ca_is_in_the_bundle_and_t
     ("version", "key", "image", "verdicts"),
     [
         ("3.4.0", "merge", "4.14", ["pass ok"]),
-        ("3.4.0", "merge", "4.10", ["fail spec_unreadable"]),
+        ("3.4.0", "merge", "4.10", ["fail spec_unreadable", "warn old_boot_image"]),
         ("3.4.0", "merge", None, ["pass ok", "skip not_tested"]),
         ("3.1.0", "merge", None, ["pass ok"]),
-        ("2.2.0", "append", "4.5", ["pass ok"]),
-        ("2.2.0", "append", "4.18", ["fail spec_unreadable"]),
+        ("3.1.0", "merge", "4.10", ["warn old_boot_image"]),
+        ("3.1.0", "merge", "4.13", ["pass ok"]),
+        ("2.2.0", "append", "4.5", ["warn old_boot_image", "skip not_tested"]),
+        ("2.2.0", "append", "4.18", ["fail spec_unreadable", "skip not_tested"]),
         ("3.1.0", "append", None, ["fail no_source"]),
         ("3.2", "merge", None, ["fail not_ignition"]),
         ("3.9.0", "merge", None, ["fail spec_unreadable"]),
@@ -154,7 +160,8 @@ def test_a_set_with_a_renewed_image_and_its_first_stub_blocks(cluster):
     renewed = task("boot_config", cluster, machine_set=SET)
     cluster.apply(machines.machine_set(ami={"id": "ami-of-the-installation"}))
 
-    assert (renewed.verdicts, problems(task("boot_config", cluster, machine_set=SET))) == (["fail spec_unreadable"], [])
+    assert problems(renewed) == ["fail spec_unreadable"]
+    assert problems(task("boot_config", cluster, machine_set=SET)) == []
 
 
 @pytest.mark.parametrize(
@@ -167,7 +174,7 @@ def test_a_set_with_a_renewed_image_and_its_first_stub_blocks(cluster):
         (lambda _: "", "empty"),
         (lambda _: "[" * 200_000, "nested"),
         (lambda text: f"[{text}]", "no ignition.version"),
-        (lambda text: text.replace('[{"source": "https', '["https', 1).replace('worker"}]', 'worker"]'), "wrong form"),
+        (lambda text: text.replace('[{"source": "https', '["https', 1).replace('worker"}]', 'worker"]'), "an object"),
     ],
 )
 def test_a_file_that_ignition_would_refuse_blocks_with_the_cause(cluster, of_file, saved, cause):
@@ -178,7 +185,7 @@ def test_a_file_that_ignition_would_refuse_blocks_with_the_cause(cluster, of_fil
 
 def test_a_file_may_be_reformatted_but_a_whole_config_is_no_pointer(cluster, of_file):
     pretty = json.dumps(json.loads(pointer(cluster)), indent="\t").replace("\n", "\r\n")
-    kubeconfig = {"path": "/etc/kubernetes/kubeconfig", "contents": {"source": f"data:,{USER_KEY}"}}
+    kubeconfig = {"path": "/etc/kubernetes/kubeconfig", "contents": {"source": f"data:,{quote(USER_KEY)}"}}
 
     assert of_file(pretty).codes == ["ok"]
     assert of_file(json.dumps({"ignition": {"version": "3.2.0"}, "storage": {"files": [kubeconfig]}})).codes == [
@@ -210,3 +217,51 @@ def test_the_fix_for_a_file_names_a_secret_that_the_release_has(cluster, of_file
     told = of_file(pointer(cluster, OTHER_CA))
 
     assert f"secret/{secret} " in next(f.remedy for f in told.findings if f.code == "boot_config.file_untrusting")
+
+
+def test_a_file_for_the_arbiter_blocks_unless_that_pool_is_meant(cluster, of_file):
+    cluster.apply(*openshift.pool("arbiter"))
+    config = pointer(cluster, pool="arbiter")
+
+    assert (of_file(config).verdicts, of_file(config, pool="arbiter").verdicts) == (["fail other_pool"], ["pass ok"])
+
+
+def with_parts(cluster, **parts):
+    return json.dumps({**json.loads(pointer(cluster)), **parts})
+
+
+HOSTNAME = {"path": "/etc/hostname", "mode": 420, "contents": {"source": "data:,worker-9"}}
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        ({"storage": {"files": [{**HOSTNAME, "mode": "0644"}]}}, "storage.files[0].mode must be a whole number"),
+        ({"storage": {"files": [{**HOSTNAME, "path": "etc/hostname"}]}}, "must be an absolute path"),
+        ({"storage": {"files": [HOSTNAME, HOSTNAME]}}, "storage.files[1] repeats the path of storage.files[0]"),
+        ({"passwd": {"users": [{"name": "core", "sshAuthorizedKeys": USER_KEY}]}}, "must be a list"),
+        ({"systemd": {"units": [{"name": "chronyd"}]}}, "must end in a unit type"),
+    ],
+)
+def test_an_edit_that_ignition_refuses_blocks_and_is_named_by_its_place(cluster, of_file, parts, words):
+    told = of_file(with_parts(cluster, **parts))
+
+    assert (told.verdicts, words in told.summary) == (["fail not_ignition"], True)
+
+
+def test_edits_that_ignition_accepts_do_not_block(cluster, of_file):
+    capital = pointer(cluster).replace('"ignition"', '"Ignition"')
+    misspelt = of_file(with_parts(cluster, storage={"file": [HOSTNAME]}))
+    disks = of_file(with_parts(cluster, storage={"files": [HOSTNAME], "disks": [{"device": "/dev/sdb"}]}))
+
+    assert of_file(capital).verdicts == ["pass ok"]
+    assert (misspelt.verdicts, "storage.file (for files)" in misspelt.summary) == (["warn ignored_key"], True)
+    assert (disks.verdicts, "storage.disks" in disks.text) == (["pass ok", "skip not_tested"], True)
+
+
+@pytest.mark.parametrize(("starts_in_days", "verdicts"), [(2, ["fail config_server_ca_expired"]), (0, ["pass ok"])])
+def test_a_ca_that_is_not_valid_yet_blocks_without_a_probe_host(cluster, of_file, starts_in_days, verdicts):
+    ca = pki.Authority("root-ca", (starts_in_days, 3650))
+    cluster.apply(manifests.config_map("root-ca", "kube-system", {"ca.crt": ca.cert}))
+
+    assert of_file(pointer(cluster, ca)).verdicts == verdicts

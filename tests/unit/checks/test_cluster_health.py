@@ -4,6 +4,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_h
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health import openshift4 as four
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.operators import judge_operators
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.cluster_health.pools import Pool, judge_pool
+from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.pointer_config import Pointer
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.common.server_ca import ServerCa
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.certificates import parse_bundle
 from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
@@ -14,7 +15,7 @@ from tests.lab import manifests, openshift, pki, wire
 from tests.lab.manifests import conditions
 
 NEWEST = Playbook.of((3, 11))
-DAYS = {"old": (-900, 400), "new": (-1, 3650), "expired": pki.EXPIRED, "expiring": (-900, 10)}
+DAYS = {"old": (-900, 400), "new": (-1, 3650), "expired": pki.EXPIRED, "expiring": (-900, 10), "early": (2, 3650)}
 CA = {name: parse_bundle(pki.Authority(name, days).cert)[0] for name, days in DAYS.items()}
 
 
@@ -199,12 +200,14 @@ def test_a_cluster_without_a_network_object_is_not_passed_in_silence():
         (["new"], ["old"], "fail:user_data_untrusting"),
         (["expired", "new"], ["expired"], "fail:user_data_untrusting"),
         (["expired"], ["expired"], "fail:config_server_ca_expired"),
+        (["early"], ["early"], "fail:config_server_ca_expired"),
         (["expiring"], ["expiring"], "warn:config_server_ca_expiring"),
         ([], ["new"], "warn:user_data_unchecked"),
     ],
 )
 def test_whether_a_new_machine_will_trust_the_config_server(bundle, trusted, verdict):
-    seen = four.UserData(ServerCa([CA[name] for name in bundle]), {"worker-user-data": [CA[name] for name in trusted]})
+    pointer = Pointer("worker-user-data", authorities=[CA[name] for name in trusted])
+    seen = four.UserData(ServerCa([CA[name] for name in bundle]), [pointer])
 
     assert said(four.user_data(seen, utc_now())) == verdict
 

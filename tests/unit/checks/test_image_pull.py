@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 
 import pytest
 
@@ -9,6 +10,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.invent
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.registry import manifests as registries
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.registry.manifests import Manifest, Outcome
 from tests.lab import images, manifests, pki, plain_cluster
+from tests.lab.images import DROP_IN, NODE_BUNDLE, NODE_LOGINS, POLICY, REGISTRIES_CONF, policy, registries_conf
 from tests.lab.in_process import as_role, as_task
 from tests.lab.manifests import manifest
 from tests.lab.wire import b64
@@ -32,8 +34,8 @@ class Site:
     def __init__(self):
         self.cluster = plain_cluster.healthy(None)
         self.replies, self.manifests = {SOURCE: serving(), MIRROR: serving()}, {}
-        self.contacted, self.stored = [], []
-        self.own_settings = {"mirror": [], "client_certificate": [], "proxy": []}
+        self.contacted, self.stored, self.revoked = [], [], []
+        self.own_settings = {"mirror": {}, "client_certificate": [], "proxy": [], "policy": ""}
         self.trust(CA.cert)
         self.cluster.apply(images.pull_secret({SOURCE: {"auth": b64("user:hush")}}))
         answers = {
@@ -71,12 +73,20 @@ class Site:
         client = self.cluster.client() if group == "new_workers" else None
         return as_role(["image_pull"], inventory, self.visitor, client)[0]
 
+    def machines(self, thorough=False):
+        return self.gate(thorough, preflight_scaleup="machine", preflight_probe_host="worker-2")
+
+    def restrict(self, **sources):
+        self.cluster.patch("Image", "cluster", {"spec": {"registrySources": sources}})
+
 
 @pytest.fixture
 def site(monkeypatch):
     site = Site()
 
     def manifest_of(client, image, login):
+        if login and login.basic in site.revoked:
+            return Manifest(Outcome.REFUSED, "it answers HTTP 401", had_login=True)
         return site.manifests.get(image.registry, HAS_IT)
 
     monkeypatch.setattr(registries.RegistryClient, "manifest", manifest_of)
@@ -156,31 +166,25 @@ def test_only_pause_needs_trust_unless_the_playbook_is_told_to_verify(site, veri
     assert (told.evidence["images"][-1], len(told.evidence["images"])) == ("the pause image", 3 if verifies else 1)
 
 
-@pytest.mark.parametrize("way", ["image config", "its copy", "proxy's bundle", "MachineConfig", "insecure"])
+@pytest.mark.parametrize("way", ["proxy's bundle", "MachineConfig", "insecure"])
 def test_each_way_of_making_nodes_accept_the_registry_counts(site, way):
     site.trust("")
-    if way == "image config":
-        site.cluster.apply(manifests.config_map("registry-cas", "openshift-config", {SOURCE: CA.cert}))
-        site.cluster.patch("Image", "cluster", {"spec": {"additionalTrustedCA": {"name": "registry-cas"}}})
-    elif way == "MachineConfig":
+    if way == "MachineConfig":
         site.deliver("/etc/pki/ca-trust/source/anchors/site.crt", CA.cert)
     elif way == "insecure":
         site.cluster.patch("Image", "cluster", {"spec": {"registrySources": {"insecureRegistries": ["*.lab.test"]}}})
     else:
-        copy = {"imageRegistryBundleUserData": [{"file": SOURCE, "data": b64(CA.cert)}]}
-        spec = copy if way == "its copy" else {"additionalTrustBundle": b64(CA.cert)}
+        spec = {"additionalTrustBundle": b64(CA.cert)}
         site.cluster.patch("ControllerConfig", "machine-config-controller", {"spec": spec})
 
     assert site.gate(thorough=True).verdicts == PASSES
 
 
-@pytest.mark.parametrize("place", ["host", "pool", "forbidden mirror sets"])
+@pytest.mark.parametrize("place", ["host", "forbidden mirror sets"])
 def test_a_mirror_that_is_not_known_keeps_a_dead_source_from_blocking(site, place):
     site.replies[SOURCE] = DOWN
     if place == "host":
-        site.own_settings["mirror"] = ["/etc/containers/registries.conf.d/site.conf"]
-    elif place == "pool":
-        site.deliver("/etc/containers/registries.conf.d/site.conf", '[[registry]]\nlocation = "elsewhere.lab.test"\n')
+        site.own_settings["mirror"] = {DROP_IN: [SOURCE]}
     else:
         site.cluster.forbidden.add("imagedigestmirrorsets")
 
@@ -225,6 +229,143 @@ def test_a_machine_boots_without_the_release_image(site):
         ("fail", "the machine-config operator's image"),
         ("warn", "the release image"),
     ]
+
+
+@pytest.mark.parametrize("place", ["image config", "its copy"])
+def test_a_ca_that_is_only_in_additional_trusted_ca_comes_too_late(site, place):
+    site.trust("")
+    if place == "image config":
+        site.cluster.apply(manifests.config_map("registry-cas", "openshift-config", {SOURCE: CA.cert}))
+        site.cluster.patch("Image", "cluster", {"spec": {"additionalTrustedCA": {"name": "registry-cas"}}})
+    else:
+        copy = {"imageRegistryBundleUserData": [{"file": SOURCE, "data": b64(CA.cert)}]}
+        site.cluster.patch("ControllerConfig", "machine-config-controller", {"spec": copy})
+
+    told = site.machines()
+
+    assert (told.verdicts[0], "only after it has joined" in told.summary) == ("fail untrusted", True)
+
+
+MIRRORED = {REGISTRIES_CONF: registries_conf(f"{SOURCE}/ocp", f"{MIRROR}/copy")}
+UNMIRRORED = {REGISTRIES_CONF: 'unqualified-search-registries = ["registry.lab.test"]\n'}
+
+
+@pytest.mark.parametrize(("updated", "verdict"), [(0, "fail unreachable"), (1, "pass ok")])
+def test_a_new_mirror_is_served_once_one_node_of_the_pool_has_it(site, updated, verdict):
+    site.mirror()
+    site.replies[SOURCE] = DOWN
+    images.serve(site.cluster, UNMIRRORED)
+    site.cluster.apply(manifest("MachineConfig", "rendered-new", spec={}))
+    images.serve(site.cluster, MIRRORED, "rendered-new")
+    paused = {"paused": True, "configuration": {"name": "rendered-new"}}
+    site.cluster.patch("MachineConfigPool", "worker", {"spec": paused, "status": {"updatedMachineCount": updated}})
+
+    told = site.machines()
+
+    assert told.verdicts[0] == verdict
+    assert (f"The cluster has the mirror {MIRROR}, but the pool worker is paused" in told.text) is told.blocks
+
+
+def test_a_revoked_login_in_the_served_config_blocks_and_is_used_only_by_who_may_read_the_pull_secret(site):
+    old = b64("user:revoked")
+    site.revoked = [old]
+    images.serve(site.cluster, {NODE_LOGINS: json.dumps({"auths": {SOURCE: {"auth": old}}})})
+
+    shallow, thorough = site.machines(), site.machines(thorough=True)
+    site.cluster.forbidden.add("secrets")
+    limited = site.machines(thorough=True)
+
+    assert (shallow.blocks, thorough.verdicts[0], limited.verdicts) == (False, "fail refused", SHALLOW)
+    assert "The cluster has a newer login" in thorough.summary
+    assert old not in f"{thorough.seen} {thorough}"
+
+
+@pytest.mark.parametrize(("registry", "verdict"), [("other.lab.test", "fail unreachable"), (SOURCE, "skip not_tested")])
+@pytest.mark.parametrize("doubt", ["drop-in on the host", "host's client certificate", "served client certificate"])
+def test_a_doubt_excuses_only_its_own_registry(site, doubt, registry, verdict):
+    site.replies[SOURCE] = {"https": {"outcome": "closed"}}
+    certificate = f"/etc/containers/certs.d/{registry}/client.cert"
+    if doubt == "drop-in on the host":
+        site.own_settings["mirror"] = {DROP_IN: [registry]}
+    elif doubt == "host's client certificate":
+        site.own_settings["client_certificate"] = [certificate]
+    else:
+        images.serve(site.cluster, {certificate: CA.cert})
+
+    assert set(site.gate().verdicts) == {verdict}
+
+
+@pytest.mark.parametrize("path", [REGISTRIES_CONF, DROP_IN])
+def test_a_served_mirror_for_tags_or_for_another_registry_does_not_excuse_a_dead_source(site, path):
+    site.replies[SOURCE] = DOWN
+    for_tags = registries_conf(SOURCE, MIRROR) + 'pull-from-mirror = "tag-only"\n'
+    images.serve(site.cluster, {path: for_tags + registries_conf("other.lab.test", MIRROR)})
+
+    assert site.machines().verdicts[0] == "fail unreachable"
+
+
+@pytest.mark.parametrize(
+    ("sources", "verdict"),
+    [
+        ({"blockedRegistries": [MIRROR]}, "fail blocked"),
+        ({"blockedRegistries": [SOURCE, "other.lab.test"]}, "pass ok"),
+        ({"allowedRegistries": ["other.lab.test"]}, "fail blocked"),
+        ({"allowedRegistries": [SOURCE, MIRROR]}, "pass ok"),
+    ],
+)
+def test_the_clusters_objects_stand_in_for_a_config_that_lacks_the_files(site, sources, verdict):
+    site.mirror()
+    site.replies[SOURCE] = DOWN
+    site.restrict(**sources)
+
+    assert site.machines().verdicts[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("files", "verdict"),
+    [
+        ({POLICY: policy("reject")}, "fail blocked"),
+        ({REGISTRIES_CONF: registries_conf(SOURCE, blocked=True)}, "fail blocked"),
+        ({DROP_IN: "[[registry]"}, "fail bad_config"),
+        ({POLICY: policy("reject", {SOURCE: "insecureAcceptAnything"}), **MIRRORED}, "skip not_tested"),
+    ],
+)
+def test_a_served_config_that_rules_the_pull_out_blocks_without_a_probe_host(site, files, verdict):
+    images.serve(site.cluster, files)
+
+    assert site.gate(preflight_scaleup="machine").verdicts[0] == verdict
+
+
+def test_a_required_signature_is_not_tested(site):
+    images.serve(site.cluster, {POLICY: policy(scopes={SOURCE: "sigstoreSigned"})})
+
+    told = site.machines(thorough=True)
+
+    assert (told.verdicts, "The signature of" in told.text) == (SHALLOW, True)
+
+
+def test_the_served_bundle_counts_and_not_the_config_map(site):
+    images.serve(site.cluster, {NODE_BUNDLE: pki.Authority("former-ca").cert})
+
+    told = site.machines()
+
+    assert (told.verdicts[0], "user-ca-bundle has a CA that" in told.summary) == ("fail untrusted", True)
+
+
+def test_a_drop_in_makes_the_playbook_lose_the_mirrors_and_a_machine_keeps_them(site):
+    site.replies[SOURCE] = DOWN
+    images.serve(site.cluster, {**MIRRORED, DROP_IN: UNMIRRORED[REGISTRIES_CONF]})
+
+    told = site.gate()
+
+    assert (told.verdicts[0], f"scaleup.yml copies only {DROP_IN}" in told.summary) == ("fail unreachable", True)
+    assert site.machines().verdicts == SHALLOW
+
+
+def test_the_hosts_own_policy_binds_the_playbook(site):
+    site.own_settings["policy"] = policy("reject")
+
+    assert (site.gate().verdicts[0], site.machines().verdicts) == ("fail blocked", SHALLOW)
 
 
 def test_on_3x_stored_images_need_no_registry_unless_a_login_is_tried(site):

@@ -6,7 +6,6 @@ from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.terminal 
 from tests.lab import machines, manifests, openshift, plain_cluster
 from tests.lab.machines import CLUSTER_ID, NAMESPACE, SET, tagged
 from tests.lab.manifests import DAY, manifest
-from tests.lab.operator import command_in
 from tests.lab.wire import ago, merged
 from tests.unit.checks.runs import faults, problems, role, task
 from tests.unit.test_independence import gate
@@ -455,7 +454,7 @@ def test_a_dead_worker_is_removed_by_its_machine(cluster):
         NAMESPACE,
     )
 
-    assert command_in(of_machine.remedy) == f"oc delete machines.machine.openshift.io -n {NAMESPACE} worker-0"
+    assert of_machine.remedy.endswith(f"&& oc delete machines.machine.openshift.io -n {NAMESPACE} worker-0")
     assert waiting().summary.endswith("It says: could not evict the pod db-0")
 
 

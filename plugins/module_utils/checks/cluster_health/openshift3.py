@@ -77,7 +77,7 @@ DEVICE_IN_USE = CODES.add(
     "gluster_device_in_use",
     FAIL,
     "{device} is not blank ({holds}), and heketi takes only blank devices.",
-    "Correct glusterfs_devices, or name a blank device. Wipe this one only after you have a copy of its content.",
+    "Correct glusterfs_devices, or name a blank device. Keep a copy of what is on this one before you wipe it.",
     note="Warns for an LVM volume, which an earlier try may have made.",
 )
 

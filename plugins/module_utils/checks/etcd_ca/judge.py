@@ -38,7 +38,7 @@ NOT_TRUSTED = CODES.add(
     "not_trusted",
     FAIL,
     "{path} on {members} lacks the CA that now signs, so they would reject its new certificates.",
-    "Finish the change of CA: run openshift-etcd/redeploy-ca.yml again.",
+    "Keep a copy of /etc/etcd on every member. Then finish the change of CA: run openshift-etcd/redeploy-ca.yml again.",
 )
 NOT_A_MEMBER = CODES.add(
     "ca_host_not_a_member",

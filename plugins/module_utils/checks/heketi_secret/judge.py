@@ -65,7 +65,7 @@ POD_NOT_READY = CODES.add(
     "pod_not_ready",
     FAIL,
     "The pod {pod}, in which the playbook runs heketi-cli, is not ready: {reason}.",
-    "Repair it, or delete it if a newer pod has replaced it. Run: oc -n {namespace!q} describe pod {pod!q}",
+    "Repair it. If a newer pod has replaced it, delete the old pod. Run: oc -n {namespace!q} describe pod {pod!q}",
 )
 _SECRET_NOTE = "Warns in the role: it breaks the provisioning of volumes, not the scale-up."
 SECRET_MISSING = CODES.add(

@@ -35,8 +35,8 @@ def _lost_by_playbook(plan: Plan, served: NodeFiles) -> Iterator[Caveat]:
         path = served.registries_paths[-1]
         why = f"scaleup.yml copies only {path} to the host, and not {MAIN_FILE} with its mirrors."
         how = (
-            "Put the cluster's mirrors into /etc/containers/registries.conf on the host beforehand: copy that file from "
-            "a node. Or have the pool do without that drop-in, which containerRuntimeSearchRegistries also writes."
+            f"Copy {MAIN_FILE} from a node to the host beforehand. Or take that drop-in out of the pool's config. "
+            "Setting containerRuntimeSearchRegistries also writes one."
         )
         if "mirror" in (served.text(MAIN_FILE) or ""):
             yield Caveat(why, how, profile=PLAYBOOK)

@@ -84,8 +84,8 @@ def _of_refusal(source: Source, manifest: Manifest, playbook: Playbook) -> Fault
             return Fault(NOT_TESTED, "it wants a login, which the host may have but the inventory does not", fix)
         return Fault(REFUSED, f"{manifest.detail} to the inventory's login", fix)
     fix = (
-        f"Write the pull secret with a login for {source.registry} into FILE. Save a copy of the old one, and store it. "
-        f"Run: {SAVE_PULL_SECRET} && "
+        f"Write the pull secret with a login for {source.registry} into FILE. Save a copy of the old one, "
+        f"and store the new one. Run: {SAVE_PULL_SECRET} && "
         "oc -n openshift-config set data secret/pull-secret --from-file=.dockerconfigjson=FILE"
     )
     if manifest.outcome is Outcome.DAMAGED_LOGIN:

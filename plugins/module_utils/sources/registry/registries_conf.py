@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, Iterator, Mapping, Sequence
 
 from ...core.libraries import require
@@ -84,7 +84,7 @@ def is_read(path: str) -> bool:
 
 
 def _entries(text: str, is_drop_in: bool) -> dict[str, Entry]:
-    toml = require("tomllib" if sys.version_info >= (3, 11) else "tomli", "tomli")
+    toml = require("tomllib" if find_spec("tomllib") else "tomli", "tomli")
     try:
         document = _table(toml.loads(text.lstrip("\ufeff")))
     except (toml.TOMLDecodeError, RecursionError):
