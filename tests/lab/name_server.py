@@ -1,4 +1,4 @@
-"""A stand-in for a site's DNS, on one host's loopback. It knows only A records."""
+"""A stand-in for a site's DNS, on one address of a host. It knows only A records."""
 
 import contextlib
 import socket
@@ -7,17 +7,18 @@ import threading
 
 from tests.lab.addresses import LOOPBACK
 
-_A, _ANSWER, _NO_SUCH_NAME = 1, 0x8580, 0x8583
+_A, _ANSWER = 1, 0x8580
+NO_SUCH_NAME, REFUSED = 0x8583, 0x8185
 
 
 class NameServer:
-    """`known()` gives each name's addresses."""
+    """`known()` gives each name's addresses. Any other name gets the flags in `otherwise`."""
 
-    def __init__(self, host, known):
+    def __init__(self, host, known, address=LOOPBACK, otherwise=NO_SUCH_NAME):
         with host.network():
-            self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind((LOOPBACK, 53))
-        self._known = known
+            self._socket = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.bind((address, 53))
+        self._known, self._otherwise = known, otherwise
         threading.Thread(target=self._serve, daemon=True).start()
 
     def stop(self):
@@ -36,6 +37,6 @@ class NameServer:
             end += 1 + query[end]
         found = self._known().get(".".join(labels), ())
         four = [address for address in found if ":" not in address and query[end + 2] == _A]
-        header = struct.pack("!5H", _ANSWER if found else _NO_SUCH_NAME, 1, len(four), 0, 0)
+        header = struct.pack("!5H", _ANSWER if found else self._otherwise, 1, len(four), 0, 0)
         records = (struct.pack("!3HIH", 0xC00C, _A, 1, 0, 4) + socket.inet_aton(address) for address in four)
         return query[:2] + header + query[12 : end + 5] + b"".join(records)

@@ -25,6 +25,8 @@ _PARTS = {
     "system": ("files",),
     "etcd": ("files",),
     "services": (),
+    "neighbours": (),
+    "name_servers": (),
     "registries": ("network",),
     "package_query": (),
     "packages": ("package_query",),
