@@ -11,6 +11,7 @@ version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Finds what C(oc adm node-image create) will refuse, what it will ignore, and what will stop a booted host.
+  - The role also tries the static addresses and DNS servers from C(preflight_probe_host). This module does not.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout

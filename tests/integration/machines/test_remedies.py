@@ -130,10 +130,11 @@ ROUTE = NODES_CONFIG[NODES_CONFIG.index("    routes:") : NODES_CONFIG.index("- h
 FILE_FAULTS = {
     "no_iso": ("cpuArchitecture: x64\nhosts:", "hosts:", r"Set (\w+) to one of: (\w+).*", r"\1: \2\nhosts:"),
     "no_ssh_key": ("hosts:", "hosts:", r".* as (\w+)\.", rf"\1: {USER_KEY}\nhosts:"),
+    "bad_ssh_key": ("sshKey: id.pub\nhosts:", "hosts:", r".* of the \.pub file.*", rf"sshKey: {USER_KEY}\nhosts:"),
     "bad_mac": ("52:54:00:ab:cd\n", "52:54:00:ab:cd:ef\n", r"Write it like (\S+)\.", r"\1\n"),
     "bad_role": ("worker-3\n  role: infra", "worker-3", r"Set it to (\w+).*", r"worker-3\n  role: \1"),
     "no_resolver": (
-        "dns:\n      config:\n        server",
+        "dns-resolver:\n      config:\n        search",
         "dns-resolver:\n      config:\n        server",
         r".* add ([\w-]+)\.(\w+)\.(\w+),.*",
         r"\1:\n      \2:\n        \3",
@@ -150,6 +151,7 @@ FILE_FAULTS = {
 @applies(
     "nodes_config.no_iso",
     "nodes_config.no_ssh_key",
+    "nodes_config.bad_ssh_key",
     "nodes_config.bad_mac",
     "nodes_config.bad_role",
     "nodes_config.no_resolver",
@@ -170,4 +172,4 @@ def test_writing_into_nodes_config_what_the_remedy_says(cluster, tmp_path, code)
     blocked = of_file(faulty)
     mended = faulty.replace(typed, re.fullmatch(words, blocked.remedy).expand(written))
 
-    assert (blocked.verdicts, of_file(mended).verdicts) == ([f"fail {code}"], ["pass ok"])
+    assert (problems(blocked), of_file(mended).status) == ([f"fail {code}"], "pass")

@@ -7,7 +7,7 @@ import yaml
 
 from tests.lab import machines
 from tests.lab.machines import NODES_CONFIG, USER_KEY
-from tests.unit.checks.runs import role, task
+from tests.unit.checks.runs import problems, role, task
 
 ROUTES = NODES_CONFIG[NODES_CONFIG.index("    routes:") : NODES_CONFIG.index("- hostname: worker-3")]
 MAC = "52:54:00:ab:cd:ef"
@@ -51,13 +51,17 @@ HEALTHY = {
     "predictable name": changed("    - name: eth0\n      type", "    - name: eno2\n      type"),
     "keys that only look alike": changed("dhcp: false", "dhcp: false\n        auto-dns: false\n        dhcp-duid: ll"),
     "resolver on a link": changed("[10.77.0.1]", "['fe80::1%eth0']"),
+    "two keys with comments": f"sshKey: |\n  {USER_KEY} me@desk\n  {USER_KEY}== and you\n{NODES_CONFIG}",
+    "empty key": f"sshKey: ''\n{NODES_CONFIG}",
     "architecture and key": f"cpuArchitecture: amd64\nsshKey: {USER_KEY}\n{NODES_CONFIG}",
 }
 
 
 @pytest.mark.parametrize("content", HEALTHY.values(), ids=HEALTHY)
 def test_a_sound_file_passes_however_it_was_saved(told, content):
-    assert told(content).only.summary.endswith("with 2 hosts: worker-2, worker-3.")
+    result = told(content)
+
+    assert (problems(result), result.summary.endswith("with 2 hosts: worker-2, worker-3.")) == ([], True)
 
 
 FAULTS = [
@@ -89,25 +93,33 @@ FAULTS = [
         "warn no_default_route",
         "",
     ),
-    (changed("0.0.0.0/0", "::/0", "address: 10.77.0.1\n", "address: fe80::1\n"), "fail no_default_route", "no default"),
+    (
+        changed("0.0.0.0/0", "::/0", "address: 10.77.0.1\n", "address: fe80::1\n"),
+        "fail bad_network_config, fail no_default_route",
+        "no default",
+    ),
     (changed("interface: eth0", "interface: eth9"), "fail no_default_route", "eth9"),
     (changed("address: 10.77.0.1\n", "address: 10.77.16.12\n"), "fail no_default_route", "its own address"),
     (changed("address: 10.77.0.1\n", "address: 10.78.0.1\n"), "warn no_default_route", "outside"),
     (
-        changed(ROUTES, "", "      ipv4:", "      ipv6: {autoconf: true}\n      ipv4:"),
+        changed(ROUTES, "", "      ipv4:", "      ipv6: {enabled: true, autoconf: true}\n      ipv4:"),
         "warn no_default_route",
         "worker-2",
     ),
     (changed("address: 10.77.0.1\n", "address: 10.77.0.1000\n"), "fail bad_network_config", "10.77.0.1000"),
     (changed("length: 16", "length: 160"), "fail bad_network_config", "at most 32"),
-    (changed("prefix-length", "prefix_length"), "fail bad_network_config", "needs a prefix-length"),
-    (changed("        address:\n", "        addresses:\n"), "fail bad_network_config", "addresses for address"),
-    (changed("ipv4:", "ip4:"), "fail bad_network_config", "ip4 for ipv4"),
-    (changed("next-hop-interface", "next_hop_interface"), "fail bad_network_config", "for next-hop-interface"),
+    (changed("          prefix-length: 16\n", ""), "fail bad_network_config", "needs a prefix-length"),
+    (changed("        address:\n", "        addresses:\n"), "fail bad_network_config", "Rename it to address."),
+    (changed("ipv4:", "ip4:"), "fail bad_network_config", "Rename it to ipv4."),
+    (
+        changed("next-hop-interface", "next_hop_interface"),
+        "fail bad_network_config",
+        "Rename it to next-hop-interface.",
+    ),
     (changed("[10.77.0.1]", "10.77.0.1"), "fail bad_network_config", "no list"),
     (changed("[10.77.0.1]", "[dns.example.com]"), "fail bad_network_config", "dns.example.com is no IP"),
     (changed(MAC, "00:00:00:00:00:00"), "fail bad_mac", "eno1"),
-    (changed("dns-resolver", "dns_resolver"), "fail no_resolver", "worker-2"),
+    (changed("dns-resolver", "dns_resolver"), "fail bad_network_config, fail no_resolver", "worker-2"),
     (changed("hostname: worker-2", "role: worker"), "warn no_hostname", "hosts[0]"),
     (changed("  - name: eth0\n    mac", "  - name: eth1\n    mac"), "fail bad_network_config", "eth0 is not among"),
     (changed("10.77.16.12", "10.77.16.312"), "fail bad_network_config", "no IP address"),
@@ -120,7 +132,11 @@ FAULTS = [
     (changed("10.77.16.12", "10.128.0.9"), "fail taken, warn no_default_route", "the pod network"),
     (f"cpuArchitecture: x64\n{NODES_CONFIG}", "fail no_iso", "x86_64"),
     (f"cpuArchitecture: s390x\n{NODES_CONFIG}", "fail unsupported_platform, fail no_iso", "None, External"),
-    (f"sshKey: ~/.ssh/id_rsa.pub\n{NODES_CONFIG}", "warn bad_ssh_key", ".pub"),
+    (f"sshKey: ~/.ssh/id_rsa.pub\n{NODES_CONFIG}", "fail bad_ssh_key", ".pub"),
+    (f"sshKey: {USER_KEY.split()[1]}\n{NODES_CONFIG}", "fail bad_ssh_key", "no public key"),
+    (f"sshKey: ssh-ed25519 AAAA...\n{NODES_CONFIG}", "warn bad_ssh_key", "Line 1"),
+    (f"sshKey: {USER_KEY.replace('ed25519', 'rsa')}\n{NODES_CONFIG}", "warn bad_ssh_key", "Line 1"),
+    (f"sshKey: |\n  {USER_KEY}\n  ~/other.pub\n{NODES_CONFIG}", "warn bad_ssh_key", "Line 2"),
     (changed("  interfaces", "\tinterfaces"), "fail not_yaml", "line 5"),
     ("", "fail no_hosts", ""),
     ("- worker-2\n", "fail wrong_type", "The file must be a mapping"),
@@ -135,37 +151,43 @@ FAULTS = [
 def test_a_fault_is_named(told, content, verdicts, words):
     result = told(content)
 
-    assert (", ".join(result.verdicts), words in result.text) == (verdicts, True)
+    assert (", ".join(problems(result)), words in result.text) == (verdicts, True)
 
 
 def test_no_key_or_password_of_the_file_is_shown(told):
     result = told(f"sshkeys: {USER_KEY}\n" + changed("worker-3", f"worker-3\n  bmc: {{password: {USER_KEY}}}"))
 
-    assert (result.codes, USER_KEY in result.text + repr(result.seen)) == (["ignored_key"], False)
+    assert (problems(result), USER_KEY in result.text + repr(result.seen)) == (["warn ignored_key"], False)
+
+
+def test_a_private_key_given_as_the_ssh_key_blocks_and_is_not_shown(told):
+    result = told(f"sshKey: |\n  -----BEGIN OPENSSH PRIVATE KEY-----\n  not-to-be-shown\n{NODES_CONFIG}")
+
+    assert (problems(result), "not-to-be-shown" in result.text + repr(result.seen)) == (["fail bad_ssh_key"], False)
 
 
 def test_oc_would_not_find_a_file_of_another_name(told):
-    assert told(name="nodes-config.yml").verdicts == ["warn other_file_name"]
+    assert problems(told(name="nodes-config.yml")) == ["warn other_file_name"]
 
 
 @pytest.mark.parametrize(("platform", "code"), [("None", "ok"), ("VSphere", "ok"), ("AWS", "unsupported_platform")])
 def test_the_platform_must_be_one_for_node_images(cluster, told, platform, code):
     machines.set_platform(cluster, platform)
 
-    assert told().codes == [code]
+    assert told().codes == [code, "not_tested"]
 
 
 @pytest.mark.parametrize(("version", "code"), [("4.16.30", "release_too_old"), ("4.17.0", "ok")])
 def test_so_must_the_release(cluster, told, version, code):
     cluster.patch("ClusterVersion", "version", {"status": {"desired": {"version": version}}})
 
-    assert told().codes == [code]
+    assert told().codes == [code, "not_tested"]
 
 
 def test_a_cluster_installed_without_a_key_needs_one_in_the_file(cluster, told):
     cluster.delete("MachineConfig", "99-worker-ssh")
 
-    assert (told().verdicts, told(f"sshKey: {USER_KEY}\n{NODES_CONFIG}").codes) == (["fail no_ssh_key"], ["ok"])
+    assert (problems(told()), problems(told(f"sshKey: {USER_KEY}\n{NODES_CONFIG}"))) == (["fail no_ssh_key"], [])
 
 
 def test_the_folder_alone_makes_it_a_run_for_as_many_machines_as_the_file_has(cluster, told, tmp_path):
@@ -177,5 +199,5 @@ def test_the_folder_alone_makes_it_a_run_for_as_many_machines_as_the_file_has(cl
         ["cluster_health", "machine_set", "nodes_config"], cluster, nodes_config=str(tmp_path)
     )
 
-    assert (health.codes, health.evidence["new"], of_file.codes) == (["no_host_subnets"], 2, ["ok"])
+    assert (health.codes, health.evidence["new"], of_file.status) == (["no_host_subnets"], 2, "pass")
     assert "a person must approve both" in of_set.only.summary

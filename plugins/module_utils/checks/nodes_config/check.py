@@ -1,12 +1,13 @@
-"""Read nodes-config.yaml, and what the installer will ask the cluster about it."""
+"""Read nodes-config.yaml, what the installer will ask the cluster about it, and what a probe host sees."""
 
 from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
 
 from ...core.documents import Unreadable
-from ...core.findings import CONTROLLER, Finding, bad_input, observe
+from ...core.findings import CONTROLLER, Finding, Observed, bad_input, observe
 from ...playbooks.scaleup import MACHINE
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
@@ -18,30 +19,48 @@ from ...sources.kube.objects import dig
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import architecture, boot_image
 from ..common.virtual_ips import shared_addresses
-from . import judge, rules, shape
+from . import judge, rules, shape, ssh_key, survey, survey_rules
 from .hosts import Host
-from .judge import BAD_SSH_KEY, CODES, MORE_DOCUMENTS, NO_HOSTS, NOT_YAML, OTHER_NAME, REPLACED, File, Seen
+from .judge import CODES, MORE_DOCUMENTS, NO_HOSTS, NOT_YAML, OTHER_NAME, REPLACED, File, Seen
 from .judge import Cluster as ClusterSeen
 
 SSH_CONFIG = "99-worker-ssh"
 
-_PUBLIC_KEY = re.compile(r"(^|\s)(ssh|ecdsa|sk)-\S{1,60} +AAAA")
+_NAME_IN_URL = re.compile(r"https://((?:[a-z0-9_-]{1,63}\.){1,20}[a-z][a-z0-9-]{0,62})(?::|/|$)")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    path: str
+    probe_host: Observed[str]
 
 
 def unneeded(request: Request) -> str | None:
     return None if request.nodes_config or request.asks_for("nodes_config") else "preflight_nodes_config is not set."
 
 
-def inputs(request: Request) -> str:
+def inputs(request: Request) -> Inputs:
     path = request.nodes_config
     if not path:
         raise bad_input("No nodes-config.yaml is named.", "Give path, or set preflight_nodes_config.")
-    return path
+    return Inputs(path, observe(lambda: survey.probe_host_of(request)))
 
 
-async def collect(path: str, sources: Sources) -> dict[str, Seen]:
-    file = _file(nodes_file.located(path))
-    return {CONTROLLER: Seen(file, observe(lambda: _cluster(sources.cluster, file)))}
+async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
+    file = _file(nodes_file.located(given.path))
+    cluster = observe(lambda: _cluster(sources.cluster, file))
+    if not survey.has_questions(file.hosts):
+        return {CONTROLLER: Seen(file, cluster)}
+    if isinstance(given.probe_host, Finding):
+        return {CONTROLLER: Seen(file, cluster, given.probe_host)}
+    name = "" if isinstance(cluster, Finding) else _api_name(sources.cluster)
+    return {CONTROLLER: Seen(file, cluster, await survey.take(given.probe_host, file.hosts, name, sources))}
+
+
+def _api_name(cluster: Cluster) -> str:
+    """Return the API's DNS name, or an empty string if the cluster shows none."""
+    match = _NAME_IN_URL.match(str(basics.infrastructure(cluster).get("apiServerURL")).lower())
+    return match[1] if match else ""
 
 
 def _file(path: str) -> File:
@@ -63,8 +82,7 @@ def _file(path: str) -> File:
     if os.path.basename(path) != nodes_file.FILE_NAME:
         problems.append(OTHER_NAME.about(path, name=os.path.basename(path)))
     key = content.get("sshKey")
-    if key and not _PUBLIC_KEY.search(key):
-        problems.append(BAD_SSH_KEY.about("sshKey"))
+    problems += ssh_key.key_problems(key or "")
     return File(path, problems, hosts, content.get("cpuArchitecture") or "", bool(key) or not hosts)
 
 
@@ -98,7 +116,7 @@ def _cluster(cluster: Cluster, file: File) -> ClusterSeen:
 CHECK = Check(
     name="nodes_config",
     runs_for=(MACHINE,),
-    codes=[*CODES, *shape.CODES, *rules.CODES, *architecture.CODES],
+    codes=[*CODES, *shape.CODES, *ssh_key.CODES, *rules.CODES, *survey_rules.CODES, *architecture.CODES],
     options={"path": {"type": "path"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[
         *basics.READS,

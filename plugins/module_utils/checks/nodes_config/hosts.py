@@ -39,3 +39,9 @@ class Host:
             hints=item.get("rootDeviceHints") or {},
             network=Network.of(item.get("networkConfig") or {}),
         )
+
+    @property
+    def macs(self) -> set[str]:
+        """Every MAC address that the file gives this host, in one spelling."""
+        typed = (*(mac for _, mac in self.interfaces), *(link.mac for link in self.network.links))
+        return set(filter(None, map(unicast_mac, typed)))

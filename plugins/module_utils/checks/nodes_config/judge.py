@@ -19,6 +19,10 @@ from ...sources.nodes_file import FILE_NAME
 from ..common.architecture import Architectures, judge_architecture
 from . import rules
 from .hosts import Host
+from .network_rules import network_problems
+from .rules import TAKEN
+from .survey import Survey
+from .survey_rules import survey_problems
 
 MOST_FINDINGS = 100
 PLATFORMS = ("BareMetal", "VSphere", "None", "External")
@@ -74,16 +78,6 @@ NO_SSH_KEY = CODES.add(
     "The file has no sshKey, and the cluster no MachineConfig 99-worker-ssh to take one from.",
     "Add a public key as sshKey.",
 )
-BAD_SSH_KEY = CODES.add(
-    "bad_ssh_key", WARN, "sshKey does not look like a public key.", "Give the content of the .pub file, not its path."
-)
-TAKEN = CODES.add(
-    "taken",
-    FAIL,
-    "The {what} {value} is given to a new host, but belongs to {owner}.",
-    "Choose another. If this host replaces a node, drain that Node, save a copy of it and delete it.",
-    note="Warns when a name is a node's only without its domain.",
-)
 
 
 @dataclass(frozen=True)
@@ -112,17 +106,23 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Seen:
+    """`survey` is None if the file has no static address and no DNS server."""
+
     file: File
     cluster: Observed[Cluster]
+    survey: Observed[Survey] | None = None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     file = seen.file
+    of_cluster = list(if_known(seen.cluster, lambda cluster: _against(file, cluster)))
+    taken = {found.evidence["value"] for found in of_cluster if found.name == TAKEN.name}
     problems = chain(
         file.problems,
-        (problem for one in file.hosts for problem in rules.host_problems(one)),
+        (problem for one in file.hosts for problem in chain(network_problems(one), rules.host_problems(one))),
         rules.repetitions(file.hosts),
-        if_known(seen.cluster, lambda cluster: _against(file, cluster)),
+        of_cluster,
+        if_known(seen.survey, lambda survey: survey_problems(file.hosts, survey, taken)) if seen.survey else (),
     )
     worst = islice(sorted(problems, key=lambda finding: -finding.status.rank), MOST_FINDINGS)
     labels = few(one.label for one in file.hosts)

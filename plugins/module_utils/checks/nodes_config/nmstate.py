@@ -1,9 +1,8 @@
-"""Of a host's NMState, what decides whether it reaches the cluster."""
+"""The parts of a host's networkConfig that decide whether it reaches the cluster."""
 
 from __future__ import annotations
 
 import contextlib
-import difflib
 import ipaddress
 from dataclasses import dataclass
 from typing import Any, Iterator, Sequence
@@ -11,74 +10,143 @@ from typing import Any, Iterator, Sequence
 from ...core.hostnames import as_address
 from ...sources.kube.objects import dig
 from ...sources.nodes_file import Number
+from .nmstate_keys import FAMILIES, UnknownKey, unknown_keys
 
-_FAMILIES = ("ipv4", "ipv6")
-# NMState refuses a key that it does not know. Its keys differ by release, so only a near miss of these is told.
-_IP_KEYS = ("enabled", "dhcp", "autoconf", "address")
-_ROUTE_KEYS = ("destination", "next-hop-address", "next-hop-interface")
+_FALSE = ("false", "no", "n", "off", "0")
+_TRUE = ("true", "yes", "y", "on", "1")
+
+
+@dataclass(frozen=True)
+class Family:
+    """An interface's `ipv4` or `ipv6`. `addresses` are as typed, with their prefix lengths."""
+
+    version: int
+    enabled: bool | None
+    """None if the key is missing, which NMState takes as false."""
+    is_dynamic: bool
+    addresses: Sequence[tuple[str, str]]
+
+    @classmethod
+    def of(cls, version: int, item: Any) -> Family:
+        is_dynamic = any([_flag(item.get("dhcp")), _flag(item.get("autoconf"))])
+        return cls(version, _flag(item.get("enabled")), is_dynamic, list(map(_address, item.get("address") or ())))
+
+    @property
+    def asks_for_address(self) -> bool:
+        return self.is_dynamic or bool(self.addresses)
 
 
 @dataclass(frozen=True)
 class Link:
-    """An interface. `addresses` are as typed, with their prefix lengths. `dynamic` are IP versions."""
+    """An interface in networkConfig. `ports` are those of a bond or a Linux bridge."""
 
     name: str
-    is_ethernet: bool
-    mac: str
-    is_found_by_mac: bool
-    dynamic: Sequence[int]
-    addresses: Sequence[tuple[str, str]]
+    kind: str
+    state: str
+    profile: str = ""
+    mac: str = ""
+    is_found_by_mac: bool = False
+    families: Sequence[Family] = ()
+    ports: Sequence[str] = ()
+    bond_mode: str = ""
 
     @classmethod
     def of(cls, item: Any) -> Link:
-        is_up = item.get("state") not in ("down", "absent", "ignore")
-        families = {int(family[-1]): item.get(family) or {} for family in _FAMILIES}
-        enabled = {version: one for version, one in families.items() if is_up and not _is_false(one.get("enabled"))}
+        name, kind, state = _text(item["name"]), _text(item.get("type")), _text(item.get("state")) or "up"
+        if state == "absent":
+            return cls(name, kind, state)
         return cls(
-            name=_text(item["name"]),
-            is_ethernet=is_up and item.get("type") == "ethernet",
+            name,
+            kind,
+            state,
+            profile=_text(item.get("profile-name")),
             mac=_text(item.get("mac-address")),
             is_found_by_mac=item.get("identifier") == "mac-address",
-            dynamic=[v for v, one in enabled.items() if any(_is_true(one.get(key)) for key in ("dhcp", "autoconf"))],
-            addresses=[_address(entry) for one in enabled.values() for entry in one.get("address") or ()],
+            families=[Family.of(int(family[-1]), item[family]) for family in FAMILIES if item.get(family)],
+            ports=_ports(kind, item),
+            bond_mode=_text(dig(item, "link-aggregation", "mode")),
         )
+
+    @property
+    def is_up(self) -> bool:
+        return self.state not in ("down", "absent", "ignore")
+
+    @property
+    def is_ethernet(self) -> bool:
+        return self.is_up and self.kind == "ethernet"
+
+    @property
+    def intended(self) -> list[Family]:
+        """The families that the author meant to use. One that lacks `enabled` is among them."""
+        return [family for family in self.families if self.is_up and family.enabled is not False]
+
+    @property
+    def dynamic(self) -> list[int]:
+        return [family.version for family in self.intended if family.is_dynamic]
+
+    @property
+    def addresses(self) -> list[tuple[str, str]]:
+        return [pair for family in self.intended for pair in family.addresses]
 
 
 @dataclass(frozen=True)
-class DefaultRoute:
-    version: int
+class Route:
+    destination: str
     gateway: str
     interface: str
+    is_unicast: bool
+
+    @classmethod
+    def of(cls, item: Any) -> Route:
+        keys = ("destination", "next-hop-address", "next-hop-interface", "route-type")
+        destination, gateway, interface, kind = (_text(item.get(key)) for key in keys)
+        return cls(destination, gateway, interface, kind not in ("blackhole", "unreachable", "prohibit"))
+
+    @property
+    def version(self) -> int:
+        return 6 if ":" in self.destination else 4
 
 
 @dataclass(frozen=True)
 class Network:
-    """`refusals` are why NMState would not take it."""
+    """`bad_values` say which values NMState could not parse."""
 
+    is_given: bool = False
     links: Sequence[Link] = ()
-    default_routes: Sequence[DefaultRoute] = ()
-    has_resolver: bool = False
-    refusals: Sequence[str] = ()
+    routes: Sequence[Route] = ()
+    dns_servers: Sequence[str] = ()
+    unknown_keys: Sequence[UnknownKey] = ()
+    bad_values: Sequence[str] = ()
 
     @classmethod
     def of(cls, state: Any) -> Network:
         try:
             links = [Link.of(item) for item in state.get("interfaces") or ()]
-            routes = [route for route in dig(state, "routes", "config") or () if route.get("state") != "absent"]
-            servers = dig(state, "dns-resolver", "config", "server") or []
-            defaults = [
-                DefaultRoute(6 if ":" in to else 4, _text(one.get(_ROUTE_KEYS[1])), _text(one.get(_ROUTE_KEYS[2])))
-                for one in routes
-                if (to := _text(one.get("destination"))).endswith("/0")
-            ]
-            refusals = [*_misspelt_keys(state, routes), *_bad_addresses(links, routes, servers)]
-            return cls(links, defaults, bool(servers), refusals)
+            routes = [Route.of(one) for one in dig(state, "routes", "config") or () if one.get("state") != "absent"]
+            listed = dig(state, "dns-resolver", "config", "server") or []
+            servers = list(map(_text, listed)) if isinstance(listed, list) else []
+            bad_values = list(_bad_addresses(links, routes, servers))
+            if not isinstance(listed, list):
+                bad_values.append("dns-resolver.config.server is no list")
+            unknown = sorted(unknown_keys(state), key=lambda one: (one.place, one.key))
+            return cls(bool(state), links, routes, servers, unknown, bad_values)
         except (AttributeError, KeyError, TypeError):
-            return cls(refusals=["its interfaces, addresses, routes or dns-resolver have the wrong form"])
+            return cls(True, bad_values=["its interfaces, addresses, routes or dns-resolver have the wrong form"])
+        except _NotBoolean as error:
+            return cls(True, bad_values=[f"enabled, dhcp and autoconf must be true or false, not {error}"])
 
     @property
     def addresses(self) -> list[str]:
         return [address for link in self.links for address, _ in link.addresses]
+
+    @property
+    def default_routes(self) -> list[Route]:
+        return [route for route in self.routes if route.destination.endswith("/0")]
+
+    @property
+    def is_garbled(self) -> bool:
+        """Whether a typing error hides what was meant. The routes and addresses cannot be judged then."""
+        return bool(self.bad_values) or any(key.meant not in ("", "dns-resolver") for key in self.unknown_keys)
 
     def is_dynamic(self, version: int) -> bool:
         return any(version in link.dynamic for link in self.links)
@@ -92,34 +160,31 @@ class Network:
         return False
 
 
-def _misspelt_keys(state: Any, routes: Sequence[Any]) -> Iterator[str]:
-    links = state.get("interfaces") or ()
-    families = [link.get(family) or {} for link in links for family in _FAMILIES]
-    places = [
-        (state, ("interfaces",)),
-        *((link, _FAMILIES) for link in links),
-        *((family, _IP_KEYS) for family in families),
-        *((route, _ROUTE_KEYS) for route in routes),
-    ]
-    for mapping, known in places:
-        for key in (_text(key) for key in mapping if key not in known):
-            for meant in difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.85):
-                yield f"it has the key {key} for {meant}"
+class _NotBoolean(Exception):
+    """Carries the value that is neither true nor false."""
 
 
-def _bad_addresses(links: Sequence[Link], routes: Sequence[Any], servers: Any) -> Iterator[str]:
-    own = [pair for link in links for pair in link.addresses]
-    if not isinstance(servers, list):
-        yield "dns-resolver.config.server is no list"
-        servers = []
-    hops = filter(None, (_text(route.get("next-hop-address")) for route in routes))
-    for text in (*(address for address, _ in own), *hops, *(_text(server).partition("%")[0] for server in servers)):
-        if not as_address(text):
+def _bad_addresses(links: Sequence[Link], routes: Sequence[Route], servers: Sequence[str]) -> Iterator[str]:
+    own = [(family.version, *pair) for link in links for family in link.intended for pair in family.addresses]
+    gateways = (route.gateway for route in routes if route.gateway)
+    for text in (*(text for _, text, _ in own), *gateways, *(server.partition("%")[0] for server in servers)):
+        if "%" in text or not as_address(text):
             yield f"{text[:60]} is no IP address"
-    for text, length in own:
+    for version, text, length in own:
         address = as_address(text)
-        if address and not (length.isascii() and length.isdigit() and int(length[:4]) <= address.max_prefixlen):
-            yield f"{text} needs a prefix-length of at most {address.max_prefixlen}"
+        if address and address.version != version:
+            yield f"{text[:60]} is an IPv{address.version} address under ipv{version}"
+        elif address and not (length.isascii() and length.isdigit() and int(length[:4]) <= address.max_prefixlen):
+            yield f"{text[:60]} needs a prefix-length of at most {address.max_prefixlen}"
+
+
+def _ports(kind: str, item: Any) -> list[str]:
+    section = item.get({"bond": "link-aggregation", "linux-bridge": "bridge"}.get(kind)) or {}
+    lists = [section.get(key) or [] for key in ("port", "ports", "ports-config")]
+    if not all(isinstance(one, list) for one in lists):
+        raise TypeError
+    names = (_text(port["name"] if isinstance(port, dict) else port) for one in lists for port in one)
+    return list(dict.fromkeys(names))
 
 
 def _address(entry: Any) -> tuple[str, str]:
@@ -133,10 +198,9 @@ def _text(value: object) -> str:
     return value.text if isinstance(value, Number) else "" if value is None else str(value)
 
 
-def _is_false(value: object) -> bool:
-    """NMState also takes booleans in quotes."""
-    return _text(value).lower() in ("false", "no", "n", "off", "0")
-
-
-def _is_true(value: object) -> bool:
-    return bool(value) and not _is_false(value)
+def _flag(value: object) -> bool | None:
+    """Return a boolean, or None if it is missing. NMState also takes booleans in quotes."""
+    text = _text(value).lower()
+    if text and text not in (*_TRUE, *_FALSE):
+        raise _NotBoolean(text[:60])
+    return text in _TRUE if text else None

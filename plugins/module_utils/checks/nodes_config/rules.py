@@ -27,7 +27,19 @@ BAD_MAC = CODES.add(
     "Write it like 52:54:00:ab:cd:ef.",
 )
 REPEATED = CODES.add(
-    "repeated", FAIL, "The {what} {value} is given more than once, for {hosts}.", "Give each host its own."
+    "repeated",
+    FAIL,
+    "The {what} {value} is given more than once, for {hosts}.",
+    "Give each host its own.",
+    "Warns for a repeated interface name that costs the host no address.",
+)
+TAKEN = CODES.add(
+    "taken",
+    FAIL,
+    "The {what} {value} is given to a new host, but belongs to {owner}.",
+    "Choose another. If this host replaces a node, drain that Node, save a copy of it and delete it.",
+    note="Warns when a name is a node's only without its domain, and "
+    "when the probe host cannot tell who answers at an address.",
 )
 BAD_ROLE = CODES.add("bad_role", FAIL, "The role of {host} is {role}.", "Set it to worker, or leave it out.")
 BAD_HOSTNAME = CODES.add(
@@ -47,6 +59,7 @@ BAD_NETWORK = CODES.add(
     FAIL,
     "The networkConfig of {host} is refused: {problem}.",
     "Correct it. To try a copy of that part, run: nmstatectl gc FILE",
+    "The fix is more exact where the cause is known. Warns where the host may join all the same.",
 )
 MAC_DISAGREES = CODES.add(
     "mac_disagrees",
@@ -95,30 +108,13 @@ def host_problems(host: Host) -> Iterator[Finding]:
             or (hint == "deviceName" and not _DEVICE.fullmatch(value))
         ):
             yield BAD_HINT.about(label, host=label, hint=f"{hint}: {value}")
-    yield from _links(host)
     yield from _static(host)
-
-
-def _links(host: Host) -> Iterator[Finding]:
-    def refused(problem: str) -> Finding:
-        return BAD_NETWORK.about(label, host=label, problem=problem)
-
-    label, macs = host.label, dict(host.interfaces)
-    yield from map(refused, host.network.refusals)
-    for link in host.network.links:
-        mac, other = unicast_mac(macs.get(link.name, "")), unicast_mac(link.mac)
-        if mac and other and mac != other:
-            yield MAC_DISAGREES.about(label, host=label, interface=link.name, mac=mac, other=other)
-        # A predictable name, such as eno1, finds its card without a MAC address.
-        is_found = link.name in macs or link.is_found_by_mac or link.name.startswith("en")
-        if link.is_ethernet and macs and not is_found:
-            yield refused(f"its interface {link.name} is not among those under interfaces")
 
 
 def _static(host: Host) -> Iterator[Finding]:
     label, network = host.label, host.network
     versions = {address.version for address in map(as_address, network.addresses) if address}
-    if not versions or network.refusals or any(map(network.is_dynamic, versions)):
+    if not versions or network.is_garbled or any(map(network.is_dynamic, versions)):
         return
     # One that is only a bond's port, or a VLAN's base, need not be described.
     described = {link.name for link in network.links}
@@ -128,7 +124,7 @@ def _static(host: Host) -> Iterator[Finding]:
         and any(name not in described for name, _ in host.interfaces)
     )
     yield from (found.only_warning(may_use_dhcp) for found in _routes(host, versions))
-    if not network.has_resolver:
+    if not network.dns_servers:
         yield NO_RESOLVER.about(label, host=label).only_warning(may_use_dhcp)
     if not host.hostname:
         yield NO_HOSTNAME.about(label, host=label)
@@ -139,7 +135,8 @@ def _routes(host: Host, versions: Collection[int]) -> Iterator[Finding]:
     routes = [route for route in network.default_routes if route.version in versions]
     if not routes:
         yield NO_ROUTE.about(label, host=label)
-    names = {*(link.name for link in network.links), *(name for name, _ in host.interfaces)}
+    names = {name for link in network.links for name in (link.name, link.profile) if name}
+    names |= {name for name, _ in host.interfaces if name}
     for route in routes:
         if route.interface not in names:
             why = f"goes through {route.interface or 'no next-hop-interface'}, which is none of its interfaces"
