@@ -27,7 +27,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # cluster_health, machine_set, boot_config, heketi_secret, mcs_endpoint, security_group
+  # cluster_health, machine_set, boot_config, heketi_secret, mcs_endpoint, security_group, image_pull
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get]
@@ -63,6 +63,12 @@ rules:
       - deploy-heketi-storage
       - heketi-registry
       - heketi-storage
+  # cluster_health, boot_config, api_endpoint, mcs_endpoint, image_pull
+  - apiGroups: ["aro.openshift.io"]
+    resources: [clusters]
+    verbs: [get]
+    resourceNames:
+      - cluster
   # machine_set
   - apiGroups: ["autoscaling.openshift.io"]
     resources: [machineautoscalers]
@@ -71,7 +77,7 @@ rules:
   - apiGroups: ["certificates.k8s.io"]
     resources: [certificatesigningrequests]
     verbs: [list]
-  # control_plane, cluster_health, known_issues
+  # control_plane, cluster_health, known_issues, boot_config, api_endpoint, mcs_endpoint, image_pull
   - apiGroups: ["config.openshift.io"]
     resources: [clusteroperators]
     verbs: [list]
@@ -119,11 +125,11 @@ rules:
   - apiGroups: ["machine.openshift.io"]
     resources: [machinehealthchecks]
     verbs: [list]
-  # csr_backlog, cluster_health, known_issues, machine_set
+  # csr_backlog, cluster_health, known_issues, machine_set, boot_config
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
     verbs: [list]
-  # cluster_health, known_issues, machine_set, boot_config, mcs_endpoint, security_group
+  # cluster_health, known_issues, machine_set, boot_config, mcs_endpoint, security_group, image_pull
   - apiGroups: ["machine.openshift.io"]
     resources: [machinesets]
     verbs: [list]

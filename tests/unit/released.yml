@@ -69,16 +69,15 @@ checks:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, ignition_file, machine_set, node_image, pool, timeout]
     codes: [config_server_ca_expired, config_server_ca_expiring, file_untrusting, full_config, ignored_key,
-      no_managed_secret, no_source, not_ignition, ok, old_boot_image,
-      other_pool, pool_missing, secret_missing, set_missing, spec_unreadable,
-      user_data_untrusting, wrong_address, wrong_path]
+      no_managed_secret, no_source, not_ignition, ok, old_boot_image, other_pool, pool_missing, secret_missing,
+      set_missing, spec_unreadable, user_data_untrusting, wrong_address, wrong_path]
   nodes_config:
     shares: [cluster_options, cluster_codes]
     options: [path, timeout]
-    codes: [bad_device_hint, bad_hostname, bad_mac, bad_network_config, bad_role, bad_ssh_key, ignored_document,
-      ignored_key, mac_disagrees, no_default_route, no_hostname, no_hosts, no_interface, no_iso, no_resolver,
-      no_ssh_key, not_yaml, ok, other_architecture, other_file_name, release_too_old, repeated, replaced_key, taken,
-      unquoted_number, unsupported_platform, wrong_type]
+    codes: [bad_device_hint, bad_hostname, bad_mac, bad_network_config, bad_role, bad_ssh_key, dns_not_answering,
+      ignored_document, ignored_key, mac_disagrees, no_default_route, no_hostname, no_hosts, no_interface, no_iso,
+      no_resolver, no_ssh_key, not_yaml, ok, other_architecture, other_file_name, release_too_old, repeated,
+      replaced_key, taken, unquoted_number, unsupported_platform, wrong_type]
   heketi_secret:
     shares: [cluster_options, cluster_codes]
     options: [admin_key, name, namespace, openshift_ansible_version, timeout, url]

@@ -218,7 +218,7 @@ SAME = [
     ("cluster_health", a_master_that_would_wait_for_sync_pods, "fail sync_unavailable"),
     ("machine_set", more_machines_than_free_hosts, "fail too_few_hosts"),
     ("boot_config", the_masters_pointer_config, "fail other_pool"),
-    ("nodes_config", a_new_host_with_a_nodes_name, "fail taken"),
+    ("nodes_config", a_new_host_with_a_nodes_name, "fail taken, skip not_tested"),
     ("heketi_secret", the_registry_incident, "fail no_key"),
     ("heketi_secret", a_playbook_that_finds_the_registrys_key, "pass ok"),
     ("etcd_ca", etcd_in_another_folder, "pass ok"),

@@ -70,6 +70,8 @@ def runs_on_4x(site, ansible):
         wire.merged(machines.controllers(name=operator), {"metadata": {"namespace": f"openshift-{operator}"}}),
     )
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
+    machines.as_aro(cluster, "10.77.0.40")
+    yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
 
 def runs_on_3x(site, ansible, disk):
@@ -101,7 +103,7 @@ def test_the_role_is_enough_and_no_more_and_nothing_is_written(request, kube3, k
     runs += runs_on_3x(request.getfixturevalue("site3"), ansible, blank_disk)
     events = {cluster: cluster.audit() for cluster in (kube3, kube4)}
 
-    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 6
+    assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 7
     assert [code for run in runs for code in run.codes if "forbidden" in code] == []
     for event in itertools.chain(*events.values()):
         # The new hosts also send a HEAD, without credentials, to see that the API's port answers.
