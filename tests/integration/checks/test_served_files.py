@@ -101,6 +101,9 @@ def skopeo_copies(node, files, image):
     run = node.run(*command, env={"SSL_CERT_FILE": NODE_BUNDLE}, check=False)
     for path in files:
         node.path(path).unlink()
+        # Even an empty folder under /etc/containers would hide a later one under /etc/docker.
+        if "/certs.d/" in path:
+            node.path(path).parent.rmdir()
     return run.returncode == 0, run.stderr
 
 

@@ -69,3 +69,5 @@ def test_the_printed_command_mends_a_sets_secret_on_a_cluster_that_never_rotated
     with_oc(command_in(remedy), cluster.kubeconfig(), tmp_path)
 
     assert faults(role(ALL, cluster, machine_set=SET)) == []
+    with_oc("oc replace --force -f user-data.backup.*", cluster.kubeconfig(), tmp_path)
+    assert {told.remedy for told in role(ALL, cluster, machine_set=SET) if told.blocks} == {remedy}

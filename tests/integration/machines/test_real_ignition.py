@@ -48,6 +48,7 @@ CONFIGS = {
     "unknown pool": (leading_to(URL.replace("worker", "wroker")), False),
     "CA in percent encoding": (trusting(plain(CA)), True),
     "CA beside another": (trusting(plain(OTHER_CA), plain(CA)), True),
+    "CA beside something that is no PEM": (trusting(plain(CA), "data:,text"), False),
     "other CA": (trusting(plain(OTHER_CA)), False),
     "no CA": ({"security": None}, False),
     "CA in damaged base64": (trusting("data:;base64,!!LS0t"), False),

@@ -265,3 +265,24 @@ def test_a_ca_that_is_not_valid_yet_blocks_without_a_probe_host(cluster, of_file
     cluster.apply(manifests.config_map("root-ca", "kube-system", {"ca.crt": ca.cert}))
 
     assert of_file(pointer(cluster, ca)).verdicts == verdicts
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdicts"),
+    [
+        ({"proxy": {"httpsProxy": "proxy.lab.test:3128"}}, ["fail not_ignition"]),
+        ({"proxy": {"httpsProxy": "https://proxy.lab.test:3128"}}, ["pass ok", "skip not_tested"]),
+        ({"timeouts": {"httpTotal": 60}}, ["pass ok"]),
+    ],
+)
+def test_a_proxy_for_ignition_is_validated_and_not_tried(cluster, of_file, changes, verdicts):
+    config = wire.merged(json.loads(pointer(cluster)), {"ignition": changes})
+
+    assert of_file(json.dumps(config)).verdicts == verdicts
+
+
+def test_a_second_merged_config_is_not_tested(cluster, of_file):
+    config = json.loads(pointer(cluster))
+    config["ignition"]["config"]["merge"].append({"source": "https://files.lab.test/site.ign"})
+
+    assert of_file(json.dumps(config)).verdicts == ["pass ok", "skip not_tested"]

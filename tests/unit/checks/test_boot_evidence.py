@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import machines, openshift, pki
+from tests.lab import machines, manifests, openshift, pki
 from tests.lab.machines import NAMESPACE, SET, pointer, user_data
 from tests.lab.manifests import DAY
 from tests.lab.wire import ago, merged
@@ -22,7 +22,7 @@ def test_a_healthy_aro_cluster_passes_and_another_address_on_it_does_not(cluster
     healthy = role(ALL, cluster, machine_set=SET)
     cluster.apply(user_data("worker-user-data", leading_to(cluster, "10.77.0.41")))
 
-    assert (faults(healthy), "ARO records that address" in healthy[-1].summary) == ([], True)
+    assert (faults(healthy), ADDRESS in healthy[-1].summary) == ([], True)
     assert faults(role(ALL, cluster, machine_set=SET)) == ["fail boot_config.wrong_address"]
 
 
@@ -35,6 +35,27 @@ def test_no_remedy_on_aro_replaces_the_user_data_with_the_managed_one(cluster, f
 
     assert remedies
     assert [remedy for remedy in remedies if "worker-user-data-managed" in remedy] == []
+
+
+def test_on_aro_the_managed_secret_has_a_name_that_a_new_machine_cannot_resolve(cluster):
+    machines.as_aro(cluster, ADDRESS)
+    cluster.apply(machines.machine_set("Azure", userDataSecret={"name": "worker-user-data-managed"}))
+
+    told = task("boot_config", cluster, machine_set=SET)
+
+    assert (told.verdicts, "name the secret worker-user-data in" in told.remedy) == (["fail wrong_address"], True)
+
+
+@pytest.mark.parametrize("is_aro", [True, False])
+def test_oc_is_not_offered_for_a_certificate_that_must_have_the_load_balancers_address(cluster, is_aro):
+    if is_aro:
+        machines.as_aro(cluster, ADDRESS)
+    expired = pki.Authority("root-ca", pki.EXPIRED)
+    cluster.apply(manifests.config_map("root-ca", "kube-system", {"ca.crt": expired.cert}))
+
+    told = task("boot_config", cluster, machine_set=SET)
+
+    assert (told.codes, "oc adm ocp-certificates" in told.remedy) == (["config_server_ca_expired"], not is_aro)
 
 
 def test_aro_does_not_block_for_a_user_who_may_not_read_its_record(cluster):

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.registry import manifests as registries
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.registry.manifests import Manifest, Outcome
-from tests.lab import images, manifests, pki, plain_cluster
+from tests.lab import images, machines, manifests, pki, plain_cluster
 from tests.lab.images import DROP_IN, NODE_BUNDLE, NODE_LOGINS, POLICY, REGISTRIES_CONF, policy, registries_conf
 from tests.lab.in_process import as_role, as_task
 from tests.lab.manifests import manifest
@@ -263,7 +263,7 @@ def test_a_new_mirror_is_served_once_one_node_of_the_pool_has_it(site, updated, 
     told = site.machines()
 
     assert told.verdicts[0] == verdict
-    assert (f"The cluster has the mirror {MIRROR}, but the pool worker is paused" in told.text) is told.blocks
+    assert (f"The cluster has the mirror {MIRROR}. The pool worker is paused" in told.text) is told.blocks
 
 
 def test_a_revoked_login_in_the_served_config_blocks_and_is_used_only_by_who_may_read_the_pull_secret(site):
@@ -290,7 +290,7 @@ def test_a_doubt_excuses_only_its_own_registry(site, doubt, registry, verdict):
     elif doubt == "host's client certificate":
         site.own_settings["client_certificate"] = [certificate]
     else:
-        images.serve(site.cluster, {certificate: CA.cert})
+        images.serve(site.cluster, {certificate: CA.cert, certificate.replace(".cert", ".key"): ""})
 
     assert set(site.gate().verdicts) == {verdict}
 
@@ -327,6 +327,9 @@ def test_the_clusters_objects_stand_in_for_a_config_that_lacks_the_files(site, s
         ({POLICY: policy("reject")}, "fail blocked"),
         ({REGISTRIES_CONF: registries_conf(SOURCE, blocked=True)}, "fail blocked"),
         ({DROP_IN: "[[registry]"}, "fail bad_config"),
+        ({POLICY: policy(scopes={"other.lab.test": "rejekt"})}, "fail bad_config"),
+        ({POLICY: policy().replace("{", '{"comment": "", ', 1)}, "fail bad_config"),
+        ({f"/etc/containers/certs.d/{SOURCE}/ca.cert": CA.cert}, "fail bad_config"),
         ({POLICY: policy("reject", {SOURCE: "insecureAcceptAnything"}), **MIRRORED}, "skip not_tested"),
     ],
 )
@@ -334,6 +337,70 @@ def test_a_served_config_that_rules_the_pull_out_blocks_without_a_probe_host(sit
     images.serve(site.cluster, files)
 
     assert site.gate(preflight_scaleup="machine").verdicts[0] == verdict
+
+
+def test_a_node_image_needs_the_release_image(site, tmp_path):
+    site.cluster.patch(
+        "ClusterVersion", "version", {"status": {"desired": {"image": images.reference("release", MIRROR)}}}
+    )
+    site.replies[MIRROR] = DOWN
+
+    told = site.gate(preflight_nodes_config=str(tmp_path), preflight_probe_host="worker-2", preflight_machine_count=1)
+
+    assert (site.machines().verdicts[0], told.verdicts[0]) == ("warn unreachable", "fail unreachable")
+
+
+@pytest.mark.parametrize(
+    ("spec", "verdict"),
+    [
+        ({"osImageURL": images.reference("pause")}, "pass ok"),
+        ({"osImageURL": images.reference("pause", MIRROR)}, "fail unreachable"),
+        (
+            {"osImageURL": images.reference("pause", "image-registry.images.svc:5000")},
+            "fail unreachable",
+        ),
+        ({"baseOSExtensionsContainerImage": f"{MIRROR}/os/extensions"}, "pass ok"),
+        (
+            {"baseOSExtensionsContainerImage": f"{MIRROR}/os/extensions", "extensions": ["a"]},
+            "fail unreachable",
+        ),
+    ],
+)
+def test_a_machine_needs_the_images_of_its_operating_system(site, spec, verdict):
+    site.replies[MIRROR] = DOWN
+    name = site.cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
+    site.cluster.patch("MachineConfig", name, {"spec": spec})
+
+    assert site.machines().verdicts[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "verdict"),
+    [
+        ("/etc/pki/ca-trust/source/anchors/site.crt", serving(trusted=False), "skip not_tested"),
+        ("/etc/pki/ca-trust/source/anchors/site.crt", DOWN, "fail unreachable"),
+        ("/etc/containers/certs.d/other.lab.test/ca.crt", serving(trusted=False), "fail untrusted"),
+        ("/etc/containers/storage.conf", DOWN, "fail unreachable"),
+        (DROP_IN, DOWN, "skip not_tested"),
+        (DROP_IN.replace("site", "other"), DOWN, "fail unreachable"),
+    ],
+)
+def test_a_file_in_the_pointer_config_excuses_only_what_it_could_mend(site, path, reply, verdict):
+    text = registries_conf("other.lab.test" if "other" in path else SOURCE, MIRROR)
+    file = {"path": path, "contents": {"source": f"data:;base64,{b64(text)}"}}
+    config = {**json.loads(machines.pointer(site.cluster)), "storage": {"files": [file]}}
+    site.cluster.apply(machines.user_data("worker-user-data", json.dumps(config)))
+    site.replies[SOURCE] = reply
+
+    assert site.machines().verdicts[0] == verdict
+
+
+def test_a_space_in_the_served_no_proxy_does_not_lose_the_list(site):
+    images.serve(
+        site.cluster, {"/etc/mco/proxy.env": f"HTTPS_PROXY=https://proxy.lab.test\nNO_PROXY= a.test, {SOURCE}\n"}
+    )
+
+    assert site.machines().verdicts == SHALLOW
 
 
 def test_a_required_signature_is_not_tested(site):
@@ -349,7 +416,7 @@ def test_the_served_bundle_counts_and_not_the_config_map(site):
 
     told = site.machines()
 
-    assert (told.verdicts[0], "user-ca-bundle has a CA that" in told.summary) == ("fail untrusted", True)
+    assert (told.verdicts[0], "a new CA in user-ca-bundle" in told.summary) == ("fail untrusted", True)
 
 
 def test_a_drop_in_makes_the_playbook_lose_the_mirrors_and_a_machine_keeps_them(site):

@@ -12,7 +12,7 @@ from ...playbooks.scaleup import MACHINE
 from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.kube import basics, kinds
+from ...sources.kube import aro, basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.machines import MachineSet
 from ...sources.kube.objects import ROLE_PREFIX, dig
@@ -50,6 +50,9 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         if given.boot.is_named:
             raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
         raise skip("This cluster shows no config server.")
+    # ARO's machines cannot resolve api-int before they have their config.
+    on_aro = aro.read_aro(cluster)
+    hosts = [on_aro.api_address] if on_aro and on_aro.api_address else hosts
     is_okd = "okd" in str(dig(basics.cluster_version(cluster), "status", "desired", "version"))
     configs = [await _with_support(one, hosts, given, sources) for one in _configs(given, cluster, release)]
     if not configs:
@@ -60,6 +63,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         server_ca=observe(lambda: server_ca.read_server_ca(cluster)),
         release=release,
         is_okd=is_okd,
+        is_aro=bool(on_aro),
         wanted_pool=given.boot.chosen_pool,
         is_named=given.boot.is_named,
         now=cluster.transport.now,

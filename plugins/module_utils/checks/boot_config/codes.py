@@ -40,7 +40,7 @@ WRONG_ADDRESS = CODES.add(
     "wrong_address",
     FAIL,
     "{title} leads to {address}, but this cluster's config server is {expected}.",
-    f"If that address is meant, set preflight_probe_host to test it. {AFRESH}",
+    f"If that address is meant, preflight_probe_host must reach the config server there. {AFRESH}",
     note="Only if nothing supports the address. Warns if the last join through it is over 30 days old, and where a "
     "relay of yours may lead there: by plain HTTP, or on a port that OpenShift does not use.",
 )

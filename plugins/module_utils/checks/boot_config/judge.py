@@ -54,6 +54,7 @@ class Seen:
     now: datetime
     is_must_gather: bool = False
     is_okd: bool = False
+    is_aro: bool = False
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -77,6 +78,8 @@ def _for_its_place(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
         server_ca.managed_hosts and pointer.server and pointer.server.host.startswith(("api.", "api-int."))
     )
     remedy = renewal(pointer.name, is_foreign or server_ca.can_replace(pointer))
+    if seen.is_aro and pointer.name == MANAGED:
+        remedy = "On ARO, name the secret worker-user-data in the MachineSet's userDataSecret."
     return replace(found, remedy=found.remedy.replace(codes.AFRESH, inert(remedy)))
 
 
@@ -114,7 +117,7 @@ def _content(pointer: Pointer) -> Iterator[Finding]:
     if pointer.unknown_keys:
         yield codes.UNKNOWN_KEYS.about(name, keys=pointer.unknown_keys, **about)
     if pointer.unvalidated:
-        why = "the gate validates only files, users and units, in spec 3."
+        why = "the gate validates only files, users and units of spec 3, and fetches nothing."
         yield untestable(f"Whether Ignition accepts {few(pointer.unvalidated)}", why, "Use ignition-validate.", name)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 from ...core.certificates import parse_bundle
 from ...core.findings import Finding, observe, split
-from ...core.hostnames import as_address, canonical
+from ...core.hostnames import as_address
 from ...core.text import duration
 from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, Question
@@ -59,9 +59,6 @@ def last_join(pointer: Pointer, cluster: Cluster) -> Machine | None:
 
 def _in_cluster(pointer: Pointer, server: Server, cluster: Cluster) -> Iterator[Support]:
     on_aro = aro.read_aro(cluster)
-    if on_aro and server.scheme == "https" and server.has_usual_port and canonical(on_aro.api_address) == server.host:
-        yield Support("ARO records that address as its internal load balancer's")
-        return
     if on_aro and not on_aro.api_address and as_address(server.host):
         yield Support("ARO's machines use an address, and its record of that could not be read", False, True)
     # A saved file, or another MachineSet's secret, may have the address with which the usual secret works.

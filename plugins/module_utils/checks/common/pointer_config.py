@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import posixpath
 import re
@@ -12,6 +13,7 @@ from typing import Any, NoReturn, Sequence
 from urllib.parse import unquote, urlsplit
 
 from ...core.certificates import Certificate, parse_bundle
+from ...core.findings import Stop
 from ...core.hostnames import canonical
 from ...core.urls import CONFIG_SERVER_PORT
 from ...core.versions import Version, parse_version
@@ -19,6 +21,7 @@ from ...playbooks.rhcos import is_spec, is_spec_2
 from ...sources.ignition import data_urls, rules
 from ...sources.ignition.schema import Reading
 from ...sources.kube.objects import dig
+from ...sources.registry.registries_conf import Registries
 
 PLAIN_PORT = 22624
 MOST_MIB = 16
@@ -50,6 +53,25 @@ class Server:
 
 
 @dataclass(frozen=True)
+class PullSetting:
+    """A file with a CA or a setting for registries, which a pointer config adds to the node."""
+
+    path: str
+    scopes: tuple[str, ...] | None
+    """The registries that it is about, or None if that cannot be told."""
+
+    @classmethod
+    def of(cls, file: Any) -> PullSetting:
+        path, contents = file["path"], file.get("contents") or {}
+        if "/certs.d/" in path:
+            return cls(path, (path.split("/")[-2],))
+        with contextlib.suppress(KeyError, Stop, ValueError):
+            text = data_urls.decode(contents["source"], contents.get("compression")).decode()
+            return cls(path, tuple(Registries.parse({path: text}).entries))
+        return cls(path, None)
+
+
+@dataclass(frozen=True)
 class Pointer:
     """`name` is a secret's or a file's. `authorities` is None where they cannot be told from the config itself."""
 
@@ -68,8 +90,8 @@ class Pointer:
     unit_conflicts: Sequence[str] = ()
     unknown_keys: Sequence[str] = ()
     unvalidated: Sequence[str] = ()
-    changes_pulls: bool = False
-    """Whether it adds a CA or a setting for registries to the node."""
+    ca_entries: int = 0
+    pull_settings: Sequence[PullSetting] = ()
     changed: datetime | None = None
     """When a secret's data was last written, if the API server has recorded that."""
 
@@ -142,15 +164,26 @@ def _with_server(pointer: Pointer, config: Any, key: str) -> Pointer:
     servers = [_server(source) for source in sources]
     # Ignition merges them all, and a control plane's config outweighs the rest.
     server = max(filter(None, servers), key=lambda server: server.pool in ("master", "arbiter"), default=None)
-    authorities = _authorities(_field(config, "ignition", "security", "tls", "certificateAuthorities") or [])
-    paths = [str(file.get("path")) for file in dig(config, "storage", "files") or ()]
+    ca_entries = _field(config, "ignition", "security", "tls", "certificateAuthorities") or []
+    try:
+        authorities = _authorities(ca_entries)
+    except _NotPem as error:
+        return replace(pointer, refusals=[*pointer.refusals, str(error)])
+    files = {str(file.get("path")): file for file in dig(config, "storage", "files") or ()}
+    untried = {
+        "ignition.proxy": any(_field(config, "ignition", "proxy", name) for name in ("httpProxy", "httpsProxy")),
+        "the other configs that it merges": server and None in servers,
+        "the hash of the config that it fetches": any(_field(entry, "verification", "hash") for entry in entries),
+    }
     return replace(
         pointer,
         server=server,
         authorities=authorities if authorities or (server and server.scheme == "https") else None,
         has_other_sources=None in servers,
-        is_full_config="/etc/kubernetes/kubeconfig" in paths,
-        changes_pulls=any(path.startswith(_PULL_SETTINGS) for path in paths),
+        is_full_config="/etc/kubernetes/kubeconfig" in files,
+        unvalidated=[*pointer.unvalidated, *(part for part, is_there in untried.items() if is_there)],
+        ca_entries=len(ca_entries),
+        pull_settings=[PullSetting.of(file) for path, file in files.items() if path.startswith(_PULL_SETTINGS)],
     )
 
 
@@ -171,10 +204,17 @@ def _is_bare_pool(host: str, last: str) -> bool:
     return "." not in last and (host.startswith(("api.", "api-int.")) or last in ("worker", "master"))
 
 
+class _NotPem(Exception):
+    """Ignition gives up on a config with such a CA, whatever other CAs it has."""
+
+
 def _authorities(entries: Any) -> list[Certificate] | None:
     found = []
-    for entry in entries:
+    for number, entry in enumerate(entries):
         if not entry["source"].startswith("data:"):
             return None
-        found += parse_bundle(data_urls.decode(entry["source"], entry.get("compression")).decode(errors="replace"))
+        bundle = parse_bundle(data_urls.decode(entry["source"], entry.get("compression")).decode(errors="replace"))
+        if not bundle and len(entries) > 1:
+            raise _NotPem(f"ignition.security.tls.certificateAuthorities[{number}] is not a certificate in PEM")
+        found += bundle
     return found

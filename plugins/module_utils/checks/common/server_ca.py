@@ -25,9 +25,14 @@ _OPERATOR = "openshift-machine-config-operator"
 _CLOCK_SKEW = timedelta(minutes=10)
 
 REISSUE = (
-    "Save a copy of the server's certificate, and reissue it. That also replaces its CA, so run the gate again "
-    f"afterwards. Run: {saving(f'secrets,configmaps -n {_OPERATOR}', 'config-server')} && "
+    "Save a copy of the server's secrets and of the user data, and reissue the certificate. That can replace the CA "
+    f"too, so run the gate again afterwards. Run: {saving(f'secrets,configmaps -n {_OPERATOR}', 'config-server')} && "
+    f"{saving(f'secrets -n {NAMESPACE}', 'user-data')} && "
     "oc adm ocp-certificates regenerate-machine-config-server-serving-cert"
+)
+_ASK_SUPPORT = (
+    "Ask your provider's support to reissue the config server's certificate. Do not use oc for it: oc would leave out "
+    "the load balancer's address, by which these machines reach the server."
 )
 
 CODES = Codes()
@@ -40,7 +45,7 @@ CA_EXPIRED = CODES.add(
 )
 CA_NOT_VALID_YET = CA_EXPIRED.reworded(
     "The config server's CA is not valid before {starts}, and Ignition on a new machine verifies it.",
-    f"Check the clock of the machine that made it. Wait until then if you can. {REISSUE}",
+    "Check the clock of the machine that made the CA, and wait until then. Reissuing the certificate may keep this CA.",
 )
 CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's CA expires on {expires}.", REISSUE)
 USER_DATA_STALE = CODES.add(
@@ -62,6 +67,8 @@ class ServerCa:
     was_rotated: bool = True
     managed_hosts: Sequence[str] = ()
     """The hosts that the managed secret may lead to. There are none if that secret cannot stand in for another."""
+    is_behind_address: bool = False
+    """Whether machines reach the server at a cloud load balancer's address, which oc does not put in a certificate."""
 
     def valid_at(self, now: datetime) -> list[Certificate]:
         return [ca for ca in self.bundle if now <= ca.not_after]
@@ -71,37 +78,44 @@ class ServerCa:
         return bool(self.managed_hosts) and (not pointer.server or pointer.server.host in self.managed_hosts)
 
 
+def with_safe_reissue(finding: Finding, is_behind_address: bool) -> Finding:
+    return replace(finding, remedy=finding.remedy.replace(REISSUE, _ASK_SUPPORT)) if is_behind_address else finding
+
+
 def read_server_ca(cluster: Cluster) -> ServerCa:
     """Read the bundle that a rotation wrote, or else the installer's CA."""
     # On ARO the managed secret has the name api-int, which a machine cannot resolve before it has its config.
     is_usable = (basics.release(cluster) or ()) >= MANAGED_SINCE and not aro.read_aro(cluster)
     hosts = virtual_ips.config_server_hosts(cluster) if is_usable else []
-    rotated = cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", _OPERATOR)
-    if text := dig(rotated, "data", "ca-bundle.crt"):
-        return ServerCa(parse_bundle(text), managed_hosts=hosts)
-    first = cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system")
-    return ServerCa(parse_bundle(dig(first, "data", "ca.crt") or ""), was_rotated=False, managed_hosts=hosts)
+    is_behind_address = bool(aro.read_aro(cluster) or virtual_ips.balancer_addresses(basics.infrastructure(cluster)))
+    text = dig(cluster.get(kinds.CONFIG_MAPS, "machine-config-server-ca", _OPERATOR), "data", "ca-bundle.crt")
+    was_rotated = bool(text)
+    if not was_rotated:
+        text = dig(cluster.get(kinds.CONFIG_MAPS, "root-ca", "kube-system"), "data", "ca.crt")
+    return ServerCa(parse_bundle(text or ""), was_rotated, hosts, is_behind_address)
 
 
 def judge_trust(server: ServerCa, pointers: Sequence[Pointer], now: datetime) -> Iterator[Finding]:
     """Judge a CA bundle that is not empty, and whether each pointer config trusts it."""
     valid = server.valid_at(now)
     if not valid:
-        yield CA_EXPIRED.about("cluster", expires=max(ca.not_after for ca in server.bundle))
+        expired = CA_EXPIRED.about("cluster", expires=max(ca.not_after for ca in server.bundle))
+        yield with_safe_reissue(expired, server.is_behind_address)
         return
     # After a rotation the bundle has the old and the new CA. The newest signs the server's certificate.
     current = max(valid, key=lambda ca: ca.not_before)
     if current.not_before - now > _CLOCK_SKEW:
         yield CA_NOT_VALID_YET.about("cluster", starts=current.not_before)
     if current.not_after - now < NEAR_EXPIRY:
-        yield CA_EXPIRING.about("cluster", expires=current.not_after)
+        yield with_safe_reissue(CA_EXPIRING.about("cluster", expires=current.not_after), server.is_behind_address)
     for pointer in pointers:
         secret, keys = pointer.name, {ca.public_key for ca in pointer.authorities or () if now <= ca.not_after}
         if current.public_key not in keys:
             trusts_older = any(ca.public_key in keys for ca in valid)
             stale = USER_DATA_STALE.about(secret, secret=secret).only_warning(trusts_older)
-            # oc's command takes the CA from a secret that only a rotation creates, and it skips the managed secrets.
-            can_update = server.was_rotated and not secret.endswith("-managed")
+            # oc's command takes the CA from a secret that only a rotation creates. It skips the managed secrets, and
+            # gives up on a config that does not have exactly one entry for CAs.
+            can_update = server.was_rotated and not secret.endswith("-managed") and pointer.ca_entries == 1
             remedy = renewal(secret, server.can_replace(pointer))
             if not server.can_replace(pointer) and not secret.endswith("-managed"):
                 owner = f"machine-config-server-ca in {_OPERATOR}" if server.was_rotated else "root-ca in kube-system"

@@ -19,12 +19,16 @@ def shared_addresses(infrastructure: Object, field: str) -> list[str]:
     return [canonical(address) for address in own.get(f"{field}s") or [own.get(field)] if address]
 
 
-def config_server_addresses(infrastructure: Object) -> list[str]:
-    """Those that a pointer config may have in place of api-int: also a cloud balancer's, where nodes serve the DNS."""
+def balancer_addresses(infrastructure: Object) -> list[str]:
+    """Return the addresses of a cloud's internal load balancer. A cluster lists them if its nodes serve the DNS."""
     status = infrastructure.get("platformStatus")
     hosted = dig(status, str(dig(status, "type")).lower(), "cloudLoadBalancerConfig", "clusterHosted")
-    balancers = map(canonical, dig(hosted, "apiIntLoadBalancerIPs") or ())
-    return [*shared_addresses(infrastructure, "apiServerInternalIP"), *balancers]
+    return [canonical(address) for address in dig(hosted, "apiIntLoadBalancerIPs") or ()]
+
+
+def config_server_addresses(infrastructure: Object) -> list[str]:
+    """Return the addresses that a pointer config may have in place of api-int."""
+    return [*shared_addresses(infrastructure, "apiServerInternalIP"), *balancer_addresses(infrastructure)]
 
 
 def config_server_hosts(cluster: Cluster) -> list[str]:

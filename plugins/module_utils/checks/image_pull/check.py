@@ -63,7 +63,8 @@ def _machines(named: Boot, cluster: Cluster) -> Puller:
     found = split(pointers(named, cluster))[0]
     # A machine first gets the config that its pointer config asks for, even if a label moves it on.
     booted = (one.server.pool for one in found if one.server and one.server.pool)
-    return Puller(next(booted, named.pools([])[0]), True, has_own_settings=any(one.changes_pulls for one in found))
+    own_files = tuple(file for one in found for file in one.pull_settings)
+    return Puller(next(booted, named.pools([])[0]), True, own_files=own_files, boots_node_image=named.node_image)
 
 
 def _without_host(given: Inputs, reason: Finding, sources: Sources) -> Observed[Seen]:

@@ -9,7 +9,10 @@ BY_HAND = "Pull the image on the host by hand."
 MANIFESTS_QUESTION = "Whether the registries accept the login and hold the images"
 SAVE_PULL_SECRET = saving("secret -n openshift-config pull-secret --ignore-not-found", "pull-secret")
 
-_WARNS = "Warns for an image that the node does without: a machine's release image, and one that a 3.x host holds."
+_WARNS = (
+    "Warns for an image that the node does without: the release image on a machine that boots no node image, and "
+    "an image that a 3.x host already has."
+)
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "This host reaches {registries} for {images}.{manifests}")

@@ -44,9 +44,9 @@ def _lost_by_playbook(plan: Plan, served: NodeFiles) -> Iterator[Caveat]:
 
 def _lags(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterator[Caveat]:
     def lag(what: str, scopes: list[str], *codes: str, profile: str = "") -> Caveat:
-        state = "is paused on" if served.is_paused else "still serves"
-        why = f"The cluster has {what}, but the pool {pool} {state} {served.name}, which does not."
-        return Caveat(why, _roll_out(pool, served.is_paused), scopes, codes, profile=profile)
+        state = "is paused on" if served.is_paused else "serves"
+        why = f"The cluster has {what}. The pool {pool} {state} {served.name}, which lacks that."
+        return Caveat(why, _roll_out(pool, served), scopes, codes, profile=profile)
 
     for image in plan.images:
         wanted = [place.reference for place in objects.registries.places(image.reference) if not place.blocked_by]
@@ -59,8 +59,7 @@ def _lags(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterat
         yield from (lag("a newer login", [name], REFUSED.name, profile=NODE) for name in _renewed(image, plan, objects))
     bundle = served.text(USER_CA_BUNDLE)
     if bundle is not None and not _fingerprints(objects.trust_bundle) <= _fingerprints(bundle):
-        why = f"The ConfigMap user-ca-bundle has a CA that {served.name} lacks."
-        yield Caveat(why, "", (), [UNTRUSTED.name]) if not served.is_paused else lag("a new CA", [], UNTRUSTED.name)
+        yield lag("a new CA in user-ca-bundle", [], UNTRUSTED.name)
 
 
 def _renewed(image: Image, plan: Plan, objects: Declared) -> Iterator[str]:
@@ -76,9 +75,14 @@ def _fingerprints(bundle: str) -> set[str]:
     return {"".join(pem.split()) for pem in pem_blocks(bundle)}
 
 
-def _roll_out(pool: str, is_paused: bool) -> str:
+def _roll_out(pool: str, served: NodeFiles) -> str:
     name = shlex.quote(pool)
-    if not is_paused:
+    if served.is_newest:
+        return (
+            "The pool has no newer config. Either a MachineConfig of yours overrides that setting, or the "
+            "machine-config operator has not rendered it yet. Run: oc get machineconfigs,clusteroperators"
+        )
+    if not served.is_paused:
         return f"Wait until one node of the pool runs its newest config. Run: oc get machineconfigpool {name}"
     return (
         "Resume the pool, which may reboot its nodes, and wait until one has updated. "

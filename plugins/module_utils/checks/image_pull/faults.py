@@ -111,8 +111,8 @@ def _of_certificate(source: Source, attempt: Attempt, playbook: Playbook, now: d
         fix = f"Put its CA on this host as {shlex.quote(f'/etc/docker/certs.d/{source.registry}/ca.crt')}."
     else:
         fix = (
-            "Add its CA to ca-bundle.crt in the ConfigMap user-ca-bundle of openshift-config, and name that ConfigMap "
-            "in spec.trustedCA of proxy/cluster."
+            "Add its CA to ca-bundle.crt in the ConfigMap user-ca-bundle of openshift-config. Create that ConfigMap "
+            "if it does not exist. Then wait until one node of the pool has updated."
         )
     return Fault(UNTRUSTED, "no authority that the node will have signed its certificate", fix)
 

@@ -24,7 +24,7 @@ READS = [kinds.POOLS.to_get(), kinds.MACHINE_CONFIGS.to_get()]
 USER_CA_BUNDLE = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt"
 _PULL_SECRET, _PROXY, _CRIO = "/var/lib/kubelet/config.json", "/etc/mco/proxy.env", "/etc/crio/crio.conf"
 _ANCHORS = re.compile(r"/etc/pki/ca-trust/source/(anchors/)?[^/]+")
-_PER_REGISTRY = re.compile(r"/etc/(containers|docker)/certs\.d/([^/]+)/[^/]+\.(crt|cert)")
+_PER_REGISTRY = re.compile(r"/etc/(containers|docker)/certs\.d/([^/]+)/[^/]+\.(crt|cert|key)")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,13 @@ class NodeFiles:
 
     name: str = ""
     is_paused: bool = False
+    is_newest: bool = True
     files: Mapping[str, Object] = field(default_factory=dict, repr=False)
     """Ignition's entries by path, in their order."""
     units: Mapping[str, str] = field(default_factory=dict, repr=False)
     os_image: str = ""
+    extensions_image: str = ""
+    """It is empty unless the config asks for an extension or another kernel."""
 
     @classmethod
     def read(cls, cluster: Cluster, pool_name: str) -> NodeFiles:
@@ -51,7 +54,10 @@ class NodeFiles:
             files.pop(file["path"], None)
             files[file["path"]] = file
         units = {unit.get("name"): unit.get("contents") or "" for unit in dig(spec, "config", "systemd", "units") or ()}
-        return cls(name, bool(dig(pool, "spec", "paused")), files, units, spec.get("osImageURL") or "")
+        has_extensions = spec.get("extensions") or spec.get("kernelType") not in (None, "", "default")
+        extensions = spec.get("baseOSExtensionsContainerImage") if has_extensions else ""
+        is_paused, newest = bool(dig(pool, "spec", "paused")), dig(pool, "spec", "configuration", "name") or name
+        return cls(name, is_paused, name == newest, files, units, spec.get("osImageURL") or "", extensions or "")
 
     def text(self, path: str) -> str | None:
         """Return None for a file that is absent, or whose content is not in the config."""
@@ -83,7 +89,7 @@ class NodeFiles:
     @property
     def proxies(self) -> Proxies | None:
         text = self.text(_PROXY)
-        settings = dict(re.findall(r"""(?m)^\s*(\w+)=["']?([^\s"']*)""", text or ""))
+        settings = {name: value.strip(" \t\r\"'") for name, value in re.findall(r"(?m)^\s*(\w+)=(.*)", text or "")}
         names = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
         return None if text is None else Proxies(*(settings.get(name, "") for name in names))
 
@@ -98,6 +104,13 @@ class NodeFiles:
     def client_certificates(self) -> list[tuple[str, str]]:
         """Pairs of a registry and a path."""
         return self._per_registry("cert")
+
+    @property
+    def unpaired(self) -> dict[str, str]:
+        """By registry, a client certificate without its key, or a key without its certificate."""
+        other = {"cert": "key", "key": "cert"}
+        halves = ((name, path, suffix) for suffix in other for name, path in self._per_registry(suffix))
+        return {name: path for name, path, suffix in halves if path[: -len(suffix)] + other[suffix] not in self.files}
 
     @property
     def operator_image(self) -> str | None:

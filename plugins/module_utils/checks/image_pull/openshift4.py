@@ -19,9 +19,10 @@ from ...sources.kube.objects import dig
 from ...sources.registry.logins import Login, parse_auths
 from ...sources.registry.policy import POLICY_FILE, Policy
 from ...sources.registry.references import Reference
-from ...sources.registry.registries_conf import MAIN_FILE, BadConfig, Registries
+from ...sources.registry.registries_conf import MAIN_FILE, BadConfig, Registries, is_read
+from ..common.pointer_config import PullSetting
 from . import declared, differences, node_files
-from .codes import BAD_CONFIG, BLOCKED, BY_HAND
+from .codes import BAD_CONFIG, BLOCKED, BY_HAND, UNREACHABLE, UNTRUSTED
 from .declared import Declared
 from .node_files import USER_CA_BUNDLE, NodeFiles
 from .plan import EVERY_REGISTRY, NODE, PLAYBOOK, Caveat, Fault, Image, Plan, Profile, Source
@@ -29,7 +30,7 @@ from .plan import EVERY_REGISTRY, NODE, PLAYBOOK, Caveat, Fault, Image, Plan, Pr
 READS = [*declared.READS, *node_files.READS, *aro.READS]
 
 RELEASE, OPERATOR, PAUSE = "the release image", "the machine-config operator's image", "the pause image"
-OS_IMAGE = "the operating system's image"
+OS_IMAGE, EXTENSIONS = "the operating system's image", "the extensions image"
 
 _FIND_SOURCE = "Correct the MachineConfig that writes this file. To list them, run: oc get machineconfigs"
 _IMAGE_CONFIG = "Run: oc edit image.config.openshift.io/cluster"
@@ -42,8 +43,14 @@ class Puller:
     pool: str
     is_machine: bool
     playbook_verifies: bool = False
-    has_own_settings: bool = False
-    """Whether a machine's pointer config adds a CA or a setting for registries."""
+    own_files: tuple[PullSetting, ...] = ()
+    """The CAs and the settings for registries that a machine's pointer config adds."""
+    boots_node_image: bool = False
+
+    @property
+    def needs_release(self) -> bool:
+        """Only scaleup.yml and a node image pull the release image."""
+        return not self.is_machine or self.boots_node_image
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,8 @@ def plan_for(cluster: Cluster, puller: Puller, thorough: bool) -> Plan:
         who = NODE if puller.is_machine or name == PAUSE else PLAYBOOK
         # scaleup.yml does not verify TLS by default. CRI-O always does.
         sources = _sources(reference, rules[who], who, profiles[who], who == NODE or puller.playbook_verifies)
-        # A machine boots without the release image.
-        return Image(name, reference, sources, is_needed=not (puller.is_machine and name == RELEASE))
+        sources = [_unless_unpaired(source, served) for source in sources] if who == NODE else sources
+        return Image(name, reference, sources, is_needed=name != RELEASE or puller.needs_release)
 
     planned = [image_of(name, reference) for name, reference in images.items()]
     remarks += _signatures(planned, rules[NODE].policy)
@@ -99,9 +106,9 @@ def _named_images(objects: Declared, served: NodeFiles, puller: Puller) -> dict[
     # Early releases name only pause, which lies in the same repository as the operator.
     if named[PAUSE] and not named[OPERATOR]:
         del named[OPERATOR]
-    # The server holds back an image in the cluster's own registry until the node has joined.
-    if puller.is_machine and served.os_image and ".svc" not in served.os_image.partition("/")[0]:
-        named[OS_IMAGE] = served.os_image
+    if puller.is_machine:
+        of_system = {OS_IMAGE: served.os_image, EXTENSIONS: served.extensions_image}
+        named.update({name: text for name, text in of_system.items() if text})
     return {RELEASE: objects.release_image, **{name: Reference.parse(text) for name, text in named.items()}}
 
 
@@ -184,6 +191,9 @@ def _sources(image: Reference, rules: Rules, who: str, profile: Profile, verifie
     if not fault and rules.policy.rejects(image):
         fix = f"Add {image.name} to allowedRegistries, or take it out of blockedRegistries. {_IMAGE_CONFIG}"
         fault = Fault(BLOCKED, f"the node's {POLICY_FILE} rejects {image.name}, also from a mirror", fix)
+    if not fault and image.host.endswith((".svc", ".svc.cluster.local")) and len(rules.registries.places(image)) == 1:
+        fix = "Copy the image to a registry outside the cluster, and name that copy in the MachineConfig."
+        fault = Fault(UNREACHABLE, "only a node that has already joined can reach the cluster's own registry", fix)
     if fault:
         return [Source(image, verifies, who, barred=fault)]
     places = list(rules.registries.places(image))
@@ -196,6 +206,14 @@ def _sources(image: Reference, rules: Rules, who: str, profile: Profile, verifie
         barred = Fault(BLOCKED, f"the node's registries.conf blocks {place.blocked_by}", fix)
         sources.append(replace(source, barred=barred) if place.blocked_by else source)
     return sources or [Source(image, verifies, who, barred=Fault(BAD_CONFIG, "its location is no name", _FIND_SOURCE))]
+
+
+def _unless_unpaired(source: Source, served: NodeFiles) -> Source:
+    path = served.unpaired.get(source.registry)
+    if source.barred or not path:
+        return source
+    problem = f"{served.name} has {path}, but a .cert file needs a .key file beside it, and a CA must end in .crt"
+    return replace(source, barred=Fault(BAD_CONFIG, problem, _FIND_SOURCE))
 
 
 def _signatures(images: list[Image], policy: Policy) -> Iterator[Finding]:
@@ -215,7 +233,19 @@ def _doubts(cluster: Cluster, served: NodeFiles, puller: Puller, images: Mapping
         yield Caveat(f"nodes present the client certificate {path}.", BY_HAND, [registry], is_about_tls=True)
     if MAIN_FILE not in served.files and (tagged := [image.name for image in images.values() if not image.is_pinned]):
         yield Caveat("the image is named by a tag, and mirrors for tags are not read.", BY_HAND, tagged)
-    if puller.has_own_settings:
-        yield Caveat("the pointer config adds a CA or a setting for registries.", BY_HAND)
+    # The served config replaces a file of the pointer config that has the same path.
+    for file in (file for file in puller.own_files if file.path not in served.files):
+        yield from _own_file(file)
     if puller.is_machine and (on_aro := aro.read_aro(cluster)) and on_aro.gateway_names:
         yield Caveat("ARO's nodes reach it through a gateway.", BY_HAND, on_aro.gateway_names)
+
+
+def _own_file(file: PullSetting) -> Iterator[Caveat]:
+    """Yield the faults that a file of the pointer config could mend."""
+    doubt = Caveat(f"the pointer config adds {file.path}.", BY_HAND, file.scopes or ())
+    if is_read(file.path) and file.scopes != ():
+        yield doubt
+    elif file.scopes and file.path.endswith(".cert"):
+        yield replace(doubt, is_about_tls=True)
+    elif file.scopes or file.path.startswith("/etc/pki/"):
+        yield replace(doubt, codes=[UNTRUSTED.name])

@@ -13,7 +13,7 @@ from ...core.text import few
 from ...core.urls import API_PORT
 from ..common.reachability import NO_DNS, Attempt, Tried, failures
 from ..common.served_certificate import OUT_OF_DATE, UNTRUSTED, WRONG_NAME, verify
-from ..common.server_ca import REISSUE
+from ..common.server_ca import REISSUE, with_safe_reissue
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "{url} answers {way}.")
@@ -89,6 +89,7 @@ class Machines:
     """Whether the cluster's CA has signed the server's certificate. Then the name does lead to the config server."""
     has_own_name: bool = False
     """Whether the server was tried at a name or an address that the machine config operator knows."""
+    is_behind_address: bool = False
     nameless: Sequence[str] = ()
     not_looked_up: Sequence[str] = ()
 
@@ -151,6 +152,7 @@ def _names(host: str, machines: Machines) -> Iterator[Finding]:
 
 def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[Finding]:
     tried, evidence = seen.tried, seen.tried.evidence(attempt)
+    is_behind_address = bool(seen.machines and seen.machines.is_behind_address)
     if attempt.status == 500:
         with_config, without = (BAD_BACKEND, UNKNOWN_TO_MACHINES) if seen.machines else (CANNOT_SERVE, UNKNOWN_POOL)
         code = with_config if seen.pool_has_config else without
@@ -166,11 +168,12 @@ def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[
             if seen.machines and found.name == UNTRUSTED.name:
                 owner = seen.machines.ca_owner
                 found = NOT_OF_POINTER.about(host, ca=owner, ca_is_stale=seen.machines.ca_is_stale, **evidence)
-            yield _with_remedy(found, seen.machines)
+            yield with_safe_reissue(_with_remedy(found, seen.machines), is_behind_address)
         return
     for certificate in parse_bundle(attempt.certificate):
         if not certificate.not_before <= now <= certificate.not_after:
-            yield BAD_CERTIFICATE.about(host, starts=certificate.not_before, expires=certificate.not_after, **evidence)
+            dates = {"starts": certificate.not_before, "expires": certificate.not_after}
+            yield with_safe_reissue(BAD_CERTIFICATE.about(host, **dates, **evidence), is_behind_address)
 
 
 def _with_remedy(found: Finding, machines: Machines | None) -> Finding:

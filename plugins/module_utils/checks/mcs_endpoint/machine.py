@@ -79,6 +79,7 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
                 is_stale and is_own,
                 has_own_certificate=is_own,
                 has_own_name=server.host in config_server_hosts(cluster),
+                is_behind_address=server_ca.is_behind_address,
                 nameless=[address for address, answer in answers.items() if answer.get("name") == ""],
                 not_looked_up=[address for address in addresses if "name" not in answers.get(address, ())],
             ),

@@ -14,6 +14,8 @@ from .nmstate_keys import FAMILIES, UnknownKey, unknown_keys
 
 _FALSE = ("false", "no", "n", "off", "0")
 _TRUE = ("true", "yes", "y", "on", "1")
+_STATES = ("up", "down", "absent", "ignore", "unknown")
+_BOND_MODES = ("balance-rr", "active-backup", "balance-xor", "broadcast", "802.3ad", "balance-tlb", "balance-alb")
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class Network:
             routes = [Route.of(one) for one in dig(state, "routes", "config") or () if one.get("state") != "absent"]
             listed = dig(state, "dns-resolver", "config", "server") or []
             servers = list(map(_text, listed)) if isinstance(listed, list) else []
-            bad_values = list(_bad_addresses(links, routes, servers))
+            bad_values = [*_bad_addresses(links, routes, servers), *_bad_words(links, routes)]
             if not isinstance(listed, list):
                 bad_values.append("dns-resolver.config.server is no list")
             unknown = sorted(unknown_keys(state), key=lambda one: (one.place, one.key))
@@ -176,6 +178,24 @@ def _bad_addresses(links: Sequence[Link], routes: Sequence[Route], servers: Sequ
             yield f"{text[:60]} is an IPv{address.version} address under ipv{version}"
         elif address and not (length.isascii() and length.isdigit() and int(length[:4]) <= address.max_prefixlen):
             yield f"{text[:60]} needs a prefix-length of at most {address.max_prefixlen}"
+        elif address and version == 4 and int(length[:4]) < 31:
+            subnet = ipaddress.ip_network((address, int(length[:4])), strict=False)
+            if address in (subnet.network_address, subnet.broadcast_address):
+                yield f"{address} is the first or last address of {subnet}, which no host may have"
+
+
+def _bad_words(links: Sequence[Link], routes: Sequence[Route]) -> Iterator[str]:
+    if not any(link.is_up for link in links) and any(link.state == "down" for link in links):
+        yield "every interface has the state down"
+    for link in links:
+        if link.state not in _STATES:
+            yield f"{link.name[:60]} has the state {link.state[:60]}, which must be up, down, absent or ignore"
+        # A mode may also be given by its number.
+        if link.bond_mode not in ("", *_BOND_MODES, *map(str, range(len(_BOND_MODES)))):
+            yield f"{link.name[:60]} has the mode {link.bond_mode[:60]}, which must be one of {', '.join(_BOND_MODES)}"
+    for route in routes:
+        if route.destination and not as_address(route.destination.partition("/")[0]):
+            yield f"a route has the destination {route.destination[:60]}, which must be a network such as 0.0.0.0/0"
 
 
 def _ports(kind: str, item: Any) -> list[str]:

@@ -6,7 +6,7 @@ import base64
 import re
 from typing import Iterator
 
-from ...core.findings import FAIL, WARN, Codes, Finding
+from ...core.findings import FAIL, Codes, Finding
 
 _PUBLIC_KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-\S{1,60})[ \t]+(\S+)")
 
@@ -16,12 +16,11 @@ NO_KEY = CODES.add(
     FAIL,
     "sshKey contains no public key, so the booted host could not start its installation.",
     "Give the content of the .pub file, not its path.",
-    note="Warns when it contains a key, but a line looks damaged.",
+    note="Also if one of its lines is not a complete key.",
 )
 DAMAGED = NO_KEY.reworded(
-    "Line {line} of sshKey does not look like a complete public key.",
-    "Copy the content of the .pub file again, with one key on each line.",
-    WARN,
+    "Line {line} of sshKey is not a complete public key, so the booted host could not start its installation.",
+    "Copy the content of the .pub file again, with one key on each line. Leave out comments and blank lines.",
 )
 
 
@@ -36,7 +35,7 @@ def key_problems(text: str) -> Iterator[Finding]:
 
 
 def _is_well_formed(line: str) -> bool:
-    """Return whether the line has a key whose data is base64, starts with the key's type and goes on after it."""
+    """Return whether the line has a key whose data is base64, starts with the key's type and is not cut short."""
     match = _PUBLIC_KEY.search(line)
     if not match:
         return False
@@ -45,5 +44,9 @@ def _is_well_formed(line: str) -> bool:
         decoded = base64.b64decode(data + "=" * (-len(data) % 4), validate=True)
     except ValueError:
         return False
-    header = len(kind).to_bytes(4, "big") + kind
-    return decoded.startswith(header) and len(decoded) > len(header)
+    fields = []
+    while len(decoded) >= 4 + (length := int.from_bytes(decoded[:4], "big")):
+        fields.append(decoded[4 : 4 + length])
+        decoded = decoded[4 + length :]
+    # A certificate also has numbers, which come without a length.
+    return len(fields) > 1 and fields[0] == kind and (not decoded or b"-cert-" in kind)

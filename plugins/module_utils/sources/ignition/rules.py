@@ -29,6 +29,10 @@ def refusals(config: Any, spec: Version) -> Iterator[str]:
         yield from _repeated(_entries(config, *path), "source")
         for place, resource in _entries(config, *path):
             yield from _source(place, resource, spec) if resource.get("source") else [f"{place} has no source"]
+    for name in ("httpProxy", "httpsProxy"):
+        url = dig(config, "ignition", "proxy", name)
+        if url is not None and not url.lower().startswith(("http:", "https:")):
+            yield f"ignition.proxy.{name} must start with http:// or https://"
     yield from _source("ignition.config.replace", dig(config, "ignition", "config", "replace") or {}, spec)
 
 

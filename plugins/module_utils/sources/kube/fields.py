@@ -117,6 +117,7 @@ MACHINE_CONFIG: Shape = {
     "spec": {
         "fips": bool,
         "osImageURL": str,
+        "baseOSExtensionsContainerImage": str,
         "config": {
             "storage": {"files": [{"path!": str, "contents": {"source": str, "compression": str}}]},
             "systemd": {"units": [{"name": str, "contents": str}]},

@@ -11,6 +11,7 @@ from .registries_conf import BadConfig
 
 POLICY_FILE = "/etc/containers/policy.json"
 ACCEPT, REJECT = "insecureAcceptAnything", "reject"
+_TYPES = (ACCEPT, REJECT, "signedBy", "sigstoreSigned", "signedBaseLayer")
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Policy:
     def parse(cls, text: str) -> Policy:
         try:
             document = json.loads(text)
+            if set(document) - {"default", "transports"}:
+                raise ValueError
             scopes = (document.get("transports") or {}).get("docker") or {}
             return cls(_types(document["default"]), {scope: _types(rules) for scope, rules in scopes.items()})
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-            raise BadConfig(f"{POLICY_FILE} is not JSON with a default, and with a type for each requirement") from None
+            raise BadConfig(f"{POLICY_FILE} has bad JSON, no default, or an unknown key or type") from None
 
     def requirements(self, image: Reference) -> Sequence[str]:
         return next((self.scopes[scope] for scope in _scopes(image) if scope in self.scopes), self.default)
@@ -39,7 +42,7 @@ class Policy:
 
 
 def _types(rules: Any) -> list[str]:
-    if not rules:
+    if not rules or any(rule["type"] not in _TYPES for rule in rules):
         raise ValueError
     return [str(rule["type"]) for rule in rules]
 
