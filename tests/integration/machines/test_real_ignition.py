@@ -99,7 +99,7 @@ def test_the_config_servers_certificate(site, tmp_path):
 
 def test_an_unexpected_address_passes_if_the_probe_host_gets_this_clusters_config_there(site, tmp_path):
     name, server = "balancer.lab.test", site.config_server
-    site.hosts.resolve(name, server.address)
+    site.hosts.resolve(name, site.master.address)
     changes, found = leading_to(URL.replace(addresses.API_INT, name)), []
     for issuer, names in ((CA, [name]), (CA, [addresses.API_INT]), (OTHER_CA, [name])):
         server.present(issuer.issue("server", names=names))

@@ -119,7 +119,7 @@ def test_a_file_for_a_pool_that_exists_and_the_image_that_will_boot_it(cluster, 
 
     assert (blocked.codes, too_old.codes, of_file(pool, "4.18").codes) == (
         ["pool_missing"],
-        ["spec_unreadable"],
+        ["spec_unreadable", "old_boot_image"],
         ["ok"],
     )
     assert "set preflight_boot_image_version" in too_old.remedy

@@ -20,6 +20,7 @@ SOURCE, MIRROR = "registry.lab.test", "mirror.lab.test"
 CA = pki.Authority("site-ca")
 SERVED = CA.issue("registry", names=[SOURCE, MIRROR]).cert
 PASSES, SHALLOW = ["pass ok"], ["pass ok", "skip not_tested"]
+IN_MIRROR = images.reference("pause", MIRROR)
 DOWN = {"https": {"outcome": "refused"}}
 HAS_IT, LACKS_IT = Manifest(Outcome.PRESENT), Manifest(Outcome.ABSENT)
 
@@ -354,14 +355,14 @@ def test_a_node_image_needs_the_release_image(site, tmp_path):
     ("spec", "verdict"),
     [
         ({"osImageURL": images.reference("pause")}, "pass ok"),
-        ({"osImageURL": images.reference("pause", MIRROR)}, "fail unreachable"),
+        ({"osImageURL": IN_MIRROR}, "fail unreachable"),
         (
             {"osImageURL": images.reference("pause", "image-registry.images.svc:5000")},
             "fail unreachable",
         ),
-        ({"baseOSExtensionsContainerImage": f"{MIRROR}/os/extensions"}, "pass ok"),
+        ({"baseOSExtensionsContainerImage": IN_MIRROR}, "pass ok"),
         (
-            {"baseOSExtensionsContainerImage": f"{MIRROR}/os/extensions", "extensions": ["a"]},
+            {"baseOSExtensionsContainerImage": IN_MIRROR, "extensions": ["a"]},
             "fail unreachable",
         ),
     ],
