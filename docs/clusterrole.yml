@@ -5,12 +5,18 @@ kind: ClusterRole
 metadata:
   name: scaleup-preflight
 rules:
-  # cluster_health, known_issues, machine_set, boot_config, nodes_config, node_requirements, mcs_endpoint, image_pull
+  # control_plane, cluster_health, known_issues, machine_set, boot_config, nodes_config, etcd_ca, etcd_health,
+  # node_requirements, mcs_endpoint, security_group, image_pull
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
     resourceNames:
       - coreos-bootimages
+      - etcd-all-bundles
+      - etcd-ca-bundle
+      - etcd-endpoints
+      - etcd-metrics-ca-bundle
+      - etcd-metrics-proxy-serving-ca
       - machine-approver-config
       - machine-config-server-ca
       - node-config-compute
@@ -19,11 +25,12 @@ rules:
       - root-ca
       - user-ca-bundle
   # playbook_needs, control_plane, csr_backlog, cluster_health, known_issues, machine_set, boot_config, nodes_config,
-  # heketi_secret, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # heketi_secret, etcd_ca, etcd_health, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group,
+  # image_pull, packages
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
-  # control_plane, cluster_health, machine_set, heketi_secret
+  # control_plane, cluster_health, machine_set, heketi_secret, etcd_health, security_group
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
@@ -34,6 +41,8 @@ rules:
     resourceNames:
       - heketi-registry-admin-secret
       - heketi-storage-admin-secret
+      - master-user-data
+      - master-user-data-managed
       - worker-user-data
       - worker-user-data-managed
   # cluster_health
@@ -82,7 +91,8 @@ rules:
     resources: [clusteroperators]
     verbs: [list]
   # playbook_needs, control_plane, csr_backlog, cluster_health, known_issues, machine_set, boot_config, nodes_config,
-  # heketi_secret, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group, image_pull, packages
+  # heketi_secret, etcd_ca, etcd_health, node_identity, node_requirements, api_endpoint, mcs_endpoint, security_group,
+  # image_pull, packages
   - apiGroups: ["config.openshift.io"]
     resources: [clusterversions]
     verbs: [get]
@@ -98,8 +108,8 @@ rules:
     verbs: [get]
     resourceNames:
       - cluster
-  # control_plane, cluster_health, known_issues, machine_set, boot_config, nodes_config, api_endpoint, mcs_endpoint,
-  # security_group
+  # control_plane, cluster_health, known_issues, machine_set, boot_config, nodes_config, etcd_ca, etcd_health,
+  # api_endpoint, mcs_endpoint, security_group, image_pull
   - apiGroups: ["config.openshift.io"]
     resources: [infrastructures]
     verbs: [get]
@@ -121,11 +131,18 @@ rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
     verbs: [get]
+  # cluster_health, known_issues, machine_set, boot_config, mcs_endpoint, security_group, image_pull
+  - apiGroups: ["machine.openshift.io"]
+    resources: [controlplanemachinesets]
+    verbs: [get]
+    resourceNames:
+      - cluster
   # machine_set
   - apiGroups: ["machine.openshift.io"]
     resources: [machinehealthchecks]
     verbs: [list]
-  # csr_backlog, cluster_health, known_issues, machine_set, boot_config
+  # control_plane, csr_backlog, cluster_health, known_issues, machine_set, boot_config, etcd_health, mcs_endpoint,
+  # security_group, image_pull
   - apiGroups: ["machine.openshift.io"]
     resources: [machines]
     verbs: [list]
@@ -157,6 +174,12 @@ rules:
     verbs: [get]
     resourceNames:
       - provisioning-configuration
+  # control_plane, cluster_health, etcd_ca, etcd_health, security_group
+  - apiGroups: ["operator.openshift.io"]
+    resources: [etcds]
+    verbs: [get]
+    resourceNames:
+      - cluster
   # image_pull
   - apiGroups: ["operator.openshift.io"]
     resources: [imagecontentsourcepolicies]

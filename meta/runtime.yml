@@ -8,6 +8,8 @@ action_groups:
     - cluster_health
     - control_plane
     - csr_backlog
+    - etcd_ca
+    - etcd_health
     - heketi_secret
     - image_pull
     - join_status

@@ -34,7 +34,7 @@ metadata:
 rules:
 """
 OPTIONAL_ROLE = f"""---
-{GENERATED} The logs that explain a stalled join: docs/cluster-access.md says how to bind it.
+{GENERATED} Logs, and etcd's signers with their keys: docs/cluster-access.md says how to bind it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -110,7 +110,10 @@ def _cluster_role(text, readers, attribute):
 
 
 def _overview(check):
-    kinds = ", ".join(kind.value for kind in check.runs_for) if 0 < len(check.runs_for) < 6 else "all"
+    every = list(plugin("module_utils.playbooks.scaleup").ScaleupKind)
+    implied = [kind for kind in every if any(map(kind.is_a, check.runs_for))]
+    named = dict.fromkeys([*check.runs_for, *implied])
+    kinds = ", ".join(kind.value for kind in named) if 0 < len(named) < len(every) else "all"
     question = sys.modules[check.judge.__module__].__doc__.partition("\n")[0]
     return [f"[{check.name}](docs/checks/{check.name}.md)", question, kinds]
 

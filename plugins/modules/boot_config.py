@@ -36,6 +36,15 @@ options:
       - The OpenShift release of the boot image, in quotes.
       - By default C(preflight_boot_image_version), else what the cluster shows.
     type: raw
+  scaleup:
+    description: Judge the pointer config of a new OpenShift 4 master. By default the inventory's scale-up is taken.
+    type: str
+    choices: [control_plane]
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""

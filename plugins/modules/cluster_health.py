@@ -24,9 +24,10 @@ options:
   scaleup:
     description:
       - What is to be added. C(node) and C(worker) are the same, and on 4.x mean RHEL hosts.
-      - C(machine) is for 4.x only, and C(master) for 3.x only. By default the inventory's scale-up, or C(worker).
+      - C(machine) and C(control_plane) are for 4.x only, and C(master) for 3.x only.
+      - By default the inventory's scale-up, or C(worker).
     type: str
-    choices: [worker, machine, node, master]
+    choices: [worker, machine, node, master, control_plane]
   pool:
     description:
       - The new nodes' MachineConfigPool. By default C(openshift_node_machineconfigpool), or C(worker).
@@ -35,6 +36,11 @@ options:
   new_nodes:
     description: How many nodes are about to join. By default the inventory's, or 1.
     type: int
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""

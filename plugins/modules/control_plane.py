@@ -26,6 +26,15 @@ options:
       - By default those in the inventory's C(etcd), if it describes a 3.x scale-up. Else all, unless none does.
     type: list
     elements: str
+  scaleup:
+    description: Judge an OpenShift 4 control-plane scale-up. By default the inventory's scale-up is taken.
+    type: str
+    choices: [control_plane]
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""

@@ -5,10 +5,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: etcd_ca
-short_description: Check that a host's etcd CA can sign certificates that the members trust
+short_description: Check that the etcd CA can sign certificates that the members trust
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
+  - On OpenShift 4 it reads the signers' secrets through the API, from the controller. It verifies that they exist, are
+    in date, and are trusted by the members. The rest of this description is about 3.x.
   - Verifies all that C(openssl ca) needs, without signing, and that this CA signed the host's own member
     certificates.
   - Only one member holds the CA. On the others the task is skipped, and names the inventory's CA host. The role
@@ -18,6 +20,7 @@ description:
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.cluster
   - scaleup.preflight.common.playbook
 options:
   ca_dir:
@@ -28,6 +31,12 @@ options:
       - The folder with the member's C(ca.crt), C(server.crt) and C(peer.crt).
       - By default C(etcd_conf_dir), else the one above I(ca_dir).
     type: str
+  scaleup:
+    description:
+      - Read an OpenShift 4 cluster's API instead of asking the task's host. The cluster options apply only then.
+      - It is implied by a kubeconfig or a must-gather, unless the task or the inventory describes 3.x hosts.
+    type: str
+    choices: [control_plane]
 """
 
 EXAMPLES = r"""
@@ -36,6 +45,10 @@ EXAMPLES = r"""
   delegate_to: "{{ groups['etcd'][0] }}"
   become: true
   run_once: true
+
+- name: Check the signers of an OpenShift 4 cluster
+  scaleup.preflight.etcd_ca:
+    scaleup: control_plane
 """
 
 RETURN = r"""

@@ -9,12 +9,15 @@ short_description: Ask etcd whether it is healthy and can take another member
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Asks the host's own etcd for the member list, and each member for its health and its leader, with the host's peer
-    certificate.
-  - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become).
+  - On OpenShift 4 it reads what the etcd operator says through the API, from the controller. It tells whether the
+    operator will add the new member, and who removes the old one.
+  - On 3.x it asks the host's own etcd for the member list, and each member for its health and its leader, with the
+    host's peer certificate.
+  - On 3.x it runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become).
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
+  - scaleup.preflight.cluster
 options:
   conf_dir:
     description:
@@ -33,6 +36,17 @@ options:
       - Whether a member is about to be added. If not, a failed member only warns while the quorum holds.
       - By default as the inventory's scale-up has it, or true.
     type: bool
+  scaleup:
+    description:
+      - Read an OpenShift 4 cluster's API instead of asking the task's host. The cluster options apply only then.
+      - It is implied by a kubeconfig or a must-gather, unless the task or the inventory describes 3.x hosts.
+    type: str
+    choices: [control_plane]
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""
@@ -42,6 +56,10 @@ EXAMPLES = r"""
   delegate_to: "{{ groups['etcd'][0] }}"
   become: true
   run_once: true
+
+- name: Check etcd before replacing an OpenShift 4 master
+  scaleup.preflight.etcd_health:
+    replace: master-1
 """
 
 RETURN = r"""

@@ -20,7 +20,7 @@ options:
   scaleup:
     description: The kind of scale-up. Without it, C(preflight_scaleup) is used, or else C(auto) goes by the groups.
     type: str
-    choices: [auto, master, node, etcd, etcd_migrate, worker, machine]
+    choices: [auto, master, node, etcd, etcd_migrate, worker, machine, control_plane]
 """
 
 EXAMPLES = r"""

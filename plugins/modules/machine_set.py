@@ -47,6 +47,15 @@ options:
   region:
     description: The OpenStack region. By default C(preflight_cloud_region). AWS uses the MachineSet's.
     type: str
+  scaleup:
+    description: Without I(name), judge what a new master's Machine is made from. By default as the inventory has it.
+    type: str
+    choices: [control_plane]
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""

@@ -8,7 +8,7 @@ variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_netwo
   preflight_nodes_config, preflight_only, preflight_openshift_ansible_version, preflight_packages_timeout,
   preflight_probe_host, preflight_report_dir, preflight_require, preflight_rules, preflight_scaleup, preflight_skip,
   preflight_strict, preflight_thorough, preflight_timeout, preflight_wait, preflight_waive,
-  preflight_overdue_after, preflight_since]
+  preflight_overdue_after, preflight_replace, preflight_since]
 waiver_keys: [check, code, expires, host, reason, rule]
 rule_keys: [absent, at_least, condition, equals, field, kind, labels, name, namespace, remedy, severity]
 report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.topology,
@@ -18,7 +18,7 @@ report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.pl
   policy.require, policy.skip, policy.strict, policy.timeout, policy.waivers, result.check, result.duration_s,
   result.findings, result.host, result.msg, result.status, results, scaleup, schema_version, scope, scope.hosts,
   scope.machine_set, scope.machines, scope.playbook_version, scope.playbooks, time, verdict, versions, waiver.check,
-  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule, watch, watch.summary]
+  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule, watch, watch.summary, scope.replaces]
 cluster_options: [api_key, ca_cert, cert_file, client_cert, client_key, context, host, key_file, kubeconfig,
   must_gather, no_proxy, proxy, ssl_ca_cert, validate_certs, verify_ssl]
 codes: [bad_input, become_failed, crashed, file_too_large, host_unreachable, missing_library, no_python, not_probed,
@@ -41,7 +41,7 @@ checks:
       program_missing, python_too_old]
   control_plane:
     shares: [cluster_options, cluster_codes]
-    options: [etcd_hosts, timeout]
+    options: [etcd_hosts, replace, scaleup, timeout]
     codes: [node_not_ready, node_silent, ok, pod_missing, pod_not_ready, unknown_layout]
   csr_backlog:
     shares: [cluster_options, cluster_codes]
@@ -49,7 +49,7 @@ checks:
     codes: [approver_cut_off, new_host_pending, not_issued, ok, slow_api, stale, too_many_pending]
   cluster_health:
     shares: [cluster_options, cluster_codes]
-    options: [new_nodes, openshift_ansible_version, pool, scaleup, timeout]
+    options: [new_nodes, openshift_ansible_version, pool, replace, scaleup, timeout]
     codes: [api_service_unavailable, approver_down, config_server_ca_expired, config_server_ca_expiring,
       gluster_device_in_use, gluster_device_missing, gluster_device_unread, gluster_devices_unset, gluster_pods,
       install_unfinished, inventory_of_other_release, no_host_subnets, node_not_synced, ok, operator_degraded,
@@ -58,16 +58,16 @@ checks:
       wrong_cluster]
   machine_set:
     shares: [cluster_options, cluster_codes]
-    options: [boot_image_version, cloud, count, name, profile, provider, region, timeout]
+    options: [boot_image_version, cloud, count, name, profile, provider, region, replace, scaleup, timeout]
     codes: [ambiguous_in_cloud, approver_disabled, approver_down, bad_host_selector, cloud_conflict, cloud_error,
-      controllers_down, forbidden, group_dropped, incomplete_spec, ironic_down, login_failed, machine_failed,
-      machine_stuck, no_addresses, no_provisioning, no_space, no_user_data, not_in_cloud, ok, old_boot_image,
-      old_failure, other_architecture, other_cluster, over_quota, paused, provider_unreachable, scaled_back,
-      secret_missing, selector_mismatch, set_missing, startup_timeout_short, timeout, too_few_hosts, unproven_spec,
-      unusable_settings, windows_operator_down]
+      control_plane_set_degraded, control_plane_set_inactive, controllers_down, forbidden, group_dropped,
+      incomplete_spec, ironic_down, login_failed, machine_failed, machine_stuck, no_addresses, no_provisioning,
+      no_space, no_user_data, not_in_cloud, ok, old_boot_image, old_failure, other_architecture, other_cluster,
+      over_quota, paused, provider_unreachable, scaled_back, secret_missing, selector_mismatch, set_missing,
+      startup_timeout_short, timeout, too_few_hosts, unproven_spec, unusable_settings, windows_operator_down]
   boot_config:
     shares: [cluster_options, cluster_codes]
-    options: [boot_image_version, ignition_file, machine_set, node_image, pool, timeout]
+    options: [boot_image_version, ignition_file, machine_set, node_image, pool, replace, scaleup, timeout]
     codes: [config_server_ca_expired, config_server_ca_expiring, file_untrusting, full_config, ignored_key,
       no_managed_secret, no_source, not_ignition, ok, old_boot_image, other_pool, pool_missing, secret_missing,
       set_missing, spec_unreadable, user_data_untrusting, wrong_address, wrong_path]
@@ -84,13 +84,17 @@ checks:
     codes: [clock_skew, deployment_without_key, key_unknown, no_key, no_url, ok, pod_missing, pod_not_ready,
       secret_empty, secret_mismatch, secret_missing, stale_deployment_key, unexpected_reply, unreachable, wrong_key]
   etcd_ca:
-    options: [ca_dir, conf_dir, openshift_ansible_version, timeout]
+    shares: [cluster_options, cluster_codes]
+    options: [ca_dir, conf_dir, openshift_ansible_version, scaleup, timeout]
     codes: [ca_host_not_a_member, expired, expiring, file_missing, file_unusable, foreign_ca, key_mismatch, missing,
-      not_trusted, not_yet_valid, ok, paths_elsewhere, serial_in_use, stale_certificate, unverified, wrong_host]
+      not_trusted, not_yet_valid, ok, paths_elsewhere, rotation_in_progress, serial_in_use, signing_fails,
+      stale_certificate, unverified, wrong_host]
   etcd_health:
-    options: [adding, conf_dir, members, timeout, url]
-    codes: [already_a_member, member_unhealthy, member_unstarted, no_answer, no_leader, not_a_member, not_in_inventory,
-      ok, quorum_at_risk, single_member]
+    shares: [cluster_options, cluster_codes]
+    options: [adding, conf_dir, members, replace, scaleup, timeout, url]
+    codes: [already_a_member, deletion_stuck, leftover, member_unhealthy, member_unstarted, no_answer, no_leader,
+      not_a_member, not_in_inventory, ok, quorum_at_risk, quorum_guard, removal_needed, single_member, unsupported,
+      will_not_add]
   master_ca:
     options: [config_dir, scaleup, timeout]
     codes: [bootstrap_kubeconfig_missing, ca_host_not_first, expired, expiring, file_missing, file_unusable,
@@ -143,10 +147,10 @@ checks:
     codes: [no_match, not_met, ok, present, unknown_kind]
   join_status:
     shares: [cluster_options, cluster_codes]
-    options: [count, interval, machine_set, nodes, nodes_config, overdue_after, since, timeout, wait]
-    codes: [ambiguous_name, config_degraded, config_pending, gate_finding, machine_failed, machine_pending, no_machine,
-      no_request, not_issued, not_linked, not_ready, not_registered, ok, request_pending, request_refused,
-      request_suspect, request_unexpected, wrong_node]
+    options: [count, interval, machine_set, nodes, nodes_config, overdue_after, replace, scaleup, since, timeout, wait]
+    codes: [ambiguous_name, config_degraded, config_pending, etcd_pending, gate_finding, machine_failed,
+      machine_pending, no_machine, no_request, not_issued, not_linked, not_ready, not_registered, ok,
+      old_member_remains, request_pending, request_refused, request_suspect, request_unexpected, wrong_node]
   known_issues:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, machine_set, scaleup, timeout]

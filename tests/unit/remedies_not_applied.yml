@@ -16,7 +16,8 @@ It needs a kubelet, an operator or another controller, and the lab runs none:
                   secret_mismatch]
   master_ca: [bootstrap_kubeconfig_missing]
   machine_set: [controllers_down, paused, no_provisioning, ironic_down, approver_down, provider_unreachable,
-                windows_operator_down]
+                windows_operator_down, control_plane_set_degraded]
+  etcd_ca: [signing_fails]
   known_issues: [affected]
   image_pull: [blocked, bad_config]
 It needs Nova, Glance or NMState, which the lab lacks or stands in for:

@@ -72,6 +72,18 @@ def parse_bundle(text: str) -> list[Certificate]:
     return found
 
 
+def public_key_of(private_key: bytes) -> bytes | None:
+    """Return a PEM key's public half, in the form of Certificate.public_key. It is None if the key is unusable."""
+    serialization = require("cryptography.hazmat.primitives.serialization", "cryptography")
+    from cryptography.exceptions import UnsupportedAlgorithm
+
+    try:
+        key = serialization.load_pem_private_key(private_key, None).public_key()
+    except (TypeError, ValueError, UnsupportedAlgorithm):
+        return None
+    return bytes(key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo))
+
+
 def _parse(pem: str) -> Certificate:
     from cryptography import x509
     from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat

@@ -24,9 +24,14 @@ class ScaleupKind(Enum):
     ETCD_MIGRATE = "etcd_migrate"
     WORKER = "worker"
     MACHINE = "machine"
+    CONTROL_PLANE = "control_plane"
+
+    def is_a(self, other: ScaleupKind) -> bool:
+        """Whether all that is checked for the other kind applies to this one. A 4.x master boots as any machine."""
+        return self is other or (self, other) == (ScaleupKind.CONTROL_PLANE, ScaleupKind.MACHINE)
 
 
-MASTER, NODE, ETCD, ETCD_MIGRATE, WORKER, MACHINE = ScaleupKind
+MASTER, NODE, ETCD, ETCD_MIGRATE, WORKER, MACHINE, CONTROL_PLANE = ScaleupKind
 
 KINDS_3X = (MASTER, NODE, ETCD, ETCD_MIGRATE)
 NO_SCALEUP = "none"
@@ -75,7 +80,7 @@ class Scaleup:
         return [] if host in self.new_hosts else [group for group in groups if host in self.groups.get(group, ())]
 
     def does(self, *kinds: ScaleupKind) -> bool:
-        return any(kind in self.kinds for kind in kinds)
+        return any(own.is_a(kind) for own in self.kinds for kind in kinds)
 
     def within_limit(self, hosts: Sequence[str]) -> list[str]:
         return [host for host in dict.fromkeys(hosts) if host not in self.left_out]

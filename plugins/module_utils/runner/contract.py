@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Callable, Coroutine, Generic, Iterable, Mapping, Sequence, TypeVar
 
 from ..core import findings
 from ..core.findings import Code, Finding, Observed
-from ..playbooks.scaleup import ScaleupKind
+from ..playbooks.scaleup import CONTROL_PLANE, Scaleup, ScaleupKind
 from ..sources.hosts import errors as host_errors
 from ..sources.kube import errors as kube_errors
 from ..sources.kube.kinds import Right
@@ -21,6 +21,17 @@ Spec = Mapping[str, Mapping[str, Any]]
 
 TIMEOUT_OPTION: Spec = {"timeout": {"type": "float"}}
 VERSION_OPTION: Spec = {"openshift_ansible_version": {"type": "raw"}}
+REPLACE_OPTION: Spec = {"replace": {"type": "str"}}
+CONTROL_PLANE_OPTIONS: Spec = {"scaleup": {"type": "str", "choices": [CONTROL_PLANE.value]}, **REPLACE_OPTION}
+
+
+@dataclass(frozen=True)
+class Steps(Generic[Inputs, Seen]):
+    """A second way to answer a check's question. The steps are those of a Check."""
+
+    inputs: Callable[[Request], Inputs]
+    collect: Callable[[Inputs, Sources], Coroutine[Any, None, Mapping[str, Observed[Seen]]]]
+    judge: Callable[[str, Seen, datetime], Iterable[Finding]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,19 @@ class Check(Generic[Inputs, Seen]):
 
     is_module: bool = False
     """A task runs it as a real module, wherever that is sent. Otherwise it probes the task's host."""
+
+    on_4x: Steps[Any, Any] | None = None
+    """For a check that asks the hosts on 3.x: how it reads the API instead, in a control-plane scale-up."""
+
+    def for_scaleup(self, scaleup: Scaleup) -> Check[Any, Any]:
+        """Return the check with the steps that this scale-up takes."""
+        steps = self.on_4x
+        if not (steps and scaleup.does(CONTROL_PLANE)):
+            return self
+        return replace(self, inputs=steps.inputs, collect=steps.collect, judge=steps.judge, unneeded=lambda _: None)
+
+    def uses_cluster_options(self, scaleup: Scaleup) -> bool:
+        return "kubeconfig" in self.options and (not self.on_4x or scaleup.does(CONTROL_PLANE))
 
     @property
     def reads_cluster(self) -> bool:

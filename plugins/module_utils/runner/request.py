@@ -12,13 +12,15 @@ from ..core.values import to_count, to_list, to_text, to_timeout, to_version
 from ..core.versions import Version, parse_version
 from ..playbooks.inventory import Inventory
 from ..playbooks.releases import LAST_3X, LAST_WITH_RHEL, Playbook
-from ..playbooks.scaleup import MACHINE, Scaleup
+from ..playbooks.scaleup import CONTROL_PLANE, MACHINE, Scaleup
 from ..sources import nodes_file
 from ..sources.given_file import to_path
 
 T = TypeVar("T")
 
 VERSION_VARIABLE = "preflight_openshift_ansible_version"
+MASTER_POOL = "master"
+CONTROL_PLANE_POOLS = (MASTER_POOL, "arbiter")
 _NAME_MACHINES = ("preflight_machine_set", "preflight_ignition_file", "preflight_nodes_config")
 
 
@@ -26,9 +28,22 @@ def scaleup_of(inventory: Inventory) -> Scaleup:
     """preflight_scaleup decides, else a variable that names what is about to boot, else the groups."""
     hosts = Scaleup.of(inventory.groups).setting_hosts
     scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", hosts))
+    may_be_master = not scaleup.chosen or scaleup.does(MACHINE)
+    is_replacing = inventory.setting("preflight_replace", hosts) not in (None, "")
+    if is_replacing and not may_be_master:
+        raise bad_input(
+            f"preflight_replace names a 4.x control-plane node, but preflight_scaleup is {scaleup.name}.",
+            "Set preflight_scaleup=control_plane, or leave preflight_replace out.",
+        )
+    if may_be_master and (is_replacing or _is_master_pool(inventory.setting("preflight_machine_pool", hosts))):
+        return Scaleup.of(inventory.groups, CONTROL_PLANE.value)
     if not scaleup.chosen and any(inventory.setting(name, hosts) for name in _NAME_MACHINES):
         return Scaleup.of(inventory.groups, MACHINE.value)
     return scaleup
+
+
+def _is_master_pool(value: object) -> bool:
+    return to_text(value).strip().rpartition("/")[2] == MASTER_POOL
 
 
 def to_name(value: object, name: str) -> str | None:
@@ -37,6 +52,14 @@ def to_name(value: object, name: str) -> str | None:
     if value not in (None, "") and (isinstance(value, bool) or not re.fullmatch(r"[\w.-]{1,253}", text)):
         raise bad_input(f"{name} is not one name.", "Give a single name, as oc get shows it.")
     return text or None
+
+
+@dataclass(frozen=True)
+class MasterChange:
+    replaced: str | None = None
+    """The name of the Node, the Machine or the etcd member that is being replaced."""
+    is_by_hand: bool = False
+    """Whether a person boots the new host, and not the machine API."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +119,20 @@ class Request:
 
     @property
     def machine_pool(self) -> str | None:
-        return self.parsed("pool", "preflight_machine_pool", to_name)
+        named = self.parsed("pool", "preflight_machine_pool", to_name)
+        if not self.scaleup.does(CONTROL_PLANE):
+            return named
+        if named and named not in CONTROL_PLANE_POOLS:
+            raise bad_input(f"A control-plane node cannot boot into the pool {named}.", "Leave the pool out.")
+        return named or MASTER_POOL
+
+    @property
+    def master_change(self) -> MasterChange | None:
+        """What is to happen to a 4.x control plane, or None for any other kind of scale-up."""
+        if not self.scaleup.does(CONTROL_PLANE):
+            return None
+        replaced = self.parsed("replace", "preflight_replace", to_name)
+        return MasterChange(replaced and replaced.lower(), bool(self.ignition_file or self.nodes_config))
 
     @property
     def ignition_file(self) -> str | None:

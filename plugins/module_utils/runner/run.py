@@ -10,11 +10,11 @@ from typing import Any, Iterator, Mapping, Sequence
 from ..core.findings import CONTROLLER, SKIP, Finding, Result, explain, if_known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
-from ..playbooks.scaleup import KINDS_3X
+from ..playbooks.scaleup import CONTROL_PLANE, KINDS_3X, Scaleup
 from ..sources.hosts.questions import Ask, Hosts
 from ..sources.kube.errors import LACKS_IN_CAPTURE
-from ..sources.kube.options import names_a_cluster, with_environment
-from .contract import Check
+from ..sources.kube.options import CLUSTER_OPTIONS, names_a_cluster, with_environment
+from .contract import TIMEOUT_OPTION, Check
 from .request import Request, scaleup_of
 from .sources import CAPTURE_VARIABLE, Sources
 
@@ -52,7 +52,7 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
-    collected = [Collected(check, check.name in request.required) for check in checks]
+    collected = [Collected(check.for_scaleup(request.scaleup), check.name in request.required) for check in checks]
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:
@@ -92,20 +92,36 @@ def task_request(
 ) -> Request:
     """Build a task's request. The inventory's scale-up is ignored if this check does not apply to it."""
     scaleup = scaleup_of(inventory)
+    if _asks_about_a_master(check, options, scaleup):
+        scaleup = Scaleup.of(inventory.groups, CONTROL_PLANE.value)
     if check.runs_for and not scaleup.does(*check.runs_for):
         scaleup = replace(scaleup, kinds=())
-    expects_3x = scaleup.is_3x or set(check.runs_for) <= set(KINDS_3X)
-    if "kubeconfig" in check.options:
+    is_only_3x = set(check.runs_for) <= {*KINDS_3X, CONTROL_PLANE} and not scaleup.does(CONTROL_PLANE)
+    expects_3x = scaleup.is_3x or is_only_3x
+    if check.uses_cluster_options(scaleup):
         if not (options.get("must_gather") or names_a_cluster(options)):
             options = {**options, "must_gather": inventory.setting(CAPTURE_VARIABLE, scaleup.setting_hosts)}
         options = with_environment(options)
+    else:
+        options = {name: value for name, value in options.items() if not (check.on_4x and name in CLUSTER_OPTIONS)}
     return Request(inventory, scaleup, expects_3x, options, host, rpm_version)
+
+
+def _asks_about_a_master(check: Check[Any, Any], options: Mapping[str, Any], scaleup: Scaleup) -> bool:
+    """Whether a task's options ask for a control-plane scale-up, whatever the inventory describes."""
+    given = {name for name, value in options.items() if value not in (None, "")}
+    if "replace" in given or options.get("scaleup") == CONTROL_PLANE.value:
+        return True
+    # module_defaults may also give a kubeconfig to a task that is meant for a 3.x host.
+    is_for_hosts = scaleup.is_3x or scaleup["etcd"] or given - {*CLUSTER_OPTIONS, *TIMEOUT_OPTION}
+    return bool(check.on_4x and not is_for_hosts and ("must_gather" in given or names_a_cluster(options)))
 
 
 def task_sources(check: Check[Any, Any], request: Request, hosts: Hosts) -> tuple[Request, Sources]:
     """A check without the cluster options goes by the inventory's release."""
     sources = Sources(request, hosts)
-    return replace(request, cluster_release=sources.release) if "kubeconfig" in check.options else request, sources
+    reads_release = check.uses_cluster_options(request.scaleup)
+    return replace(request, cluster_release=sources.release) if reads_release else request, sources
 
 
 def run_task(check: Check[Any, Any], request: Request, hosts: Hosts) -> Result:

@@ -27,7 +27,7 @@ from ...module_utils.core.findings import (
 from ...module_utils.core.text import few
 from ...module_utils.core.versions import dotted
 from ...module_utils.playbooks.releases import Playbook
-from ...module_utils.playbooks.scaleup import MACHINE, PLAYBOOKS, Scaleup
+from ...module_utils.playbooks.scaleup import MACHINE, MASTER, PLAYBOOKS, Scaleup
 from ...module_utils.runner.request import VERSION_VARIABLE, Request
 from ...module_utils.runner.run import run
 from ...module_utils.runner.sources import CAPTURE_VARIABLE, Sources
@@ -90,6 +90,12 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
     with contextlib.suppress(Stop):
         scope.cluster = basics.describe(sources.cluster) if predicts else {}
         _describe_playbook(request, scope, predicts)
+    if scaleup.chosen and scaleup.does(MASTER) and release and not Playbook.of(release).is_3x:
+        scope.playbooks, scope.notes = [], list(_notes(settings))
+        raise bad_input(
+            f"preflight_scaleup=master is for OpenShift 3, but this cluster runs {dotted(release)}.",
+            "Set preflight_scaleup=control_plane. To replace a master, also set preflight_replace to its name.",
+        )
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
     results = sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
     scope.notes += workers.notes()
@@ -114,6 +120,8 @@ def _nothing_captured(results: Sequence[Result]) -> list[Result]:
 def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
     if request.scaleup.does(MACHINE):
         scope.machines, scope.machine_set = request.machine_count, request.machine_set or ""
+        change = request.master_change
+        scope.replaces = (change and change.replaced) or ""
         return
     playbook = request.playbook
     scope.playbooks = [PLAYBOOKS[kind] for kind in request.scaleup.kinds]

@@ -119,6 +119,13 @@ OVERLAPS = (
         ["playbook_needs.kubeconfig_unusable"],
         repeat_naming=_where(lambda _: "kubeconfig", is_default=True),
     ),
+    # Only a control-plane scale-up gives this evidence.
+    Overlap(
+        "dead_master",
+        ["etcd_health.member_unhealthy", "etcd_health.leftover"],
+        ["control_plane.node_not_ready"],
+        _evidence("master"),
+    ),
     *map(_unread_pointer, _POINTER_ERRORS),
     *(overlap for name in _HOST_ERRORS for overlap in _silent_host(name)),
     *(Overlap(name, [f"{check}.{name}" for check in _READ_CLUSTER], repeats=()) for name in _LOGIN_ERRORS),

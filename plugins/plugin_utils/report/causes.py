@@ -16,6 +16,7 @@ T = TypeVar("T")
 STRICT = "This warning blocks because preflight_strict is set."
 PROGRAM = "(?:oc|kubectl|ansible|ansible-inventory|ansible-playbook|etcdctl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
+MOST_COMMANDS_ON_A_LINE = 2
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
 _COMMAND = re.compile(rf"(?<=\b[Rr]un:) |(?<=:) (?={PROGRAM} )")
 
@@ -173,6 +174,19 @@ def split_command(remedy: str) -> tuple[str, str]:
     """A remedy's prose, and the command that ends it, if any."""
     prose, *command = _COMMAND.split(remedy, maxsplit=1)
     return prose, "".join(command)
+
+
+def command_lines(command: str) -> list[str]:
+    """Return a command as lines that can be pasted together. A long chain of oc commands gets a line for each."""
+    parts = command.split(" && ")
+    # A line break inside quotes would change the command.
+    if (
+        not command.startswith("oc ")
+        or len(parts) <= MOST_COMMANDS_ON_A_LINE
+        or any(part.count(quote) % 2 for part in parts for quote in "'\"")
+    ):
+        return [command] if command else []
+    return [*(f"{part} &&" for part in parts[:-1]), parts[-1]]
 
 
 def _is_notable(finding: Json) -> bool:

@@ -7,7 +7,10 @@ from typing import Any, Mapping, Sequence
 
 from ...module_utils.core.findings import Finding
 from ...module_utils.core.text import counted, few, inert
+from ...module_utils.playbooks.scaleup import CONTROL_PLANE
 from ...module_utils.sources.kube.errors import UNREAD_NAMES
+
+_WITH_PROOF = ("machine_set.ok", "etcd_health.ok")
 
 
 @dataclass
@@ -17,6 +20,7 @@ class Scope:
     hosts: Sequence[str] = ()
     machines: int = 0
     machine_set: str = ""
+    replaces: str = ""
     playbooks: Sequence[str] = ()
     playbook_version: str = ""
     versions: dict[str, str] = field(default_factory=dict)
@@ -36,6 +40,7 @@ class Scope:
                 "hosts": [inert(host, 300) for host in self.hosts],
                 "machines": self.machines,
                 **({"machine_set": inert(self.machine_set, 300)} if self.machine_set else {}),
+                **({"replaces": inert(self.replaces, 300)} if self.replaces else {}),
                 "playbooks": list(self.playbooks),
                 "playbook_version": self.playbook_version,
             },
@@ -54,12 +59,15 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")
     if cluster.get("topology") == "hosted":
         said.append("It is a hosted cluster. Its control plane, NodePools and Ignition cannot be seen from it.")
-    if scope.get("machines"):
+    if scope.get("machines") and report.get("scaleup") == CONTROL_PLANE.value:
+        in_place = f", in place of {scope['replaces']}" if "replaces" in scope else ""
+        said.append(f"For {counted(scope['machines'], 'new control-plane node')}{in_place}.")
+    elif scope.get("machines"):
         of_set = f" of {scope['machine_set']}" if "machine_set" in scope else ""
         said.append(f"For {counted(scope['machines'], 'new machine')}{of_set}.")
     elif scope.get("playbooks"):
         hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""
         said.append(f"For {' and '.join(scope['playbooks'])} of openshift-ansible {scope['playbook_version']}{hosts}.")
     findings = (found for result in report.get("results", ()) for found in result["findings"])
-    proofs = (found["evidence"].get("proof") for found in findings if found["code"] == "machine_set.ok")
+    proofs = (found["evidence"].get("proof") for found in findings if found["code"] in _WITH_PROOF)
     return [*said, *filter(None, proofs)]

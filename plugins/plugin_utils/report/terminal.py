@@ -7,7 +7,7 @@ import textwrap
 from typing import Iterator
 
 from ...module_utils.core.text import few
-from .causes import PROGRAM, STRICT, Cause, Passage, causes, skipped_checks, split_command, untested
+from .causes import PROGRAM, STRICT, Cause, Passage, causes, command_lines, skipped_checks, split_command, untested
 from .model import UNREAD, Json, passes_unread, tally
 from .scope import sentences
 from .waiver_hint import WAY_OUT, waiver_option
@@ -68,9 +68,8 @@ def _passage(passage: Passage) -> Iterator[str]:
         line = f"{label}: {text}" if label else text
         prose, command = split_command(line) if label == "Fix" and len(margin + line) > WIDTH else (line, "")
         yield _wrapped(_glued(prose) if label == "Fix" else prose, margin)
-        if command:
-            # Never wrapped, so that it can be pasted.
-            yield f"{margin}  {command}"
+        # A command is never wrapped, so that it can be pasted.
+        yield from (f"{margin}  {line}" for line in command_lines(command))
 
 
 def _glued(prose: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Iterator, Mapping, Sequence
 from ...module_utils.checks.join_status.judge import Seen
 from ...module_utils.core.findings import PASS, Finding, Observed, Result
 from ...module_utils.core.text import duration
-from .causes import split_command
+from .causes import command_lines, split_command
 from .terminal import WIDTH
 
 _MARGIN = " " * 10
@@ -96,7 +96,7 @@ def _explained(summary: str, fix: str, margin: str = _MARGIN) -> Iterator[str]:
         prose, command = split_command(f"Fix: {fix}")
         yield _wrapped(prose, margin)
         # A command is never wrapped, so that it can be pasted.
-        yield from [f"{margin}  {command}"] if command else ()
+        yield from (f"{margin}  {line}" for line in command_lines(command))
 
 
 def _wrapped(text: str, margin: str = _MARGIN) -> str:

@@ -12,7 +12,13 @@ argument_specs:
       preflight_scaleup:
         description: >-
           C(auto), the default, goes by the groups. Otherwise C(node), C(master), C(etcd), C(etcd_migrate),
-          C(worker) for 4.x RHEL hosts, or C(machine) for 4.x machines that Ansible does not log in to.
+          C(worker) for 4.x RHEL hosts, C(machine) for 4.x machines that Ansible does not log in to, or
+          C(control_plane) for a 4.x master. What applies to C(machine) also applies to C(control_plane).
+        type: str
+      preflight_replace:
+        description: >-
+          The 4.x control-plane node that is being replaced, by the name of its Node, its Machine or its etcd member.
+          It implies C(preflight_scaleup=control_plane).
         type: str
       preflight_kubeconfig:
         description: >-
@@ -108,7 +114,8 @@ argument_specs:
       preflight_machine_pool:
         description: >-
           For C(machine), the pool that they are meant for. By default the pointer config's, else
-          C(openshift_node_machineconfigpool), else C(worker).
+          C(openshift_node_machineconfigpool), else C(worker). The pool C(master) implies
+          C(preflight_scaleup=control_plane).
         type: str
       preflight_boot_image_version:
         description: For C(machine), the OpenShift release of their boot image, in quotes. By default what the cluster shows.

@@ -6,12 +6,12 @@ import boto3
 import pytest
 
 from tests.integration.machines.runs import problems, role, task
-from tests.lab import machines, openshift
+from tests.lab import machines, masters, openshift
 from tests.lab.addresses import AWS_REGION
 from tests.lab.aws_cloud import Vpc
 from tests.lab.machines import CLUSTER_ID, SET, tagged
 from tests.lab.openstack_compute import Compute
-from tests.lab.operator import edited_with_oc
+from tests.lab.operator import command_in, edited_with_oc
 
 BOTH = ["machine_set", "security_group"]
 
@@ -66,6 +66,29 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     assert told(instanceType="m5.xlrage") == ["fail not_in_cloud instanceType"]
     assert told(iamInstanceProfile={"id": "gone"}) == ["fail not_in_cloud iamInstanceProfile"]
     assert told(securityGroups="sg-1") == ["error malformed_object"]
+
+
+def test_a_new_master_needs_etcds_ports_to_and_from_the_masters_that_stay(kube4, aws, vpc, on_aws):
+    def told():
+        return role(BOTH, kube4, replace="master-1", cloud_provider="aws", cloud_target=Vpc.MASTERS[0])
+
+    masters.install(kube4)
+    image = kube4.get("MachineSet", SET, machines.NAMESPACE)["spec"]["template"]["spec"]["providerSpec"]["value"]["ami"]
+    domain = {"subnet": {"type": "ID", "id": vpc.subnets["masters"]}}
+    kube4.apply(masters.control_plane_set(domains={"aws": [domain]}, ami=image))
+    # The dead master's instance is gone, so the cloud does not know its address.
+    place_masters(kube4, [Vpc.MASTERS[0], "10.0.9.9", Vpc.MASTERS[2]])
+    masters.lose(kube4, "master-1")
+    kube4.patch("Network", "cluster", {"status": {"networkType": "Calico"}})
+    for port in (22623, kube4.port, 10250, 2379):
+        vpc.admit("master", port, vpc.groups["master"])
+
+    template, groups = told()
+
+    assert (of_cloud(template), problems(groups)) == (["pass ok"], ["fail blocked"])
+    assert groups.evidence["port"] == 2380
+    aws.run(command_in(groups.remedy))
+    assert problems(told()[1]) == []
 
 
 def test_a_key_pair_and_a_kms_key_are_looked_up_and_the_rest_is_not_tested(kube4, aws, vpc, on_aws):

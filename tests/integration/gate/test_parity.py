@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.lab import addresses, config_server, machines, manifests, openshift, tools
+from tests.lab import addresses, config_server, machines, manifests, masters, openshift, tools
 from tests.lab.aws_cloud import Aws, Vpc
 from tests.lab.in_process import BY_NAME
 
@@ -62,6 +62,13 @@ def a_backlog_above_the_inventorys_limit(site4):
 def for_machines(kube4, **named):
     settings = {"kubeconfig": kube4.kubeconfig(), **named}
     return Planted("[all:vars]\n" + "".join(f"preflight_{name}={value}\n" for name, value in settings.items()))
+
+
+def a_dead_4x_master_without_its_signer(kube4):
+    masters.install(kube4, None, version="4.14.1")
+    masters.lose(kube4, "master-1")
+    kube4.delete("Secret", "etcd-signer", "openshift-config")
+    return for_machines(kube4, replace="master-1")
 
 
 def more_machines_than_free_hosts(kube4):
@@ -224,6 +231,8 @@ SAME = [
     ("etcd_ca", etcd_in_another_folder, "pass ok"),
     ("etcd_ca", no_openssl_cnf_before_an_etcd_scaleup, "fail file_missing"),
     ("etcd_health", a_dead_member_before_a_master_scaleup, "warn member_unhealthy"),
+    ("etcd_ca", a_dead_4x_master_without_its_signer, "fail missing"),
+    ("etcd_health", a_dead_4x_master_without_its_signer, "fail member_unhealthy, skip not_tested"),
     ("master_ca", a_node_scaleup_without_the_bootstrap_kubeconfig, "fail bootstrap_kubeconfig_missing"),
     ("node_identity", an_existing_node_under_a_new_alias, "fail existing_host"),
     ("node_requirements", a_new_master_with_a_nodes_memory, "warn low_memory"),

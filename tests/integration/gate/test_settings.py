@@ -169,3 +169,10 @@ def test_a_pass_for_machines_says_what_it_covers_and_can_be_held_to_more(kube4, 
     assert "OpenShift 4.18.3 on AWS.\nFor 3 new machines." in passed.output
     assert "NOT TESTED  mcs_endpoint   Whether machines reach port 22623" in passed.output
     assert (required.rc, required.blocking_codes) == (2, ["mcs_endpoint.not_tested"])
+
+
+def test_a_3x_master_scale_up_on_4x_points_to_control_plane_and_to_nothing_else(kube4, ansible):
+    run = ansible.preflight("", preflight_scaleup="master", preflight_kubeconfig=kube4.kubeconfig())
+
+    assert run.codes == ["gate.bad_input"]
+    assert "preflight_scaleup=control_plane" in run.finding("gate.bad_input").remedy

@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.lab import machines, manifests, openshift, tools, wire
+from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
+from tests.integration.machines.runs import task
+from tests.lab import machines, manifests, masters, openshift, tools, wire
 from tests.lab.addresses import LOOPBACK
+from tests.lab.in_process import as_role
 
 RULES = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
 FROM_AN_IMAGE = {"customDeploy": None, "image": {"url": "http://images.invalid/rhcos", "checksum": "1"}}
@@ -74,6 +77,15 @@ def runs_on_4x(site, ansible):
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
 
+def results_for_a_master(cluster):
+    """In this process, which is quicker. Each release trusts other config maps, and each way boots another secret."""
+    kubeconfig = cluster.config("preflight", RULES, token=True)
+    settings = {"preflight_replace": "master-1", "preflight_kubeconfig": kubeconfig, "preflight_timeout": 30}
+    for version, way, platform in (("4.14.1", None, "AWS"), ("4.16.1", "copy", "BareMetal"), ("4.18.3", "set", "AWS")):
+        masters.install(cluster, way, platform, version)
+        yield from as_role(["etcd_ca", "etcd_health", "boot_config"], Inventory({}, settings))
+
+
 def runs_on_3x(site, ansible, disk):
     cluster = site.cluster
     openshift.heketi(cluster, cli_key="admin-key", gluster_nodes=["node-0"])
@@ -99,12 +111,14 @@ def runs_on_3x(site, ansible, disk):
 @pytest.mark.root
 def test_the_role_is_enough_and_no_more_and_nothing_is_written(request, kube3, kube4, hosts, ansible, blank_disk):
     runs = list(runs_on_4x(request.getfixturevalue("site4"), ansible))
+    of_masters = list(results_for_a_master(kube4))
     hosts.reset()
     runs += runs_on_3x(request.getfixturevalue("site3"), ansible, blank_disk)
     events = {cluster: cluster.audit() for cluster in (kube3, kube4)}
 
     assert [(run.rc, run.blocking_codes) for run in runs] == [(0, [])] * 7
     assert [code for run in runs for code in run.codes if "forbidden" in code] == []
+    assert [told for told in of_masters if told.blocks] == []
     for event in itertools.chain(*events.values()):
         # The new hosts also send a HEAD, without credentials, to see that the API's port answers.
         assert event["verb"] in (("get", "list") if "objectRef" in event else ("get", "head"))
@@ -139,3 +153,12 @@ def test_the_second_released_role_still_lets_a_healthy_machine_set_through(kube4
     run = ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
 
     assert (run.rc, run.blocking_codes) == (0, [])
+
+
+def test_only_the_optional_role_reads_the_signers_and_an_older_role_reads_no_members(kube4):
+    optional = yaml.safe_load((tools.REPO / "docs/clusterrole-optional.yml").read_text())["rules"]
+    masters.install(kube4, None)
+
+    assert set(task("etcd_ca", kube4, RULES).verdicts) == {"skip not_tested"}
+    assert task("etcd_ca", kube4, [*RULES, *optional]).verdicts == ["pass ok"]
+    assert task("etcd_health", kube4, RELEASED).verdicts == ["error api_forbidden"]

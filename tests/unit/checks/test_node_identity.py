@@ -99,3 +99,11 @@ def test_each_master_has_to_reach_the_kubelet_by_name(resolved, no_proxy, code):
 )
 def test_up_to_3_9_the_full_name_comes_first(full_name, hostname, name):
     assert node_identity.name_up_to_3_9(full_name, hostname, NEW.addresses) == name
+
+
+def test_a_4x_masters_node_is_not_simply_to_be_deleted():
+    master = Node(NEW.name, frozenset(["master"]), ready=False)
+
+    (finding,) = node_identity.among_nodes(NEW, {master.name: master}, Playbook.of((4, 18)))
+
+    assert finding.remedy.endswith(f"preflight_replace={NEW.name}")

@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Sequence
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
-from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import aro, basics, kinds
@@ -53,6 +53,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     # ARO's machines cannot resolve api-int before they have their config.
     on_aro = aro.read_aro(cluster)
     hosts = [on_aro.api_address] if on_aro and on_aro.api_address else hosts
+    given = replace(given, boot=given.boot.with_template(cluster))
     is_okd = "okd" in str(dig(basics.cluster_version(cluster), "status", "desired", "version"))
     configs = [await _with_support(one, hosts, given, sources) for one in _configs(given, cluster, release)]
     if not configs:
@@ -130,6 +131,7 @@ CHECK = Check(
         "node_image": {"type": "bool"},
         "pool": {"type": "str"},
         "boot_image_version": {"type": "raw"},
+        **CONTROL_PLANE_OPTIONS,
         **CLUSTER_OPTIONS,
         **TIMEOUT_OPTION,
     },

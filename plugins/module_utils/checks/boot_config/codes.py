@@ -62,7 +62,15 @@ OTHER_POOL = CODES.add(
     "{title} boots into the pool {pool}, and the machines are meant for {wanted}.",
     "Ask for /config/{wanted} in it, or label the nodes once they have joined. If {pool} is meant, set "
     "preflight_machine_pool to it.",
-    note="Fails for the pools master and arbiter, whose configs start a control plane.",
+    note="Fails for the pools master and arbiter, whose configs start a control plane. It also fails if a new "
+    "master would boot into another pool.",
+)
+NOT_FOR_A_MASTER = OTHER_POOL.reworded(
+    "{title} boots into the pool {pool}, so the new node would not join the pool {wanted}.",
+    f"Leave that config as it is, and boot the one in the secret {MANAGED} instead. Name that secret in the new "
+    "Machine's providerSpec. A node image always boots a worker. For a host that you boot yourself, run: "
+    f"{EXTRACT} --to=.",
+    FAIL,
 )
 FILE_STALE = CODES.add(
     "file_untrusting",

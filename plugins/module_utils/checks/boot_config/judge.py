@@ -14,6 +14,7 @@ from ...core.text import few, inert
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, ignition_release, is_spec_2, is_too_old, newest_spec, reads_spec
+from ...runner.request import CONTROL_PLANE_POOLS
 from ...sources.kube.errors import FORBIDDEN
 from ...sources.kube.masks import is_masked, masked
 from ..common.boot import MANAGED, renewal
@@ -24,7 +25,6 @@ from . import codes
 from .support import Support
 
 _WHERE_IT_LEADS = "Whether the pointer config leads to this cluster"
-_CONTROL_PLANE_POOLS = ("master", "arbiter")
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 def _for_its_place(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
     """Adapt the remedy. The declared remedies are for a file, on a cluster whose managed secret can be used."""
     server_ca = ServerCa() if isinstance(seen.server_ca, Finding) else seen.server_ca
+    if seen.wanted_pool in CONTROL_PLANE_POOLS:
+        return _for_a_master(pointer, bool(server_ca.managed_hosts), found, seen.wanted_pool)
     if pointer.is_file:
         secret = MANAGED if server_ca.managed_hosts else "worker-user-data"
         return replace(found, remedy=found.remedy.replace(f"secret/{MANAGED}", f"secret/{secret}"))
@@ -81,6 +83,15 @@ def _for_its_place(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
     if seen.is_aro and pointer.name == MANAGED:
         remedy = "On ARO, name the secret worker-user-data in the MachineSet's userDataSecret."
     return replace(found, remedy=found.remedy.replace(codes.AFRESH, inert(remedy)))
+
+
+def _for_a_master(pointer: Pointer, has_managed: bool, found: Finding, pool: str | None) -> Finding:
+    """The declared remedies name the workers' secret, which would make a worker of the new master."""
+    remedy = (
+        found.remedy if pointer.is_file else found.remedy.replace(codes.AFRESH, inert(renewal(pointer.name, False)))
+    )
+    own = f"{pool}-user-data{'-managed' if has_managed else ''}"
+    return replace(found, remedy=remedy.replace(MANAGED, own))
 
 
 def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
@@ -202,10 +213,12 @@ def _server(pointer: Pointer, server: Server, config: Config, seen: Seen) -> Ite
         yield codes.WRONG_PATH.about(name, title=title)
     elif config.has_pool is not True:
         yield config.has_pool or codes.POOL_MISSING.about(name, title=title, pool=server.pool)
-    elif server.pool in _CONTROL_PLANE_POOLS and seen.wanted_pool != server.pool:
+    elif server.pool in CONTROL_PLANE_POOLS and seen.wanted_pool != server.pool:
         yield codes.OTHER_POOL.reworded(codes.OTHER_POOL.summary, "Ask for /config/{wanted} in it.", FAIL).about(
             name, title=title, pool=server.pool, wanted=seen.wanted_pool or "worker"
         )
+    elif seen.wanted_pool in CONTROL_PLANE_POOLS and seen.wanted_pool != server.pool:
+        yield codes.NOT_FOR_A_MASTER.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
     elif seen.wanted_pool not in (None, server.pool, *config.roles):
         yield codes.OTHER_POOL.about(name, title=title, pool=server.pool, wanted=seen.wanted_pool)
     if server.scheme == "https":

@@ -12,7 +12,7 @@ from ...core.versions import dotted, parse_version
 from ...playbooks.gluster import Gluster, growing
 from ...playbooks.releases import LAST_3X, Playbook
 from ...playbooks.scaleup import KINDS_3X, MACHINE, MASTER, NODE, WORKER, ScaleupKind
-from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
+from ...runner.contract import REPLACE_OPTION, TIMEOUT_OPTION, VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, Question, question
@@ -23,13 +23,14 @@ from ...sources.kube.machines import Machine, all_machines
 from ...sources.kube.objects import Pod
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import approver, boot, machine_sets, server_ca
+from ..common import approver, boot, machine_sets, membership, server_ca
 from ..common.boot import Boot, pointers
 from ..common.pointer_config import Pointer
 from . import judge, operators, pools
 from . import openshift3 as three
 from . import openshift4 as four
-from .judge import CODES, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State
+from .judge import CODES, MASTER_ON_4X, WRONG_CLUSTER, Cluster3, Cluster4, Join, Seen, State
+from .replacement import Replacement
 
 
 @dataclass(frozen=True)
@@ -61,21 +62,23 @@ def inputs(request: Request) -> Inputs:
 def _join(request: Request) -> Join:
     scaleup, options = request.scaleup, request.options
     kinds_ = [ScaleupKind(options["scaleup"])] if options.get("scaleup") else scaleup.kinds
+    are_machines = any(kind.is_a(MACHINE) for kind in kinds_)
     count = to_count(options.get("new_nodes"), "new_nodes")
     if count is None:
-        count = request.machine_count if MACHINE in kinds_ else len(scaleup.new_nodes) or 1
+        count = request.machine_count if are_machines else len(scaleup.new_nodes) or 1
     pool = "openshift_node_machineconfigpool"
     of_hosts = [] if options.get("pool") else [request.inventory.variable(host, pool) for host in scaleup.new_nodes]
     # For a task, node and worker are one word, for either generation.
-    either = request.task_host and MACHINE not in kinds_ and MASTER not in kinds_
+    either = request.task_host and not are_machines and MASTER not in kinds_
     return Join(
         count=count,
         hosts=_names(scaleup.all_new_nodes, request) if scaleup.is_3x else (),
         pools=list(dict.fromkeys(map(str, of_hosts or [request.value("pool", pool) or "worker"]))),
-        machines=MACHINE in kinds_,
+        machines=are_machines,
         masters=MASTER in kinds_,
         is_3x=None if either else any(kind in KINDS_3X for kind in kinds_),
         named_release=parse_version(request.setting("openshift_release")) if scaleup.is_3x else None,
+        master_change=request.master_change if are_machines else None,
     )
 
 
@@ -112,7 +115,8 @@ def _state(given: Inputs, cluster: Cluster) -> State:
     playbook = release and Playbook.of(release)
     if expected is not None and (not playbook or playbook.is_3x != expected):
         found = f"OpenShift {dotted(release)}" if release else "a cluster without a ClusterVersion"
-        raise Stop(WRONG_CLUSTER.about("cluster", expected="3.x" if expected else "4.x", found=found))
+        code = MASTER_ON_4X if given.join.masters and release else WRONG_CLUSTER
+        raise Stop(code.about("cluster", expected="3.x" if expected else "4.x", found=found))
     if not playbook:
         raise skip("This cluster is not OpenShift.")
     if not playbook.bootstraps:
@@ -126,6 +130,7 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
     unread: list[Finding] = []
     # A hosted cluster's pools and Ignition are in its management cluster.
     is_hosted = basics.is_hosted(cluster)
+    change = None if is_hosted else given.join.master_change
     if is_hosted:
         names = ()
     elif given.boot:
@@ -144,6 +149,7 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
         needs_approver=bool(given.boot and given.boot.machine_set),
         machines=_machines_of_dead_workers(cluster),
         now=cluster.transport.now,
+        replacement=Replacement.of(membership.control_plane_or_nodes(cluster), change.replaced) if change else None,
     )
 
 
@@ -190,7 +196,8 @@ CHECK = Check(
         *approver.CODES,
     ],
     options={
-        "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master"]},
+        "scaleup": {"type": "str", "choices": ["worker", "machine", "node", "master", "control_plane"]},
+        **REPLACE_OPTION,
         "pool": {"type": "str"},
         "new_nodes": {"type": "int"},
         **VERSION_OPTION,
@@ -206,6 +213,7 @@ CHECK = Check(
         DAEMON_SETS.to_get("sync"),
         *server_ca.READS,
         *boot.READS,
+        *membership.READS,
     ],
     inputs=inputs,
     collect=collect,

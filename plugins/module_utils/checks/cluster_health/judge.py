@@ -11,6 +11,7 @@ from typing import Iterable, Iterator, Mapping, Sequence
 from ...core.findings import ERROR, FAIL, PASS, Codes, Finding, Observed, if_known, known, not_tested, or_else
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
+from ...runner.request import MasterChange
 from ...sources.kube.cluster import Listing
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node, Object, Pod
@@ -18,8 +19,9 @@ from ...sources.kube.operators import Operator
 from ..common.approver import judge_approver
 from . import openshift3 as three
 from . import openshift4 as four
-from .operators import absent_operators, judge_operators
+from .operators import absent_operators, apart_from_replacement, judge_operators
 from .pools import Pool, judge_pool
+from .replacement import Replacement
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "OpenShift {release} is ready to take new nodes.")
@@ -28,6 +30,10 @@ WRONG_CLUSTER = CODES.add(
     ERROR,
     "This is a scale-up of OpenShift {expected}, but the kubeconfig leads to {found}.",
     "Set preflight_kubeconfig, or openshift_kubeconfig_path, to this cluster's kubeconfig.",
+)
+MASTER_ON_4X = WRONG_CLUSTER.reworded(
+    WRONG_CLUSTER.summary,
+    f"{WRONG_CLUSTER.remedy} To add a master to OpenShift 4, set preflight_scaleup=control_plane.",
 )
 
 
@@ -42,6 +48,7 @@ class Join:
     masters: bool = False
     is_3x: bool | None = None
     named_release: Version | None = None
+    master_change: MasterChange | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ class Cluster4:
     needs_approver: bool = False
     machines: Sequence[Machine] = ()
     """The Machines of the workers that are not Ready."""
+    replacement: Replacement | None = None
 
 
 @dataclass(frozen=True)
@@ -103,12 +111,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     yield from four.version(seen.version, state.playbook, rhel=not join.machines)
     nodes = state.nodes.value
-    yield from if_known(
-        seen.operators,
-        lambda all_: chain(
-            all_.complaints(), judge_operators(all_.value, nodes, join.machines, seen.now, seen.machines)
-        ),
-    )
+    yield from if_known(seen.operators, partial(_operators, join, nodes, seen))
     yield from if_known(seen.operators, lambda all_: absent_operators(all_.value, is_hosted=not seen.pools))
     if seen.approver is not None:
         yield from (
@@ -124,6 +127,15 @@ def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     yield from (finding.noting(reading="pointer config") for finding in seen.unread_pointers)
     if seen.user_data:
         yield from if_known(seen.user_data, lambda user_data: four.user_data(user_data, seen.now))
+
+
+def _operators(join: Join, nodes: Sequence[Node], seen: Cluster4, all_: Listing[list[Operator]]) -> Iterator[Finding]:
+    yield from all_.complaints()
+    operators = all_.value
+    if seen.replacement:
+        operators, waiting = apart_from_replacement(operators, nodes, seen.replacement)
+        yield from waiting
+    yield from judge_operators(operators, nodes, join.machines, seen.now, seen.machines)
 
 
 def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ import shlex
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Iterator, Sequence
+from typing import Iterator, Mapping, Sequence
 
 from ...core.backups import deleting
 from ...core.findings import FAIL, WARN, Codes, Finding, not_tested
@@ -18,6 +18,7 @@ from ...core.text import duration, few
 from ...sources.kube.machines import NAMESPACE, Machine
 from ...sources.kube.objects import Node
 from ...sources.kube.operators import Operator, Trouble
+from .replacement import Replacement
 
 JOIN_NEEDS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "machine-config", "network")
 MACHINES_NEED = ("machine-api", "machine-approver")
@@ -26,9 +27,15 @@ MACHINES_NEED = ("machine-api", "machine-approver")
 _HARMLESS = {"machine-config": "RequiredPoolsFailed", "kube-controller-manager": "GarbageCollector"}
 # What these say when one of their daemon sets lacks a pod.
 _LACKS_A_POD = {"machine-config": ("MachineConfigDaemonFailed",), "network": ("RolloutHung", "Deploying")}
+# The config server runs on each master, and the operator also waits for the pool master.
+_WITH_A_DEAD_MASTER = {
+    **_LACKS_A_POD,
+    "machine-config": ("MachineConfigDaemonFailed", "MachineConfigServerFailed", "RequiredPoolsFailed"),
+}
 _WARNS = (
     "Warns for an operator that a join does not need, and for a reason that does not touch a join: a worker that is "
-    "not Ready, a stuck drain, or the garbage collector's want of monitoring."
+    "not Ready, a stuck drain, or the garbage collector's want of monitoring. It also warns for what the "
+    "master that is being replaced explains."
 )
 _DELETION_TIME = timedelta(minutes=15)
 _DESCRIBE = "Run: oc describe clusteroperator {name!q}"
@@ -51,6 +58,33 @@ WAITS_FOR_A_WORKER = DEGRADED.reworded(
 WAITS_FOR_A_MASTER = DEGRADED.reworded(
     "Waiting for the master {unready}.", "Bring the machine and its kubelet back. Run: oc describe node {quoted}"
 )
+WAITS_FOR_A_REPLACEMENT = DEGRADED.reworded(
+    "Waiting for the replacement of {masters}. That does not stop the new master from joining.",
+    "Replace the master. If the operators have not recovered afterwards, run: oc get clusteroperators",
+    WARN,
+)
+
+
+def apart_from_replacement(
+    found: Sequence[Operator], nodes: Sequence[Node], replacement: Replacement
+) -> tuple[list[Operator], list[Finding]]:
+    """Return the operators that are left to judge, and warnings for those that only wait for the replaced master."""
+    down = [node for node in nodes if not node.ready]
+    has_dead_master = any(node.name in replacement.nodes for node in down)
+
+    def is_explained(operator: Operator) -> bool:
+        troubles = [one for one in (operator.unavailable, operator.degraded) if one]
+        if troubles and has_dead_master and _lacks_only(operator, troubles, len(down), _WITH_A_DEAD_MASTER):
+            return True
+        return bool(operator.degraded and not operator.unavailable and replacement.explains(operator.degraded))
+
+    waiting = [operator for operator in found if is_explained(operator)]
+    warnings = [
+        WAITS_FOR_A_REPLACEMENT.about(one.name, name=one.name, reason=trouble.message, masters=replacement.titles)
+        for one in waiting
+        if (trouble := one.unavailable or one.degraded)
+    ]
+    return [operator for operator in found if operator not in waiting], warnings
 
 
 def judge_operators(
@@ -87,9 +121,11 @@ def absent_operators(found: Sequence[Operator], is_hosted: bool) -> Iterator[Fin
         )
 
 
-def _lacks_only(operator: Operator, troubles: Sequence[Trouble], nodes: int) -> bool:
+def _lacks_only(
+    operator: Operator, troubles: Sequence[Trouble], nodes: int, known: Mapping[str, Sequence[str]] = _LACKS_A_POD
+) -> bool:
     """A daemon that is also missing on nodes that are Ready would be missing on a new one."""
-    reasons = _LACKS_A_POD.get(operator.name, ())
+    reasons = known.get(operator.name, ())
     # A dead node keeps the last status of its daemons, one of each. Any other crash is on a node that lives.
     crashes = Counter(operator.crashing)
     if any(count > nodes or not workload.startswith("DaemonSet") for workload, count in crashes.items()):

@@ -9,19 +9,24 @@ from functools import partial
 from typing import Sequence
 
 from ...core.backups import saving
-from ...core.findings import Observed, Stop, observe
-from ...runner.request import Request
+from ...core.findings import Finding, Observed, Stop, observe
+from ...runner.request import CONTROL_PLANE_POOLS, MasterChange, Request
 from ...sources.given_file import read_file
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.machines import NAMESPACE, SecretName
 from ...sources.kube.objects import Object, dig, time_in
+from . import master_templates
 from .machine_sets import SECRET_MISSING, named_set, read_secret
 from .pointer_config import MOST_MIB, Pointer, parse_pointer
 
 MANAGED, MANAGED_SINCE = "worker-user-data-managed", (4, 10)
 EXTRACT = f"oc extract -n {NAMESPACE} secret/{MANAGED} --keys=userData"
-READS = [kinds.MACHINE_SETS.to_list(), kinds.SECRETS.to_get("worker-user-data", MANAGED)]
+READS = [
+    kinds.MACHINE_SETS.to_list(),
+    kinds.SECRETS.to_get("worker-user-data", MANAGED, "master-user-data", "master-user-data-managed"),
+    *master_templates.READS,
+]
 
 USER_DATA_QUESTION = "Whether the machines' pointer config suits this cluster"
 
@@ -35,6 +40,7 @@ class Boot:
     node_image: bool = False
     chosen_pool: str | None = None
     usual_pool: str = "worker"
+    master_change: MasterChange | None = None
 
     @classmethod
     def of(cls, request: Request) -> Boot:
@@ -47,7 +53,16 @@ class Boot:
             bool(options.get("node_image") if own else request.nodes_config),
             request.machine_pool,
             str(request.setting("openshift_node_machineconfigpool") or "worker"),
+            request.master_change,
         )
+
+    def with_template(self, cluster: Cluster) -> Boot:
+        """For a new master, name the template of its Machine in place of a MachineSet, unless something is named."""
+        if self.is_named or not self.master_change:
+            return self
+        templates = master_templates.read_provisioning(cluster, self.master_change).templates
+        # The failure domains share their user data.
+        return replace(self, machine_set=templates[0].name) if templates else self
 
     @property
     def is_named(self) -> bool:
@@ -61,6 +76,10 @@ class Boot:
 
 def pointers(boot: Boot, cluster: Cluster) -> list[Observed[Pointer]]:
     """One for each thing that is named and has one. With nothing named, the pool's usual secret."""
+    resolved = observe(partial(boot.with_template, cluster))
+    if isinstance(resolved, Finding):
+        return [resolved]
+    boot = resolved
     readers = [
         *([partial(of_file, boot.ignition_file)] if boot.ignition_file else []),
         *([partial(of_set, cluster, boot.machine_set)] if boot.machine_set else []),
@@ -93,7 +112,8 @@ def of_node_image(cluster: Cluster) -> Pointer | None:
 
 def of_pool(cluster: Cluster, pool: str) -> Pointer | None:
     # Machine sets name the plain secret, and the operator keeps the managed one. A custom pool may boot as a worker.
-    names = (f"{owner}-user-data{suffix}" for owner in (pool, "worker") for suffix in ("", "-managed"))
+    owners = [pool] if pool in CONTROL_PLANE_POOLS else [pool, "worker"]
+    names = (f"{owner}-user-data{suffix}" for owner in owners for suffix in ("", "-managed"))
     return next(filter(None, (_in_secret(name, cluster.get(kinds.SECRETS, name, NAMESPACE)) for name in names)), None)
 
 

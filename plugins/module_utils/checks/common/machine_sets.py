@@ -11,6 +11,7 @@ from ...sources.kube.machines import NAMESPACE, MachineSet, SecretName, all_sets
 from ...sources.kube.objects import Object
 from ...sources.kube.transport import Forbidden
 from .hosted import in_management_cluster
+from .master_templates import is_template, template_named
 
 CODES = Codes()
 SET_MISSING = CODES.add("set_missing", FAIL, f"There is no MachineSet {{name}} in {NAMESPACE}{{why}}.", "{hint}")
@@ -24,6 +25,9 @@ SECRET_MISSING = CODES.add(
 
 
 def named_set(cluster: Cluster, name: str) -> MachineSet:
+    """Return a MachineSet, or the template of a master's Machine."""
+    if template := is_template(name) and template_named(cluster, name):
+        return template
     listing = all_sets(cluster)
     by_name = {one.name: one for one in listing.value}
     if name in by_name:

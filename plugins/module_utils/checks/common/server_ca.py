@@ -10,6 +10,7 @@ from ...core.backups import saving
 from ...core.certificates import NEAR_EXPIRY, Certificate, parse_bundle
 from ...core.findings import FAIL, WARN, Codes, Finding
 from ...core.text import inert
+from ...runner.request import CONTROL_PLANE_POOLS
 from ...sources.kube import aro, basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.machines import NAMESPACE
@@ -75,6 +76,9 @@ class ServerCa:
 
     def can_replace(self, pointer: Pointer) -> bool:
         """Whether the managed secret's config would lead where this one does, if it leads anywhere."""
+        # The managed secret is the workers'.
+        if pointer.server and pointer.server.pool in CONTROL_PLANE_POOLS:
+            return False
         return bool(self.managed_hosts) and (not pointer.server or pointer.server.host in self.managed_hosts)
 
 

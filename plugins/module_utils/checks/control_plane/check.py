@@ -10,7 +10,7 @@ from ...core.clock import from_timestamp
 from ...core.findings import CONTROLLER, Finding, observe
 from ...playbooks.releases import Playbook
 from ...playbooks.scaleup import ScaleupKind
-from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
@@ -19,6 +19,7 @@ from ...sources.kube.kinds import LEASES, OPERATORS
 from ...sources.kube.objects import Node, dig
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import membership
 from . import judge
 from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen
 
@@ -28,7 +29,8 @@ def inputs(request: Request) -> Seen:
     if etcd_hosts is None and scaleup.first_master:
         etcd_hosts = [master for master in scaleup.existing_masters if master in scaleup["etcd"]]
     new = [master for master in scaleup["new_masters"] if master not in scaleup["masters"]]
-    return Seen(etcd_hosts=etcd_hosts, joining=[name for master in new for name in request.inventory.aliases(master)])
+    joining = [name for master in new for name in request.inventory.aliases(master)]
+    return Seen(etcd_hosts=etcd_hosts, joining=joining, change=request.master_change)
 
 
 async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
@@ -37,7 +39,7 @@ async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
     if basics.is_hosted(cluster):
         return {CONTROLLER: replace(expected, hosted=True)}
     release = basics.release(cluster)
-    candidates = [node for node in nodes.value if node.is_master or "arbiter" in node.roles]
+    candidates = [node for node in nodes.value if node.runs_etcd]
     seen = replace(expected, nodes=candidates, release=release, complaints=nodes.complaints())
     is_3x = release and Playbook.of(release).is_3x
     for layout in (*((OPENSHIFT_3, OPENSHIFT_4) if is_3x else (OPENSHIFT_4, OPENSHIFT_3)), KUBEADM):
@@ -54,6 +56,9 @@ async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
                 rolling_out=_rolling_out(cluster) if layout is OPENSHIFT_4 else (),
                 complaints=[*seen.complaints, *doubts],
             )
+            # The members decide what may be said about a master that is down, or that is being replaced.
+            if layout is OPENSHIFT_4 and (seen.change or not all(node.ready for node in candidates)):
+                seen = replace(seen, plane=membership.control_plane_or_nodes(cluster))
             break
     return {CONTROLLER: seen}
 
@@ -74,13 +79,19 @@ CHECK = Check(
     name="control_plane",
     runs_for=tuple(ScaleupKind),
     codes=CODES,
-    options={"etcd_hosts": {"type": "list", "elements": "str"}, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
+    options={
+        "etcd_hosts": {"type": "list", "elements": "str"},
+        **CONTROL_PLANE_OPTIONS,
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
     reads=[
         *basics.READS,
         kinds.PODS.to_list(),
         OPERATORS.to_list(),
         kinds.INFRASTRUCTURES.to_get("cluster"),
         LEASES.to_get(),
+        *membership.READS,
     ],
     inputs=inputs,
     collect=collect,

@@ -8,15 +8,20 @@ from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...core.backups import deleting
 from ...core.findings import ERROR, FAIL, PASS, SKIPPED, Codes, Finding, or_else
+from ...core.text import inert
 from ...core.versions import Version, dotted
 from ...playbooks.releases import Playbook
+from ...runner.request import MasterChange
 from ...sources.kube.objects import Node, Pod
 from ..common.hosted import in_management_cluster
+from ..common.master_removal import removal_advice
+from ..common.masters import ControlPlane, leaving_masters
 
 # A kubelet renews its Lease every 10 s. The slowest latency profile marks a silent node after 5 minutes.
 SILENT = timedelta(minutes=5)
 
-_ROLL_OUT = "Warns on 4.x for one master of three or more, while the component's operator rolls out a revision."
+_REPLACED = "Warns on 4.x for the master that is being replaced."
+_ROLL_OUT = f"{_REPLACED} It also warns for one master of three or more, while its operator rolls out a revision."
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
@@ -40,6 +45,7 @@ NODE_NOT_READY = CODES.add(
     "This master's node is not Ready, so its pods are down whatever their status says.",
     "Bring the machine and its kubelet back. If it is gone for good, save a copy of the Node and delete it. Run: "
     + deleting("node {node!q}", "node"),
+    f"{_REPLACED} On 4.x the fix starts with an etcd backup and the master's etcd member.",
 )
 NODE_SILENT = CODES.add(
     "node_silent",
@@ -47,6 +53,7 @@ NODE_SILENT = CODES.add(
     "This master's kubelet last renewed its Lease {silent_s} ago, yet its node is still marked Ready: the status is "
     "stale, and no controller manager is correcting it.",
     "Bring the machine and its kubelet back, and check the controller managers.",
+    _REPLACED,
 )
 UNKNOWN_LAYOUT = CODES.add(
     "unknown_layout",
@@ -123,6 +130,9 @@ class Seen:
     etcd_hosts: Sequence[str] | None = None
     joining: Sequence[str] = ()
     rolling_out: Sequence[str] = ()
+    change: MasterChange | None = None
+    plane: ControlPlane | None = None
+    """The etcd members of a 4.x cluster, if a master is down or is being replaced."""
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
@@ -149,11 +159,30 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 
 def _problems(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Finding]:
     yield from seen.complaints
+    leaving = leaving_masters(seen.plane, seen.change.replaced) if seen.plane and seen.change else []
+    replaced = {master.node.name for master in leaving if master.node}
+    for found in _faults(seen, layout, masters):
+        if found.subject in replaced:
+            yield replace(found, summary=f"{found.summary} It is being replaced.").only_warning()
+        else:
+            yield found
+
+
+def _not_ready(node: Node, seen: Seen) -> Finding:
+    master = seen.plane.of_node(node.name) if seen.plane else None
+    if not seen.plane or not master:
+        return NODE_NOT_READY.about(node.name, node=node.name)
+    fix = removal_advice(seen.plane, master, "Bring the machine and its kubelet back. If it is gone for good")
+    found = replace(NODE_NOT_READY.about(node.name, node=node.name), remedy=inert(fix))
+    return found.noting(master=master.title) if seen.change else found
+
+
+def _faults(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Finding]:
     arbiters = [node for node in seen.nodes if "arbiter" in node.roles and not node.is_master]
     alive = set()
     for node in masters + arbiters:
         if not node.ready:
-            yield NODE_NOT_READY.about(node.name, node=node.name)
+            yield _not_ready(node, seen)
         elif seen.lease_ages.get(node.name, timedelta()) > SILENT:
             yield NODE_SILENT.about(node.name, silent_s=seen.lease_ages[node.name])
         else:

@@ -1,4 +1,4 @@
-"""When a scale-up needs the etcd CA, and on which host the playbook looks for it."""
+"""When a scale-up needs the etcd CA, and where it is: on a 3.x host, or in a 4.x cluster's secrets."""
 
 from __future__ import annotations
 
@@ -6,18 +6,23 @@ import posixpath
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import Observed, Stop, for_each, split
+from ...core.findings import CONTROLLER, Observed, Stop, for_each, split, untestable
 from ...core.values import to_bool
+from ...playbooks.etcd_operator import EtcdOperator
 from ...playbooks.releases import Playbook
-from ...playbooks.scaleup import ETCD, ETCD_MIGRATE, MASTER, NODE, Scaleup
-from ...runner.contract import TIMEOUT_OPTION, VERSION_OPTION, Check
+from ...playbooks.scaleup import CONTROL_PLANE, ETCD, ETCD_MIGRATE, MASTER, NODE, Scaleup
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, VERSION_OPTION, Check, Steps
 from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.hosts.files import absolute, require_access
 from ...sources.hosts.questions import Ask, Hosts, Question, question
+from ...sources.kube import basics
+from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import stale_certificates
+from ..common.hosted import in_management_cluster
+from ..common.membership import require_openshift_4
 from ..common.stale_certificates import find_recipients, kept_on, kept_questions
-from . import judge, signing
+from . import judge, openshift4, signers, signing
 from .judge import CODES, NOT_A_MEMBER, Member, Seen
 from .signing import CaFolder, Need
 
@@ -182,13 +187,35 @@ def _playbooks_choice(given: Inputs, hosts: Hosts) -> str:
     return (given.scaleup["etcd"] or given.members)[0]
 
 
+async def collect_4(_: None, sources: Sources) -> dict[str, signers.Seen]:
+    cluster = sources.cluster
+    require_openshift_4(cluster)
+    if basics.is_hosted(cluster):
+        raise Stop(in_management_cluster())
+    operator = EtcdOperator(basics.release(cluster) or ())
+    if not operator.exists:
+        why = "OpenShift has an etcd operator only from 4.4."
+        raise Stop(untestable("Whether etcd's signers can sign", why, "Follow the documentation of this release."))
+    return {CONTROLLER: signers.read_signers(cluster, operator)}
+
+
 CHECK = Check(
     name="etcd_ca",
-    runs_for=(NODE, MASTER, ETCD, ETCD_MIGRATE),
-    codes=[*CODES, *signing.CODES, *stale_certificates.CODES],
-    options={"ca_dir": {"type": "str"}, "conf_dir": {"type": "str"}, **VERSION_OPTION, **TIMEOUT_OPTION},
+    runs_for=(NODE, MASTER, ETCD, ETCD_MIGRATE, CONTROL_PLANE),
+    codes=[*CODES, *signing.CODES, *stale_certificates.CODES, *openshift4.CODES],
+    options={
+        "ca_dir": {"type": "str"},
+        "conf_dir": {"type": "str"},
+        "scaleup": CONTROL_PLANE_OPTIONS["scaleup"],
+        **VERSION_OPTION,
+        **CLUSTER_OPTIONS,
+        **TIMEOUT_OPTION,
+    },
+    reads=signers.READS,
+    optional_reads=signers.OPTIONAL_READS,
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
     judge=judge.judge,
+    on_4x=Steps(lambda _: None, collect_4, openshift4.judge),
 )

@@ -1,4 +1,4 @@
-"""Can the CA host sign, with the CA that the members trust?"""
+"""Can etcd's CA sign, and do the members trust it?"""
 
 from __future__ import annotations
 

@@ -1,21 +1,28 @@
-"""Have each member ask its etcd about all the members."""
+"""On 3.x, have each member ask its etcd about all the members. On 4.x, read what the etcd operator says."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Mapping, Sequence
 
-from ...core.findings import CONTROLLER, Stop, for_each
+from ...core.findings import CONTROLLER, Finding, Stop, for_each, observe
+from ...core.hostnames import routable
 from ...core.urls import checked_url
 from ...core.values import to_list
-from ...playbooks.scaleup import ETCD, ETCD_MIGRATE, MASTER
-from ...runner.contract import TIMEOUT_OPTION, Check
-from ...runner.request import Request
+from ...playbooks.scaleup import CONTROL_PLANE, ETCD, ETCD_MIGRATE, MASTER
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, Check, Steps
+from ...runner.request import MasterChange, Request
 from ...runner.sources import Sources
+from ...sources import nodes_file
 from ...sources.hosts.errors import DENIED
 from ...sources.hosts.files import absolute
 from ...sources.hosts.questions import IDENTITY, Ask, Question, question
-from . import judge
+from ...sources.kube import basics
+from ...sources.kube import etcd as operator
+from ...sources.kube.options import CLUSTER_OPTIONS
+from ..common import membership
+from ..common.masters import require_known
+from . import codes4, judge, openshift4, topologies
 from .judge import CODES, Asked, Listed, Member, Seen, Silence
 
 
@@ -74,19 +81,51 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     return {CONTROLLER: Seen(views, list(listed.values()), given.adding, given.migrating, given.joining)}
 
 
+@dataclass(frozen=True)
+class Inputs4:
+    change: MasterChange
+    count: int
+    addresses: Sequence[str]
+
+
+def inputs_4(request: Request) -> Inputs4:
+    path = request.nodes_config
+    # A file that cannot be read only hides the addresses here.
+    hosts = observe(lambda: nodes_file.listed_hosts(path)) if path else []
+    listed = [] if isinstance(hosts, Finding) else [address for host in hosts for address in host.addresses]
+    addresses = sorted(routable([*request.machine_addresses, *listed]))
+    return Inputs4(request.master_change or MasterChange(), request.machine_count, addresses)
+
+
+async def collect_4(given: Inputs4, sources: Sources) -> dict[str, openshift4.Seen]:
+    cluster = sources.cluster
+    membership.require_openshift_4(cluster)
+    if basics.is_hosted(cluster):
+        raise Stop(topologies.hosted())
+    plane = membership.read_control_plane(cluster)
+    if not plane.doubt:
+        require_known(plane, given.change.replaced, basics.nodes(cluster).value)
+    platform, pods = basics.platform(cluster), observe(lambda: operator.read_operator_pods(cluster))
+    return {CONTROLLER: openshift4.Seen(plane, given.change, given.count, given.addresses, platform, pods)}
+
+
 CHECK = Check(
     name="etcd_health",
-    runs_for=(MASTER, ETCD, ETCD_MIGRATE),
-    codes=CODES,
+    runs_for=(MASTER, ETCD, ETCD_MIGRATE, CONTROL_PLANE),
+    codes=[*CODES, *codes4.CODES],
     options={
         "conf_dir": {"type": "str"},
         "url": {"type": "str"},
         "members": {"type": "list", "elements": "str"},
         "adding": {"type": "bool"},
+        **CONTROL_PLANE_OPTIONS,
+        **CLUSTER_OPTIONS,
         **TIMEOUT_OPTION,
     },
+    reads=membership.READS,
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,
     judge=judge.judge,
+    on_4x=Steps(inputs_4, collect_4, openshift4.judge),
 )

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from ...core.findings import ERROR, FAIL, PASS, WARN, Codes, Finding, Observed, combined, or_else, split
 from ...core.hostnames import same_host
 
-_MASTER_RUN = "Warns for a master scale-up, which needs only a quorum."
+_MASTER_RUN = "Warns for a 3.x master scale-up, which needs only a quorum."
 
 _BACK_UP = "Save a copy of etcd's data first, with etcdctl snapshot save."
 _REMOVE = "{asked}, in its etcd pod if it has no etcdctl, run: {etcdctl} member remove {id!q}"
@@ -35,14 +35,14 @@ UNHEALTHY = CODES.add(
     FAIL,
     "The member at {url} is not healthy: {problem}.",
     f"Bring it back. If it is gone for good, take it out of [etcd]. {_BACK_UP} On {_REMOVE}",
-    _MASTER_RUN,
+    f"{_MASTER_RUN} On 4.x it warns for the replaced master, if the etcd operator will remove its member.",
 )
 UNSTARTED = CODES.add(
     "member_unstarted",
     FAIL,
     "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
     f"{_BACK_UP} On {_REMOVE}",
-    _MASTER_RUN,
+    f"{_MASTER_RUN} On 4.x it also warns of a healthy learner.",
 )
 QUORUM_AT_RISK = CODES.add(
     "quorum_at_risk",
@@ -50,6 +50,7 @@ QUORUM_AT_RISK = CODES.add(
     "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy: etcd would stop, "
     "or refuse the member.",
     "Repair the failed members first, or back etcd up and remove them.",
+    "On 4.x, for a second master that is sick or being replaced.",
 )
 SINGLE_MEMBER = CODES.add(
     "single_member",
@@ -69,6 +70,7 @@ ALREADY_A_MEMBER = CODES.add(
     FAIL,
     "This host of [new_etcd] is a running member already, and etcd would refuse to add it again.",
     "Move it from new_etcd to etcd.",
+    "On 4.x, for a new host that has a member's address.",
 )
 NOT_IN_INVENTORY = CODES.add(
     "not_in_inventory",

@@ -10,7 +10,7 @@ from ...core.findings import CONTROLLER, Finding, Observed, not_tested, observe,
 from ...core.versions import Version, parse_version
 from ...playbooks.scaleup import MACHINE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
-from ...runner.request import Request
+from ...runner.request import MasterChange, Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, if_allowed
@@ -18,7 +18,7 @@ from ...sources.kube.machines import MachineSet, all_machines, all_sets
 from ...sources.kube.objects import dig
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import boot_image
+from ..common import boot_image, master_templates
 from ..common.boot_image import BootImage
 from . import judge
 from .judge import CODES, Seen, Situation
@@ -32,6 +32,7 @@ class Inputs:
     is_by_hand: bool
     """Whether the new hosts get no Machine."""
     image_version: Version | None
+    master_change: MasterChange | None
 
 
 def inputs(request: Request) -> Inputs:
@@ -39,7 +40,14 @@ def inputs(request: Request) -> Inputs:
     is_rhel = chosen == WORKER.value if chosen else request.scaleup.does(WORKER) and not name
     is_node_image = not name and bool(request.nodes_config)
     is_by_hand = is_rhel or (not name and bool(request.ignition_file or is_node_image))
-    return Inputs(is_rhel, None if is_rhel else name, is_node_image, is_by_hand, request.boot_image_version)
+    return Inputs(
+        is_rhel,
+        None if is_rhel else name,
+        is_node_image,
+        is_by_hand,
+        request.boot_image_version,
+        None if name or is_rhel else request.master_change,
+    )
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
@@ -62,6 +70,9 @@ def _machine_sets(given: Inputs, cluster: Cluster) -> list[MachineSet] | None:
     """Return those that may be scaled, or None if that cannot be told. Other checks report what is wrong with them."""
     if given.is_by_hand:
         return []
+    if change := given.master_change:
+        found = observe(lambda: master_templates.read_provisioning(cluster, change))
+        return None if isinstance(found, Finding) else list(found.templates)
     listing = observe(lambda: all_sets(cluster))
     if isinstance(listing, Finding):
         return None
@@ -94,7 +105,7 @@ def _situation(given: Inputs, sets: Sequence[MachineSet] | None, cluster: Cluste
         is_rhel=given.is_rhel,
         is_hosted=basics.is_hosted(cluster),
         is_aro=is_aro,
-        uses_machine_api=True if given.machine_set else False if sets == [] else None,
+        uses_machine_api=True if given.machine_set or (given.master_change and sets) else False if sets == [] else None,
         has_no_zone=of_sets(lambda one: not one.spec.get("zone")),
         is_accelerated=of_sets(lambda one: is_aro or one.spec.get("acceleratedNetworking")),
         # Up to 4.9 the history was pruned, so one that begins there may be of an older cluster.
@@ -135,6 +146,7 @@ CHECK = Check(
     reads=[
         *basics.READS,
         *boot_image.READS,
+        *master_templates.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *(kind.to_list() for kind in (kinds.OPERATORS, kinds.MACHINES, kinds.MACHINE_SETS)),
     ],

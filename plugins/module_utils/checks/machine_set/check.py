@@ -12,8 +12,8 @@ from ...core.findings import CONTROLLER, Finding, Observed, Stop, known, not_tes
 from ...core.values import to_count
 from ...core.versions import Version
 from ...playbooks.scaleup import MACHINE
-from ...runner.contract import TIMEOUT_OPTION, Check
-from ...runner.request import Request, to_name
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, Check
+from ...runner.request import MasterChange, Request, to_name
 from ...runner.sources import Sources
 from ...sources.cloud import errors as cloud_errors
 from ...sources.cloud.account import PROVIDERS, Account, how_to_enable
@@ -24,10 +24,10 @@ from ...sources.kube.kinds import BARE_METAL_HOSTS, DEPLOYMENTS, MACHINES, PROVI
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, all_machines, all_sets
 from ...sources.kube.objects import Object, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import approver, architecture, boot, boot_image, machine_sets
+from ..common import approver, architecture, boot, boot_image, machine_sets, master_templates, membership
 from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
 from ..common.hosted import in_management_cluster
-from . import bare_metal, cloud, judge, novelty, origin, provider, record, secrets, stalls, undoing
+from . import bare_metal, cloud, judge, masters, novelty, origin, provider, record, secrets, stalls, undoing
 from .judge import CODES, Seen, SetSeen
 
 T = TypeVar("T")
@@ -44,10 +44,17 @@ class Inputs:
     count: int
     image_version: Version | None
     account: Account | None
+    change: MasterChange | None
+    """Set if the template of a master's Machine is judged."""
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it is known which Machine will be created."""
+        return bool(self.name or self.change)
 
     def read(self, what: str, read: Callable[[], T]) -> Observed[T]:
         """The first ClusterRole lacks these permissions. That is an error only if a MachineSet is named."""
-        return observe(read) if self.name else if_allowed(what, read)
+        return observe(read) if self.is_named else if_allowed(what, read)
 
 
 def unneeded(request: Request) -> str | None:
@@ -58,15 +65,17 @@ def unneeded(request: Request) -> str | None:
 def inputs(request: Request) -> Inputs:
     name = request.parsed("name", "preflight_machine_set", to_name)
     count = to_count(request.options.get("count"), "count", least=1) or request.machine_count
-    return Inputs(name, count, request.boot_image_version, account_of(request) if name else None)
+    change = None if name else request.master_change
+    return Inputs(name, count, request.boot_image_version, account_of(request) if name or change else None, change)
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     cluster = sources.cluster
-    sets, doubts = _sets(given, cluster)
+    of_masters = _provisioning_of_masters(given.change, cluster) if given.change else None
+    sets, doubts = (list(of_masters.templates), []) if of_masters else _sets(given, cluster)
     release = basics.release(cluster) or ()
     machines = all_machines(cluster)
-    doubts += [found.only_warning(not given.name) for found in machines.complaints()]
+    doubts += [found.only_warning(not given.is_named) for found in machines.complaints()]
     # A Node that the cloud controller has not initialised runs no pod, so its Machine has not joined.
     unfinished = {node.name for node in basics.nodes_if_readable(cluster) if node.is_uninitialized}
     past = [replace(machine, node="") if machine.node in unfinished else machine for machine in machines.value]
@@ -74,7 +83,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     seen = Seen(
         sets=[_look_at(one, past, given, sources, release) for one in sets],
         count=given.count,
-        is_named=bool(given.name),
+        is_named=given.is_named,
         release=release,
         infrastructure=cluster.get(kinds.INFRASTRUCTURES, "cluster") or {},
         controllers=given.read(
@@ -97,7 +106,25 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         doubts=doubts,
         is_must_gather=cluster.is_must_gather,
     )
+    if of_masters and given.change:
+        linked = {machine.node for machine in of_masters.machines}
+        nodes = [node for node in basics.nodes_if_readable(cluster) if node.is_master and node.name not in linked]
+        named = given.change.replaced
+        replaced = next((node.name for node in nodes if named and node.goes_by(named)), named)
+        seen = replace(seen, of_masters=of_masters, unmanaged=[node.name for node in nodes], replaced=replaced)
     return {CONTROLLER: seen}
+
+
+def _provisioning_of_masters(change: MasterChange, cluster: Cluster) -> master_templates.Provisioning:
+    if basics.is_hosted(cluster):
+        raise Stop(in_management_cluster())
+    found = master_templates.read_provisioning(cluster, change)
+    if not found.templates:
+        # The masters' Machines may be among those that could not be read.
+        for unread in membership.read_master_machines(cluster)[1]:
+            raise Stop(unread)
+        raise skip(f"The new master gets no Machine. You boot it with the masters' Ignition config, {_BY_HAND}")
+    return found
 
 
 def _provisioning(cluster: Cluster) -> bare_metal.Provisioning:
@@ -143,10 +170,10 @@ def _look_at(
     late = [] if one.is_windows else past.late("Provisioned")
     return SetSeen(
         past,
-        list(secrets.read_secrets(one, cluster, bool(given.name))),
+        list(secrets.read_secrets(one, cluster, given.is_named)),
         image,
         hosts=given.read("Whether enough BareMetalHosts are free", lambda: _hosts(cluster)) if is_metal else None,
-        launch=observe(partial(_launch, one, given, sources)) if given.name else None,
+        launch=observe(partial(_launch, one, given, sources)) if given.is_named else None,
         stall=stalls.explain_stall(cluster, late[-1], machines) if late else stalls.Stall(),
     )
 
@@ -160,7 +187,9 @@ def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
     """On bare metal there is no platform to ask: the BareMetalHosts are in the cluster."""
     name = one.platform.lower()
     place = PROVIDERS[name].title if name in PROVIDERS else one.platform or "the platform"
-    what = f"Whether {place} has what the MachineSet names, and room for the machines"
+    what = (
+        f"Whether {place} has what the {'template' if given.change else 'MachineSet'} names, and room for the machines"
+    )
     if not given.account and one.platform == "BareMetal":
         return None
     if not given.account and name not in PROVIDERS:
@@ -179,6 +208,7 @@ CHECK = Check(
     codes=[
         *CODES,
         *origin.CODES,
+        *masters.CODES,
         *machine_sets.CODES,
         *record.CODES,
         *provider.CODES,
@@ -194,6 +224,7 @@ CHECK = Check(
         "name": {"type": "str"},
         "count": {"type": "int"},
         "boot_image_version": {"type": "raw"},
+        **CONTROL_PLANE_OPTIONS,
         **ACCOUNT_OPTIONS,
         **CLUSTER_OPTIONS,
         **TIMEOUT_OPTION,
@@ -202,6 +233,7 @@ CHECK = Check(
         *basics.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *boot.READS,
+        *master_templates.READS,
         *boot_image.READS,
         *stalls.READS,
         *undoing.READS,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import chain
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
@@ -18,7 +19,8 @@ from ...sources.kube.objects import Object, Pod, dig
 from ..common.approver import judge_approver
 from ..common.architecture import Architectures, architecture_of, judge_architecture
 from ..common.boot_image import BootImage, current
-from . import bare_metal, cloud, novelty, origin, provider, undoing
+from ..common.master_templates import Provisioning
+from . import bare_metal, cloud, masters, novelty, origin, provider, undoing
 from .record import Record
 from .secrets import Secret, judge_secret
 from .stalls import Stall
@@ -125,30 +127,38 @@ class Seen:
     now: datetime
     doubts: Sequence[Finding] = field(default_factory=list)
     is_must_gather: bool = False
+    of_masters: Provisioning | None = None
+    """In a control-plane scale-up, where the `sets` come from."""
+    unmanaged: Sequence[str] = ()
+    """The control-plane Nodes that have no Machine."""
+    replaced: str | None = None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def problems() -> Iterator[Finding]:
         yield from seen.doubts
+        yield from masters.judge_provisioning(seen.of_masters, seen.unmanaged, seen.replaced) if seen.of_masters else ()
         yield from if_known(seen.controllers, _controllers)
         yield from if_known(seen.provisioning, bare_metal.provisioning) if seen.provisioning else ()
         yield from if_known(seen.is_approver_off, lambda is_off: [APPROVER_OFF.about("cluster")] if is_off else [])
         yield from judge_approver(seen.approver)
         yield from if_known(seen.health_checks, lambda checks: (found.only_warning() for found in checks.complaints()))
         for one in seen.sets:
-            yield from _definition(one, seen)
-            yield from _history(one, seen)
-            yield from _surroundings(one, seen)
+            for found in chain(_definition(one, seen), _history(one, seen), _surroundings(one, seen)):
+                yield masters.adapted(found, seen.of_masters) if seen.of_masters else found
 
     def healthy() -> Finding:
         names = [one.machine_set.name for one in seen.sets]
         places = [one.launch.place for one in seen.sets if isinstance(one.launch, Launch)]
+        proof = _proof(seen.sets[0].record, seen) if seen.is_named else {"proof": "The platform was not asked."}
+        if seen.of_masters:
+            proof["proof"] = f"{masters.way(seen.of_masters)} {proof['proof']}"
         return OK.about(
             names[0] if seen.is_named else "cluster",
-            looked_at=" or in ".join(["the cluster", *places]),
+            looked_at=" or in ".join(["the cluster", *dict.fromkeys(places)]),
             machines=counted(seen.count, "more machine"),
             sets=few(names),
-            **(_proof(seen.sets[0].record, seen) if seen.is_named else {"proof": "The platform was not asked."}),
+            **proof,
         )
 
     # Nobody has said that a faulty set is the one to be scaled. A server's silence still blocks.
@@ -165,10 +175,11 @@ def _proof(record: Record, seen: Seen) -> dict[str, object]:
     machine = record.proof
     if not machine:
         has_peers = novelty.peers(record.machine_set, record.others)
+        role = "master" if record.machine_set.is_master else "worker"
         like = (
-            "Workers with the same image, network and identity have"
+            f"{role.title()}s with the same image, network and identity have"
             if has_peers
-            else "There is no worker to compare it with"
+            else f"There is no {role} to compare it with"
         )
         return {"proof": f"No Machine has joined with this providerSpec yet. {like}.", "last_joined": None}
     joined = seen.registered.get(machine.node, machine.created)
@@ -219,8 +230,10 @@ def _surroundings(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     if one.hosts is not None:
         waiting = sum(machine.phase in ("", "Provisioning") and not machine.has_host for machine in one.record.own)
         yield from if_known(one.hosts, lambda hosts: hosts.complaints())
+        copy = seen.of_masters and seen.of_masters.copied
+        has_claimed = bool(copy and copy.has_host and not copy.node)
         if isinstance(one.hosts, Listing):
-            yield from bare_metal.hosts(machine_set, one.hosts.value, seen.count, waiting)
+            yield from bare_metal.hosts(machine_set, one.hosts.value, seen.count - has_claimed, waiting)
     if one.launch:
         yield from if_known(one.launch, partial(cloud.launch, name, seen.count))
     if seen.is_named:

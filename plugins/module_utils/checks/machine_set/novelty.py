@@ -85,9 +85,9 @@ class _Difference(NamedTuple):
 
 
 def peers(machine_set: MachineSet, machines: Sequence[Machine]) -> list[Machine]:
-    """Return the workers that have joined and can be compared with this MachineSet, the newest first."""
-    kind = machine_set.spec.get("kind")
-    joined = [one for one in machines if one.node and not one.is_master and one.is_windows == machine_set.is_windows]
+    """Return the Machines of the same role that have joined and can be compared with this one, the newest first."""
+    kind, role = machine_set.spec.get("kind"), (machine_set.is_master, machine_set.is_windows)
+    joined = [one for one in machines if one.node and (one.is_master, one.is_windows) == role]
     return sorted((one for one in joined if one.spec and one.spec.get("kind") == kind), key=lambda one: one.created)[
         ::-1
     ]
@@ -179,7 +179,9 @@ def _at(value: Any, path: str) -> list[Any]:
 def _comparable(spec: Any, path: str) -> set[str]:
     """The order of a list does not matter. The cluster's two usual user-data secrets are alike."""
     values = {json.dumps(normalized_spec(value), sort_keys=True) for value in _at(spec, path)}
-    return values - {json.dumps(DEFAULT_USER_DATA), json.dumps(f"{DEFAULT_USER_DATA}-managed")}
+    usual = "master-user-data" if json.dumps("master-user-data-managed") in values else DEFAULT_USER_DATA
+    values = {json.dumps(usual) if value == json.dumps(f"{usual}-managed") else value for value in values}
+    return values - {json.dumps(DEFAULT_USER_DATA)}
 
 
 def _shown(values: Sequence[Any]) -> str:

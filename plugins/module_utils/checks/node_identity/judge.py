@@ -11,10 +11,12 @@ from typing import Iterable, Iterator, Mapping, Sequence
 from ...core.backups import deleting
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, known, or_else, split
 from ...core.hostnames import as_address, bypasses_proxy, is_localhost, is_node_name, old_go_bypasses_proxy
+from ...core.text import inert
 from ...core.urls import KUBELET_PORT
 from ...playbooks.releases import Playbook
 from ...sources.kube.cluster import Listing
 from ...sources.kube.objects import Node
+from ..common.master_removal import before_deleting
 from ..common.reachability import PROXY_FAILED, Tried, failures
 
 # The name is also the value of the label kubernetes.io/hostname.
@@ -202,7 +204,10 @@ def among_nodes(
             return
         whose = "this host itself" if same else "another machine" if node.ready else "one that is not Ready"
         harmless = not playbook.refuses_registered_hosts and (same or not node.ready)
-        yield TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)
+        found = TAKEN.about(identity.host, name=node.name, whose=whose).only_warning(harmless)
+        if node.runs_etcd and not playbook.is_3x:
+            found = replace(found, remedy=inert(f"Rename this host. {before_deleting(node.name)}"))
+        yield found
     elif playbook.searches_node_list_as_text:
         # The playbook searches the output of `oc get nodes --output=name`.
         containing = [name for name in nodes if identity.host in f"node/{name}"]

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
 from ...core.hostnames import as_address, same_host
-from ...core.text import counted, few
+from ...core.text import counted, few, inert
 from ...core.versions import Version, dotted
 from ...playbooks.rhcos import FIRST_NODE_IMAGE, has_node_image
 from ...sources.kube.masks import is_masked, masked
 from ...sources.kube.objects import Node
 from ...sources.nodes_file import FILE_NAME
 from ..common.architecture import Architectures, judge_architecture
+from ..common.master_removal import before_deleting
 from . import rules
 from .hosts import Host
 from .network_rules import network_problems
@@ -162,9 +163,12 @@ def _taken(host: Host, cluster: Cluster) -> Iterator[Finding]:
 
     addresses = list(filter(None, map(as_address, host.network.addresses)))
     for node in cluster.nodes:
+        owner = f"the node {node.name}"
+        found = [taken("address", one, owner) for one in addresses if str(one) in node.addresses]
         if host.hostname and same_host(node.name, host.hostname):
-            yield taken("name", host.hostname, f"the node {node.name}").only_warning(node.name != host.hostname)
-        yield from (taken("address", one, f"the node {node.name}") for one in addresses if str(one) in node.addresses)
+            found.insert(0, taken("name", host.hostname, owner).only_warning(node.name != host.hostname))
+        for_a_master = inert(f"Choose another, unless this host replaces that Node. {before_deleting(node.name)}")
+        yield from (replace(one, remedy=for_a_master) if node.runs_etcd else one for one in found)
     for cidr, owner in cluster.reserved.items():
         if not cidr or is_masked(cidr):
             continue

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, bad_input, not_tested, observe, skip, split
 from ...core.urls import API_PORT, CONFIG_SERVER_PORT, port_of
 from ...core.values import to_count, to_list
-from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
+from ...playbooks.scaleup import CONTROL_PLANE, MACHINE, MASTER, NODE, WORKER
 from ...runner.contract import TIMEOUT_OPTION, Check
-from ...runner.request import Request
+from ...runner.request import MasterChange, Request
 from ...runner.sources import Sources
 from ...sources.cloud import errors
 from ...sources.cloud.account import WITH_GROUPS, Account, how_to_enable
@@ -20,8 +20,9 @@ from ...sources.cloud.model import Cloud, Flow
 from ...sources.cloud.ranges import Cidr
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ..common import api_probe, boot, bootstrap_url, config_server_probe
+from ..common import api_probe, boot, bootstrap_url, config_server_probe, master_templates, membership
 from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
+from ..common.masters import leaving_masters
 from . import judge
 from .codes import CODES, NO_MASTERS
 from .flows import Peers, as_probed, between, in_primary_family, resolve, validate, with_masters
@@ -29,6 +30,7 @@ from .judge import Seen
 from .placement import Placement
 
 OVERLAY_PORTS = {"OVNKubernetes": 6081, "OpenShiftSDN": 4789}
+_USUAL_PORTS = "the kubelet's and the overlay's ports"
 _VXLAN_PORT = "openshift_sdn_vxlan_port"
 _OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
 
@@ -42,6 +44,7 @@ class Join:
     is_3x: bool
     master_names: Sequence[str]
     overlay_port_3: int | None
+    master_change: MasterChange | None = None
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,14 @@ def unneeded(request: Request) -> str | None:
     return None if request.scaleup.does(MACHINE) or request.scaleup.new_nodes else "There is no new host."
 
 
-def inputs(request: Request) -> Inputs | None:
-    """None without a provider."""
+def inputs(request: Request) -> Inputs | str:
+    """Without a provider, return only the ports that are then not tested."""
+    ports = "etcd's ports 2379 and 2380" if request.scaleup.does(CONTROL_PLANE) else _USUAL_PORTS
     account = account_of(request)
     if not account and request.asks_for("security_group"):
-        raise Stop(_untested("no cloud provider is named.", WITH_GROUPS).required())
+        raise Stop(_untested(ports, "no cloud provider is named.", WITH_GROUPS).required())
     if not account:
-        return None
+        return ports
     if account.provider not in WITH_GROUPS:
         raise skip(f"The provider {account.provider} has no security groups.")
     network, target = (request.value(name, f"preflight_cloud_{name}") for name in ("network", "target"))
@@ -78,8 +82,8 @@ def inputs(request: Request) -> Inputs | None:
     )
 
 
-def _untested(why: str, providers: Sequence[str]) -> Finding:
-    return not_tested("Whether the cloud admits the kubelet's and the overlay's ports", why, how_to_enable(providers))
+def _untested(ports: str, why: str, providers: Sequence[str]) -> Finding:
+    return not_tested(f"Whether the cloud admits {ports}", why, how_to_enable(providers))
 
 
 def _join(request: Request) -> Join:
@@ -87,7 +91,7 @@ def _join(request: Request) -> Join:
     workers = config_server_probe.Workers.of(request) if scaleup.new_nodes and scaleup.does(WORKER) else None
     kubelets = api_probe.Kubelets.of(request) if scaleup.new_nodes else None
     if not scaleup.is_3x:
-        return Join(workers, kubelets, False, [], None)
+        return Join(workers, kubelets, False, [], None, request.master_change)
     flag = partial(inventory.flag, scaleup.first_master)
     has_sdn = flag("openshift_use_openshift_sdn", True) and not any(
         flag(f"openshift_use_{n}") for n in _OTHER_NETWORKS_3
@@ -99,18 +103,17 @@ def _join(request: Request) -> Join:
     )
 
 
-async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
-    if not given:
+async def collect(given: Inputs | str, sources: Sources) -> dict[str, Seen]:
+    if isinstance(given, str):
         platform = observe(lambda: basics.platform(sources.cluster).lower())
         if isinstance(platform, str) and platform in WITH_GROUPS:
             sources.require_live("Whether the cloud admits the new nodes' traffic")
-            raise Stop(_untested("preflight_cloud_provider is not set.", [platform]))
+            raise Stop(_untested(given, "preflight_cloud_provider is not set.", [platform]))
         raise skip("preflight_cloud_provider is not set.")
     sources.require_live("Whether the cloud admits the new nodes' traffic")
     found: list[Observed[Flow]]
-    place = given.placement
-    if given.machine_set:
-        place = place.completed(given.machine_set, sources)
+    names = _machine_sets(given, sources.cluster) if given.join else []
+    place = Placement.joined([given.placement.completed(name, sources) for name in names] or [given.placement])
     if given.join:
         peers = _peers(given.join, sources.cluster)
         found = (
@@ -127,11 +130,16 @@ async def collect(given: Inputs | None, sources: Sources) -> dict[str, Seen]:
         raise bad_input("There is no source or no target to check.", "Give sources, as addresses or CIDRs, and target.")
     flows, gaps = split(found)
     cloud = observe(lambda: _read(place.account, flows, sources.timeout)) if flows else None
-    return {
-        CONTROLLER: Seen(
-            flows, gaps, cloud, place.network, place.groups, None if given.placement.groups else given.machine_set
-        )
-    }
+    owner = next(iter(names), None) if not given.placement.groups else None
+    return {CONTROLLER: Seen(flows, gaps, cloud, place.network, place.groups, owner)}
+
+
+def _machine_sets(given: Inputs, cluster: Cluster) -> list[str]:
+    """Return the named MachineSet, or a new master's template in each failure domain that it may be in."""
+    change = given.join and given.join.master_change
+    if given.machine_set or not change:
+        return [given.machine_set] if given.machine_set else []
+    return [template.name for template in master_templates.read_provisioning(cluster, change).templates]
 
 
 def _read(account: Account, flows: Sequence[Flow], timeout: float) -> Cloud:
@@ -144,6 +152,10 @@ def _peers(join: Join, cluster: Cluster) -> Peers:
     nodes = [
         node for node in basics.nodes(cluster).value if node.is_master or any(map(node.goes_by, join.master_names))
     ]
+    if join.master_change:
+        # The old master's instance may be gone, and then the cloud does not know its address.
+        leaving = leaving_masters(membership.control_plane_or_nodes(cluster), join.master_change.replaced)
+        nodes = [node for node in nodes if node.ready or all(node != master.node for master in leaving)]
     masters = [address for node in nodes for address in node.addresses]
     if join.is_3x:
         return Peers(masters, join.overlay_port_3)
@@ -151,7 +163,9 @@ def _peers(join: Join, cluster: Cluster) -> Peers:
     overlay_port = OVERLAY_PORTS.get(network.get("networkType", ""))
     primary = str((network.get("clusterNetwork") or [{}])[0].get("cidr", ""))
     internal_api = basics.infrastructure(cluster).get("apiServerInternalURI")
-    return Peers(masters, overlay_port, internal_api, basics.is_hosted(cluster), primary)
+    return Peers(
+        masters, overlay_port, internal_api, basics.is_hosted(cluster), primary, masters if join.master_change else ()
+    )
 
 
 async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
@@ -206,7 +220,13 @@ CHECK = Check(
         "machine_groups": {"type": "list", "elements": "str"},
         **TIMEOUT_OPTION,
     },
-    reads=[*basics.READS, *boot.READS, *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS))],
+    reads=[
+        *basics.READS,
+        *boot.READS,
+        *master_templates.READS,
+        *membership.READS,
+        *(kind.to_get("cluster") for kind in (kinds.INFRASTRUCTURES, kinds.NETWORKS)),
+    ],
     unneeded=unneeded,
     inputs=inputs,
     collect=collect,

@@ -15,6 +15,8 @@ from ...sources.dns import addresses_of
 from ..common.reachability import Tried
 from .codes import NO_PATH, UNRESOLVED_NAME
 
+ETCD_PORTS = {2379: "etcd clients", 2380: "etcd peers"}
+
 # A remedy admits the range that it is asked about, and must never open a port to the world.
 _SHORTEST_PREFIX = {4: 8, 6: 32}
 _HOST_NAME = re.compile(r"([\w-]+\.)*[\w-]*[a-z][\w-]*\.?", re.ASCII | re.IGNORECASE)
@@ -30,6 +32,8 @@ class Peers:
     hosted: bool = False
     # The network of the family in which nodes talk to each other.
     primary_network: str = ""
+    etcd_members: Sequence[str] = ()
+    """The addresses of the masters that a new master's etcd has to talk to."""
 
 
 def between(sources: Sequence[str], targets: Sequence[str], protocol: str, port: int, purpose: str) -> Iterator[Flow]:
@@ -60,6 +64,10 @@ def with_masters(address: str, subject: str, peers: Peers) -> Iterator[Flow]:
         if peers.overlay_port:
             yield Flow(master, address, "udp", peers.overlay_port, subject, "overlay")
             yield Flow(address, master, "udp", peers.overlay_port, subject, "overlay")
+    for member in _same_family(address, peers.etcd_members):
+        for port, purpose in ETCD_PORTS.items():
+            yield Flow(address, member, "tcp", port, subject, purpose)
+            yield Flow(member, address, "tcp", port, subject, purpose)
 
 
 def _same_family(address: str, others: Sequence[str]) -> list[str]:

@@ -16,6 +16,7 @@ from ...core.text import counted, few
 from ...core.urls import CONFIG_SERVER_PORT
 from ...sources.cloud.model import ANY, INGRESS, Cloud, Flow, Site
 from ...sources.cloud.ranges import ANYWHERE, Cidr, merged
+from ..common.master_templates import for_template, is_template
 from . import codes
 from .commands import Commands
 from .locating import Locator
@@ -84,7 +85,8 @@ def judge_flows(
     commands = Commands(cloud)
     for cases in stories.values():
         group_fix = _other_group(cases, cloud, machine_set) if machine_set else None
-        yield from _tell(cases, commands, group_fix)
+        for found in _tell(cases, commands, group_fix):
+            yield for_template(found, machine_set) if machine_set and is_template(machine_set) else found
     for name, cause in dict.fromkeys(opening for site in config_servers for opening in _open_to_everyone(site)):
         yield codes.OPEN_TO_EVERYONE.about(name, port=CONFIG_SERVER_PORT, cause=cause)
 

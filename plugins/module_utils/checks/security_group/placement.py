@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Sequence
 
 from ...core.findings import Finding, Stop, known, not_tested, observe
@@ -22,6 +22,11 @@ class Placement:
     groups: Sequence[str]
     addresses: Sequence[str]
     targets: Sequence[str]
+
+    @staticmethod
+    def joined(places: Sequence[Placement]) -> Placement:
+        """Combine the failure domains of one template. They differ only in their subnets."""
+        return replace(places[0], addresses=list(dict.fromkeys(one for place in places for one in place.addresses)))
 
     def completed(self, set_name: str, sources: Sources) -> Placement:
         """Fill in from the MachineSet whatever the user did not give."""

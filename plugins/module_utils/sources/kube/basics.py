@@ -15,6 +15,9 @@ from .errors import malformed
 from .kinds import CLUSTER_VERSIONS, INFRASTRUCTURES, NETWORKS, NODES, PODS
 from .objects import Node, Object, Pod, dig, time_in
 
+HIGHLY_AVAILABLE, WITH_ARBITER = "HighlyAvailable", "HighlyAvailableArbiter"
+SINGLE_NODE, TWO_NODES, HOSTED = "SingleReplica", "DualReplica", "External"
+
 # What `release` and `nodes` need.
 READS = [NODES.to_list(), CLUSTER_VERSIONS.to_get("version")]
 
@@ -53,8 +56,13 @@ def network(cluster: Cluster) -> Object:
     return dig(cluster.get(NETWORKS, "cluster"), "status") or {}
 
 
+def topology(cluster: Cluster) -> str:
+    """Return the control plane's topology. Before 4.8 a cluster shows none, and is always highly available."""
+    return str(infrastructure(cluster).get("controlPlaneTopology") or HIGHLY_AVAILABLE)
+
+
 def is_hosted(cluster: Cluster) -> bool:
-    return infrastructure(cluster).get("controlPlaneTopology") == "External"
+    return topology(cluster) == HOSTED
 
 
 @shared

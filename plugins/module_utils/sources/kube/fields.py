@@ -60,7 +60,7 @@ CSR: Shape = {
     "status": {"conditions": CONDITIONS, "certificate": str},
 }
 SECRET: Shape = {"metadata": {"managedFields": [{"time": TIME, "fieldsV1": {}}]}, "data": {"*": BASE64}}
-CONFIG_MAP: Shape = {"data": STRINGS}
+CONFIG_MAP: Shape = {"metadata": {"annotations": STRINGS}, "data": STRINGS}
 LEASE: Shape = {"spec": {"renewTime": TIME}}
 DEPLOYMENT: Shape = {"status": {"availableReplicas": int}}
 DAEMON_SET: Shape = {"status": {"numberAvailable": int, "desiredNumberScheduled": int}}
@@ -81,8 +81,15 @@ _PLATFORM_STATUS: Shape = {
     "cloudLoadBalancerConfig": {"clusterHosted": {"apiIntLoadBalancerIPs": [CIDR]}},
 }
 _PLATFORMS = ("aws", "azure", "baremetal", "gcp", "nutanix", "openstack", "ovirt", "vsphere")
+_VSPHERE_DOMAIN: Shape = {
+    **dict.fromkeys(("name", "region", "zone", "server"), str),
+    "topology": {
+        **dict.fromkeys(("datacenter", "computeCluster", "datastore", "resourcePool", "folder", "template"), str),
+        "networks": [str],
+    },
+}
 INFRASTRUCTURE: Shape = {
-    "spec": {"platformSpec": {"vsphere": {"vcenters": [{"server": str}]}}},
+    "spec": {"platformSpec": {"vsphere": {"vcenters": [{"server": str}], "failureDomains": [_VSPHERE_DOMAIN]}}},
     "status": {
         **dict.fromkeys(("infrastructureName", "platform", "controlPlaneTopology"), str),
         **dict.fromkeys(("apiServerURL", "apiServerInternalURI"), URL),
@@ -144,9 +151,20 @@ MACHINE_CONFIGURATION: Shape = {
     },
 }
 
+ETCD: Shape = {
+    "spec": {"managementState": str, "observedConfig": {"controlPlane": {"replicas": int}}},
+    "status": {
+        "conditions": CONDITIONS,
+        "latestAvailableRevision": int,
+        "nodeStatuses": [
+            {"nodeName!": str, "currentRevision": int, "targetRevision": int, "lastFailedRevisionErrors": [str]}
+        ],
+    },
+}
+
 MACHINE: Shape = {
     "metadata!": _DATED,
-    "spec": {"providerID": str, "providerSpec": {"value": {}}},
+    "spec": {"providerID": str, "providerSpec": {"value": {}}, "lifecycleHooks": {"preDrain": [{"name!": str}]}},
     "status": {
         "phase": str,
         "errorMessage": str,
@@ -168,6 +186,29 @@ MACHINE_SET: Shape = {
         },
     },
     "status": {"authoritativeAPI": str, "conditions": CONDITIONS},
+}
+_DOMAIN_NAMES: Shape = [{"name!": str}]
+_AWS_DOMAIN: Shape = {"placement": {"availabilityZone": str}, "subnet": {}}
+CONTROL_PLANE_MACHINE_SET: Shape = {
+    "metadata!": METADATA,
+    "spec": {
+        "state": str,
+        "replicas": int,
+        "template": {
+            "machines_v1beta1_machine_openshift_io": {
+                "metadata": {"labels": STRINGS},
+                "spec": {"providerSpec": {"value": {"kind": str}}},
+                "failureDomains": {
+                    "aws": [_AWS_DOMAIN],
+                    "azure": [{"zone": str, "subnet": str}],
+                    "gcp": [{"zone": str}],
+                    "openstack": [{"availabilityZone": str, "rootVolume": STRINGS}],
+                    **dict.fromkeys(("vsphere", "nutanix"), _DOMAIN_NAMES),
+                },
+            }
+        },
+    },
+    "status": {"conditions": CONDITIONS},
 }
 MACHINE_HEALTH_CHECK: Shape = {"metadata!": METADATA, "spec": {"selector": _SELECTOR, "nodeStartupTimeout": SCALAR}}
 MACHINE_AUTOSCALER: Shape = {"metadata!": METADATA, "spec": {"maxReplicas": int, "scaleTargetRef": {"name": str}}}

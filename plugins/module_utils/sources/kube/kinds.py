@@ -81,9 +81,13 @@ POOLS = Kind(_MCO, "machineconfigpools", fields.POOL)
 MACHINE_CONFIGS = Kind(_MCO, "machineconfigs", fields.MACHINE_CONFIG)
 CONTROLLER_CONFIGS = Kind(_MCO, "controllerconfigs", fields.CONTROLLER_CONFIG)
 MACHINE_CONFIGURATIONS = Kind("operator.openshift.io/v1", "machineconfigurations", fields.MACHINE_CONFIGURATION)
+ETCDS = Kind("operator.openshift.io/v1", "etcds", fields.ETCD)
 
 MACHINES = Kind(_MACHINE, "machines", fields.MACHINE)
 MACHINE_SETS = Kind(_MACHINE, "machinesets", fields.MACHINE_SET)
+CONTROL_PLANE_MACHINE_SETS = Kind(
+    "machine.openshift.io/v1", "controlplanemachinesets", fields.CONTROL_PLANE_MACHINE_SET
+)
 MACHINE_HEALTH_CHECKS = Kind(_MACHINE, "machinehealthchecks", fields.MACHINE_HEALTH_CHECK)
 MACHINE_AUTOSCALERS = Kind("autoscaling.openshift.io/v1beta1", "machineautoscalers", fields.MACHINE_AUTOSCALER)
 BARE_METAL_HOSTS = Kind(_METAL, "baremetalhosts", fields.BARE_METAL_HOST)

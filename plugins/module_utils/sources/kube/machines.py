@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Mapping, NamedTuple
 
@@ -31,6 +31,7 @@ PLATFORMS = {
     "VSphereMachineProviderSpec": "VSphere",
 }
 
+ETCD_HOOK = "EtcdQuorumOperator"
 SET_LABEL, CLUSTER_LABEL = (f"machine.openshift.io/cluster-api-{name}" for name in ("machineset", "cluster"))
 _OS_LABEL, _ROLE_LABEL = "machine.openshift.io/os-id", "machine.openshift.io/cluster-api-machine-role"
 
@@ -76,6 +77,13 @@ class Machine:
     """Why the provider could not create its instance."""
     user_data: str = ""
     """The name of its user-data secret."""
+    runs_etcd: bool = False
+    """Whether it is a master or an arbiter."""
+    drain_hooks: tuple[str, ...] = ()
+    is_of_control_plane_set: bool = False
+    """Whether a ControlPlaneMachineSet owns it. Only an active one does."""
+    template: Object = field(default_factory=dict, compare=False)
+    """The labels and the providerSpec that a copy of it would have. Only a control-plane Machine has this."""
 
     @classmethod
     def of(cls, item: Object) -> Machine:
@@ -90,6 +98,8 @@ class Machine:
         is_missing = exists.get("reason") == "InstanceMissing"
         # A MachineSet adopts a Machine that has its label and no owner.
         owner = next((one["name"] for one in owners if one["kind"] == "MachineSet"), "") if owners else None
+        runs_etcd = labels.get(_ROLE_LABEL) in ("master", "arbiter")
+        template = {"metadata": {"labels": labels}, "spec": {"providerSpec": {"value": provider}}}
         return cls(
             name=metadata["name"],
             created=created,
@@ -114,7 +124,16 @@ class Machine:
             lookup_error=lookup_error,
             creation_error=creation_error,
             user_data=str(dig(provider, "userDataSecret", "name") or dig(provider, "userData", "name") or ""),
+            runs_etcd=runs_etcd,
+            drain_hooks=tuple(hook["name"] for hook in dig(item, "spec", "lifecycleHooks", "preDrain") or ()),
+            is_of_control_plane_set=any(one["kind"] == "ControlPlaneMachineSet" for one in owners),
+            template=template if runs_etcd else {},
         )
+
+    @property
+    def has_etcd_hook(self) -> bool:
+        """Whether the etcd operator keeps it from being deleted while it has a member."""
+        return ETCD_HOOK in self.drain_hooks
 
 
 def _creation_error(item: Object, created: datetime) -> Complaint | None:
@@ -193,6 +212,10 @@ class MachineSet:
     @property
     def is_windows(self) -> bool:
         return self.machine_labels.get(_OS_LABEL) == "Windows"
+
+    @property
+    def is_master(self) -> bool:
+        return self.machine_labels.get(_ROLE_LABEL) == "master"
 
     def spec_of(self, machine: Machine) -> Any:
         """Return the Machine's providerSpec without the defaults that were added for what this one leaves out."""

@@ -121,6 +121,11 @@ class Node:
     def is_master(self) -> bool:
         return bool(self.roles & {"master", "control-plane"})
 
+    @property
+    def runs_etcd(self) -> bool:
+        """Whether it should have an etcd member on 4.x. An arbiter is no master, but has one."""
+        return self.is_master or "arbiter" in self.roles
+
     def goes_by(self, name: str) -> bool:
         address = as_address(name)
         # An inventory's loopback address is a tunnel's end, and names no machine.

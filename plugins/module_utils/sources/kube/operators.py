@@ -20,6 +20,8 @@ class Trouble:
 
     reasons: tuple[str, ...]
     message: str
+    lines: tuple[str, ...] = ()
+    """The whole message. Each line begins with the name of the condition that it comes from."""
 
     def is_only(self, *beginnings: str) -> bool:
         return all(one.startswith(beginnings) for one in self.reasons)
@@ -43,7 +45,8 @@ class Operator:
     def of(cls, item: Object) -> Operator:
         def trouble(name: str, reason_of: str = "") -> Trouble:
             given = condition(item, name).get("reason") or condition(item, reason_of).get("reason")
-            return Trouble(tuple(str(given).split("::")), reason(item, name))
+            lines = str(condition(item, name).get("message") or "").splitlines()
+            return Trouble(tuple(str(given).split("::")), reason(item, name), tuple(filter(str.strip, lines)))
 
         said = " ".join(str(one.get("message")) for one in dig(item, "status", "conditions") or [])
         return cls(
