@@ -63,6 +63,15 @@ options:
     description: Seconds between two looks.
     type: float
     default: 5
+  scaleup:
+    description: Follow a new OpenShift 4 master. If no node is named, the new control-plane Machine or Node is found.
+    type: str
+    choices: [control_plane]
+  replace:
+    description:
+      - The OpenShift 4 control-plane node that is being replaced. It implies I(scaleup=control_plane).
+      - By default C(preflight_replace).
+    type: str
 """
 
 EXAMPLES = r"""

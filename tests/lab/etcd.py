@@ -19,7 +19,7 @@ class EtcdCluster:
         """Form a new cluster, in place of any that is running, and wait until every member is healthy."""
         for host in self._running():
             self._stop(host)
-        self.version, self._size = version or self.version, len(self.members)
+        self.version = version or self.version
         for host in self.members:
             settings = self._settings(host)
             host.run("rm", "-rf", settings["ETCD_DATA_DIR"])
@@ -33,14 +33,46 @@ class EtcdCluster:
         """End a member, and wait until the others have a leader if they are enough to elect one."""
         self._stop(next(host for host in self.members if host.name == name))
         survivors = self._running()
-        if len(survivors) > self._size / 2:
+        listed = [one.get("name") for one in self.member_list() if not one.get("isLearner")] if survivors else []
+        if sum(host.name in listed for host in survivors) > len(listed) / 2:
             self._retry(survivors[0], "endpoint", "health")
 
     def add_unstarted(self, host):
         """Announce a member that never starts, as a failed scale-up leaves it."""
+        self.add(host, is_learner=False)
+
+    def add(self, host, is_learner=True):
+        """Announce a member, as the etcd operator does. It starts with `join`."""
         # etcd refuses until its members have been connected for five seconds.
-        self._retry(self._running()[0], "member", "add", host.name, f"--peer-urls={_url(host, PEER_PORT)}")
-        self._size += 1
+        self._retry(self._running()[0], *self.adding(host, is_learner))
+
+    def adding(self, host, is_learner=True):
+        """Return etcdctl's arguments for adding a member."""
+        return ["member", "add", host.name, f"--peer-urls={_url(host, PEER_PORT)}", *["--learner"] * is_learner]
+
+    def join(self, host):
+        listed = (f"{one.get('name') or host.name}={one['peerURLs'][0]}" for one in self.member_list())
+        known = {"ETCD_INITIAL_CLUSTER": ",".join(listed), "ETCD_INITIAL_CLUSTER_STATE": "existing"}
+        self.members.append(host)
+        self._processes[host.name] = host.spawn(self._program("etcd"), env={**self._settings(host), **known})
+        processes.wait_for(lambda: self._named(host) and self.answers(host, is_learner=True), f"{host.name} to start")
+
+    def promote(self, host):
+        self._retry(self._running()[0], "member", "promote", f"{self._named(host)['ID']:x}")
+        self._retry(host, "endpoint", "health")
+
+    def answers(self, host, is_learner=False):
+        """Whether the member serves a read. A learner serves only those that need no quorum."""
+        read = ["--command-timeout=3s", "get", "health", f"--consistency={'s' if is_learner else 'l'}"]
+        return host.name in self._processes and self.etcdctl(host, *read, check=False).returncode == 0
+
+    def takes_writes(self):
+        return (
+            self.etcdctl(self._running()[0], "--command-timeout=3s", "put", "key", "value", check=False).returncode == 0
+        )
+
+    def _named(self, host):
+        return next((one for one in self.member_list() if one.get("name") == host.name), None)
 
     def member_list(self):
         return json.loads(self.etcdctl(self._running()[0], "member", "list", "--write-out=json").stdout)["members"]

@@ -13,6 +13,7 @@ from ..checks.boot_config.check import CHECK as BOOT_CONFIG
 from ..checks.cluster_health.check import CHECK as CLUSTER_HEALTH
 from ..checks.control_plane.check import CHECK as CONTROL_PLANE
 from ..checks.csr_backlog.check import CHECK as CSR_BACKLOG
+from ..checks.etcd_ca.check import CHECK as ETCD_CA
 from ..checks.join_status.check import CHECK as JOIN_STATUS
 from ..checks.join_status.check import collect
 from ..checks.join_status.codes import GATE_FINDING
@@ -22,6 +23,7 @@ from ..checks.known_issues.check import CHECK as KNOWN_ISSUES
 from ..checks.machine_set.check import CHECK as MACHINE_SET
 from ..core.findings import FAIL, WARN, Finding, Result
 from ..playbooks.inventory import Inventory
+from ..playbooks.scaleup import CONTROL_PLANE as OF_MASTERS
 from ..playbooks.scaleup import MACHINE, NODE, WORKER, Scaleup
 from ..runner import run as runner
 from ..runner.contract import Check
@@ -45,7 +47,7 @@ def ask_gate(given: Inputs, setting: Setting, sources: Sources, machine_sets: Co
     is_booted = machine_sets or any(
         given.gate_settings.get(f"preflight_{name}") for name in ("ignition_file", "nodes_config")
     )
-    kind = NODE if setting.is_3x else MACHINE if is_booted else WORKER
+    kind = OF_MASTERS if given.change else NODE if setting.is_3x else MACHINE if is_booted else WORKER
     groups = {"new_nodes" if setting.is_3x else "new_workers": [host.subject for host in given.hosts]}
     scaleup = Scaleup.of(groups, kind.value)
 
@@ -54,11 +56,15 @@ def ask_gate(given: Inputs, setting: Setting, sources: Sources, machine_sets: Co
         request = Request(inventory, scaleup, setting.is_3x, cluster_release=sources.release)
         return runner.run(checks, request, sources.without_hosts(request))
 
-    found = results({}, CONTROL_PLANE, CSR_BACKLOG)
-    for name in list(machine_sets)[:MOST_MACHINE_SETS]:
-        found += results({"preflight_machine_set": name}, CLUSTER_HEALTH, KNOWN_ISSUES, MACHINE_SET, BOOT_CONFIG)
-    if not machine_sets:
-        found += results({}, CLUSTER_HEALTH, KNOWN_ISSUES, BOOT_CONFIG)
+    if given.change:
+        # control_plane and cluster_health would mostly report the pods that the new master does not have yet.
+        checks = (CSR_BACKLOG, ETCD_CA, KNOWN_ISSUES, MACHINE_SET, BOOT_CONFIG)
+        found = results({"preflight_replace": given.change.replaced}, *checks)
+    else:
+        found = results({}, CONTROL_PLANE, CSR_BACKLOG)
+        for settings in [{"preflight_machine_set": name} for name in machine_sets][:MOST_MACHINE_SETS]:
+            found += results(settings, CLUSTER_HEALTH, KNOWN_ISSUES, MACHINE_SET, BOOT_CONFIG)
+        found += [] if machine_sets else results({}, CLUSTER_HEALTH, KNOWN_ISSUES, BOOT_CONFIG)
     # Of two checks that see one fault, the first is kept.
     once: dict[tuple[str, str], Finding] = {}
     for result in found:
@@ -80,6 +86,7 @@ def _news(result: Result) -> Iterator[tuple[str, Finding]]:
         lacks_only_that = (
             code == "machine_set.too_few_hosts" and finding.evidence["free"] + 1 >= finding.evidence["needed"]
         )
+        lacks_only_that |= code == "machine_set.control_plane_set_degraded" and "replicas" in finding.evidence
         if finding.status in (WARN, FAIL) and code not in _NO_NEWS and not lacks_only_that:
             yield code, finding
 

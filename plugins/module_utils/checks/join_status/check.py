@@ -10,12 +10,13 @@ from typing import Any, Callable, Collection, Sequence
 
 from ...core.findings import CONTROLLER, Finding, Observed, Stop
 from ...playbooks.scaleup import MACHINE, MASTER, NODE, WORKER
-from ...runner.contract import TIMEOUT_OPTION, Check
+from ...runner.contract import CONTROL_PLANE_OPTIONS, TIMEOUT_OPTION, Check
+from ...runner.request import MasterChange
 from ...runner.sources import Sources
 from ...sources.hosts.questions import IDENTITY, Ask
 from ...sources.kube import basics, errors, kinds
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import config_server_log
+from ..common import config_server_log, membership
 from . import judge
 from .codes import CODES
 from .evidence import Evidence, gather
@@ -106,7 +107,12 @@ class _Watch:
         survey, sources = self._survey, self._sources
         if not (survey and seen.unjoined):
             return seen
-        gate = partial(self._ask_gate, self._given, survey.seen.setting, sources)
+        given = (
+            replace(self._given, change=self._given.change or MasterChange())
+            if survey.follows_a_master
+            else self._given
+        )
+        gate = partial(self._ask_gate, given, survey.seen.setting, sources)
         self._evidence = await gather(survey.wanted(self._given.growth), survey.seen, sources, gate)
         return self._judged(survey.seen)
 
@@ -120,7 +126,11 @@ class _Watch:
                 self._hosts[host.subject] = host.knowing(self._sources.hosts.answer(host.subject, IDENTITY))
 
     def _judged(self, snapshot: Snapshot) -> Seen:
-        survey = self._survey = Survey.of(list(self._hosts.values()), self._given.growth, snapshot)
+        hosts, given = list(self._hosts.values()), self._given
+        survey = Survey.of(hosts, given.growth, snapshot, given.unnamed_masters)
+        if survey.follows_a_master and not snapshot.masters:
+            survey = Survey.of(hosts, given.growth, self._poller.with_masters(snapshot))
+        self._survey = survey
         if self._evidence and not self._evidence.stalls & survey.stalls():
             self._evidence = None
         progress = survey.explained(self._evidence)
@@ -145,12 +155,14 @@ CHECK: Check[Inputs, Any] = Check(
         "overdue_after": {"type": "raw"},
         "wait": {"type": "int", "default": 0},
         "interval": {"type": "float", "default": 5},
+        **CONTROL_PLANE_OPTIONS,
         **CLUSTER_OPTIONS,
         **TIMEOUT_OPTION,
     },
     reads=[
         *basics.READS,
         *config_server_log.READS,
+        *membership.READS,
         kinds.INFRASTRUCTURES.to_get("cluster"),
         *(kind.to_list() for kind in (kinds.CSRS[0], kinds.MACHINES, kinds.MACHINE_SETS)),
     ],

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.backups import deleting
 from ...core.findings import ERROR, FAIL, PASS, WARN, Codes
 
@@ -114,6 +116,27 @@ CONFIG_DEGRADED = CODES.add(
     _AT + "the machine config daemon is {state} ({reason}).",
     "Correct the MachineConfig, or the file on the node, that it names. Run: oc describe node {node!q}",
     "Unreconcilable ends the wait.",
+)
+ETCD_PENDING = CODES.add(
+    "etcd_pending",
+    FAIL,
+    _AT + "{why}.",
+    "{how}",
+    "For a 4.x master that does not vote in etcd yet. It is an error if the members cannot be told.",
+)
+ETCD_UNKNOWN = replace(ETCD_PENDING, status=ERROR)
+OLD_MEMBER_REMAINS = CODES.add(
+    "old_member_remains", FAIL, _AT + "{node} votes, but {why}.", "{how}", "For a 4.x master that replaces another."
+)
+NO_NEW_MASTER = NO_MACHINE.reworded(
+    _AT + "there is no new control-plane Machine or Node yet.{older}",
+    "Create or boot the new master. If it has joined already, name it in preflight_nodes, or set preflight_since to a "
+    "time before it was created.",
+)
+MASTER_FAILED = MACHINE_FAILED.reworded(
+    MACHINE_FAILED.summary,
+    "This Machine has had a Node, so it may have an etcd member, which has to go first. For the steps, run: "
+    "ansible-playbook scaleup.preflight.preflight -e preflight_replace={machine!q}",
 )
 AMBIGUOUS = CODES.add(
     "ambiguous_name",

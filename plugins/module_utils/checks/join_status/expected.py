@@ -11,7 +11,7 @@ from typing import Any, Mapping, Sequence
 from ...core.findings import bad_input, for_each, split
 from ...core.hostnames import routable
 from ...core.values import to_count, to_duration, to_list, to_since, to_text, to_timeout
-from ...runner.request import Request
+from ...runner.request import MasterChange, Request
 from ...sources import nodes_file
 from ...sources.given_file import to_path
 
@@ -68,6 +68,9 @@ class Inputs:
     wait_s: int
     interval_s: float
     gate_settings: Mapping[str, Any]
+    change: MasterChange | None = None
+    unnamed_masters: int = 0
+    """How many new masters to look for, if a control-plane watch names none."""
 
 
 def inputs(request: Request) -> Inputs:
@@ -87,11 +90,13 @@ def inputs(request: Request) -> Inputs:
     hosts = [*(_named(name, request) for name in named), *(_of_nodes_config(path) if path else ())]
     if not (hosts or machine_set):
         hosts = [_of_inventory(host, request) for host in request.scaleup.new_nodes]
-    if not (hosts or machine_set):
+    change = request.master_change
+    if not (hosts or machine_set or change):
         raise bad_input(
             "There is no node to follow.",
             "Give an inventory with new hosts. Or set preflight_nodes, preflight_machine_set or "
-            "preflight_nodes_config. A task takes them as the options nodes, machine_set and nodes_config.",
+            "preflight_nodes_config. A task takes them as the options nodes, machine_set and nodes_config. "
+            "For a 4.x master, preflight_scaleup=control_plane or preflight_replace is enough.",
         )
     wait = to_count(options.get("wait"), "wait") or 0
     if wait > LONGEST_WAIT_S:
@@ -106,6 +111,8 @@ def inputs(request: Request) -> Inputs:
         wait,
         to_timeout(options.get("interval"), "interval"),
         {"preflight_nodes_config": path, **{name: request.setting(name) for name in _GATE_SETTINGS}},
+        change,
+        0 if hosts or machine_set else count or 1,
     )
 
 

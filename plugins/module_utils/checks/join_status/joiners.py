@@ -14,6 +14,7 @@ from ...sources.kube.masks import is_masked
 from ...sources.kube.objects import Node
 from ..common.backlog import KUBELET_RETRY
 from .expected import SINCE_FOR_A_LOOK, Growth, Host
+from .new_masters import new_machines_and_nodes
 from .snapshot import Snapshot
 
 
@@ -47,6 +48,13 @@ class Joiner:
         """An address that proves the Node to be this host."""
         shared = self.own_addresses & routable(self.node.all_addresses) if self.node else ()
         return next((address for address in self.node.all_addresses if address in shared), None) if self.node else None
+
+
+def find_new_masters(seen: Snapshot) -> list[Joiner]:
+    index, (machines, nodes) = _Index(seen), new_machines_and_nodes(seen)
+    joiners = [index.of_machine(machine.name, machine) for machine in machines]
+    matched = {name for joiner in joiners for name in joiner.names}
+    return [*joiners, *(index.of_host(Host(node.name, [node.name])) for node in nodes if node.name not in matched)]
 
 
 def find_joiners(hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import Collection
@@ -20,6 +20,7 @@ from ...sources.kube.mirror import Mirror
 from ...sources.kube.objects import Node
 from ...sources.kube.transport import Forbidden
 from .expected import SINCE_FOR_A_LOOK, SINCE_FOR_A_WATCH, Inputs
+from .master_poller import MasterPoller
 from .snapshot import Setting, Snapshot
 
 # The controller's clock and the cluster's may differ by this much.
@@ -46,6 +47,12 @@ class Poller:
         self._had_node_at_first: set[str] | None = None
         self._known_nodes: set[str] = set()
         self._gaps: list[Finding] = []
+        self._masters = MasterPoller(cluster) if given.change else None
+
+    def with_masters(self, seen: Snapshot) -> Snapshot:
+        """Add the etcd members to this snapshot, and to every later one."""
+        self._masters = self._masters or MasterPoller(self._cluster)
+        return replace(seen, masters=self._masters.read(seen))
 
     def everything(self) -> Snapshot:
         self._cluster.forget()
@@ -66,7 +73,8 @@ class Poller:
             self._update_machines(self._machines, interest.machines)
         # A Node is always announced by a client CSR, whatever name the kubelet takes.
         announced = {csr.node for csr in self._csrs.items.values() if self._announces_a_node(csr)}
-        self._nodes.fetch({*interest.nodes, *announced})
+        masters = [name for name, node in self._nodes.items.items() if self._masters and node.runs_etcd]
+        self._nodes.fetch({*interest.nodes, *announced, *masters})
         if self._nodes.has_unseen_changes():
             self._nodes.load()
         self._update_csrs(interest.csrs)
@@ -92,24 +100,35 @@ class Poller:
             raise bad_input(problem, "Give an earlier time. A time without a zone is taken as UTC.")
         moment = since if isinstance(since, datetime) else now - since
         playbook = Playbook.of(release) if release else None
-        return Setting(
-            playbook, is_hosted, is_bare_metal, cluster.is_must_gather, now, moment, given is not None, waits
+        change = self._given.change
+        setting = Setting(
+            playbook, is_hosted, is_bare_metal, cluster.is_must_gather, now, moment, given is not None, waits, change
         )
+        if change and not setting.has_etcd_members:
+            raise bad_input(
+                "Only an OpenShift 4 cluster that is not hosted can take a control-plane node.",
+                "Leave preflight_scaleup and preflight_replace out, and name the nodes to follow.",
+            )
+        return setting
 
     def _load_machines(self) -> None:
         try:
             if self._machines:
                 self._machines.load()
-        except (Forbidden, NotCollected):
-            # Named nodes can be followed without their Machines.
-            if self._given.growth or self._had_node_at_first is not None:
+        except (Forbidden, NotCollected) as refusal:
+            # Named nodes can be followed without their Machines. A must-gather has none if the cluster has none.
+            is_needed = self._given.growth or (self._given.change and isinstance(refusal, Forbidden))
+            if is_needed or self._had_node_at_first is not None:
                 raise
             self._machines = None
 
     def _update_machines(self, machines: Mirror[Machine], names: Collection[str]) -> None:
         growth = self._given.growth
         # A named node's Machine that comes later under another name is found once a stage is overdue.
-        machines.fetch({*names, *(host.subject for host in self._given.hosts)})
+        masters = [name for name, machine in machines.items.items() if self._masters and machine.runs_etcd]
+        machines.fetch({*names, *masters, *(host.subject for host in self._given.hosts)})
+        if self._masters and machines.has_unseen_changes() is not False:
+            machines.load()
         if not growth or machines.has_unseen_changes() is False:
             return
         if self._labels_its_machines(growth.name):
@@ -149,7 +168,7 @@ class Poller:
             self._had_node_at_first = {machine.name for machine in machines or () if machine.node}
         self._known_nodes.update(self._nodes.items)
         mirrors = (self._nodes, self._csrs, self._machines)
-        return Snapshot(
+        seen = Snapshot(
             setting,
             self._cluster.transport.now,
             dict(self._nodes.items),
@@ -160,6 +179,7 @@ class Poller:
             deleted_nodes=self._known_nodes - set(self._nodes.items),
             complaints=[*self._gaps, *(found for mirror in mirrors if mirror for found in mirror.complaints)],
         )
+        return self.with_masters(seen) if self._masters else seen
 
     def _machine_set(self) -> MachineSet | None:
         growth, sets = self._given.growth, self._sets

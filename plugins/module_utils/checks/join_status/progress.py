@@ -24,6 +24,13 @@ class Stage(Enum):
     SERVING_REQUEST = "serving request"
     READY = "Ready"
     CONFIG = "config"
+    # These are a 4.x master's.
+    CERTIFICATES = "certificates"
+    REVISION = "revision"
+    MEMBER = "etcd member"
+    VOTER = "etcd voter"
+    OLD_MEMBER = "old member"
+    STATIC_PODS = "static pods"
     JOINED = "joined"
 
     @property
@@ -53,4 +60,4 @@ class JoinProgress:
 
     @property
     def can_change(self) -> bool:
-        return not self.has_joined and self.code is not codes.MACHINE_FAILED
+        return not self.has_joined and self.code.name != codes.MACHINE_FAILED.name

@@ -8,9 +8,11 @@ from typing import Collection, Mapping, Sequence
 
 from ...core.findings import Finding
 from ...playbooks.releases import Playbook
+from ...runner.request import MasterChange
 from ...sources.kube.csrs import Csr
 from ...sources.kube.machines import Machine, MachineSet
-from ...sources.kube.objects import Node
+from ...sources.kube.objects import Node, Pod
+from ..common.masters import ControlPlane
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,30 @@ class Setting:
     is_since_given: bool
     waits: bool
     """False for a single look."""
+    change: MasterChange | None = None
+    """Set if the watch was asked about a control-plane node."""
 
     @property
     def is_3x(self) -> bool:
         return bool(self.playbook and self.playbook.is_3x)
+
+    @property
+    def has_etcd_members(self) -> bool:
+        """Whether a master has to join etcd before it counts as joined."""
+        return bool(self.playbook and not self.is_3x and not self.is_hosted)
+
+
+@dataclass(frozen=True)
+class Masters:
+    """What is read in addition while a 4.x master is followed."""
+
+    plane: ControlPlane
+    at_first: ControlPlane
+    """As it was when the watch first knew the members."""
+    has_certificates: Mapping[str, bool]
+    """For each Node without an etcd pod, if its secrets may be read."""
+    static_pods: Mapping[str, Sequence[Pod]]
+    """The pods of the other control-plane components, by namespace."""
 
 
 @dataclass(frozen=True)
@@ -48,3 +70,4 @@ class Snapshot:
     deleted_nodes: Collection[str] = ()
     """The Nodes that an earlier poll saw, and that are gone."""
     complaints: Sequence[Finding] = field(default_factory=list)
+    masters: Masters | None = None

@@ -16,9 +16,11 @@ from ...sources.kube.csrs import Csr, State
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node
 from ..common.backlog import ISSUED_KEPT, KUBELET_RETRY, is_superseded
+from ..common.master_removal import before_deleting
 from . import codes, progress
 from .csr_rules import name_problem, objection
 from .joiners import Joiner
+from .master_stages import MasterJoin
 from .progress import AT_ONCE, JoinProgress, Stage
 from .snapshot import Snapshot
 
@@ -94,9 +96,8 @@ class Join:
         machine, node = self._machine, self._node
         if machine and machine.phase == "Failed":
             is_final = self._newest_machine - machine.created < ONE_SCALING and machine.created > self._setting.since
-            yield JoinProgress(
-                Stage.MACHINE, codes.MACHINE_FAILED, machine.created, about_machine(machine), AT_ONCE, is_final
-            )
+            code = codes.MASTER_FAILED if machine.runs_etcd and machine.node else codes.MACHINE_FAILED
+            yield JoinProgress(Stage.MACHINE, code, machine.created, about_machine(machine), AT_ONCE, is_final)
         yield from self._names()
         if node and not self._starts_anew(node):
             yield from self._with_node(node)
@@ -142,6 +143,9 @@ class Join:
             yield wrong(other, f"has this name, but it is another machine: {why}", how)
         if joiner.rival and not node:
             fix = "Give the new host a free address. If that Node is gone for good, save a copy and delete it first."
+            if joiner.rival.runs_etcd and self._setting.has_etcd_members:
+                steps = before_deleting(joiner.rival.name)
+                fix = f"Give the new host a free address, unless it replaces that Node. {steps}"
             yield wrong(joiner.rival, f"is older, and has this host's address {ours} under another name", fix)
         leaving = (
             one for one in self._seen.machines or () if node and one.node == node.name and one.phase == "Deleting"
@@ -200,6 +204,12 @@ class Join:
         not_ready = JoinProgress(
             Stage.READY, codes.NOT_READY, changed, {"reason": node.ready_message}, progress.READY_WITHIN
         )
+        if self._setting.change and not node.runs_etcd:
+            problem = {
+                "problem": "is not a master, so it has booted another pool's config",
+                "how": "Install the host again, with an Ignition config that asks for /config/master.",
+            }
+            yield JoinProgress(Stage.NODE, codes.WRONG_NODE, node.created, problem, AT_ONCE)
         # Nothing else can move on while the kubelet is dead.
         if node.is_silent:
             yield self._unless_left_over(replace(not_ready, patience=progress.SOON), changed)
@@ -218,7 +228,12 @@ class Join:
         if not node.ready:
             yield not_ready
         yield from self._config(node, max(changed, self._earlier().get(Stage.READY, changed)))
-        yield JoinProgress(Stage.JOINED, codes.JOINED, facts=self._proof(node))
+        facts = self._proof(node)
+        if node.runs_etcd and self._seen.masters:
+            master = MasterJoin(node, self._seen.masters, self._setting)
+            yield from master.unfinished()
+            facts["proof"] += master.proof()
+        yield JoinProgress(Stage.JOINED, codes.JOINED, facts=facts)
 
     def _unless_left_over(self, found: JoinProgress, last_sign: datetime) -> JoinProgress:
         """What an earlier try or a dead host left behind gives a watch's new host the time to boot."""

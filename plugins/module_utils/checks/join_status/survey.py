@@ -15,11 +15,13 @@ from .causes import Causes, has_config_server
 from .csr_rules import name_problem
 from .evidence import Evidence, Stall, Wanted
 from .expected import SINCE_FOR_A_LOOK, Growth, Host
-from .joiners import Joiner, find_joiners, followed_machines, machines_of
+from .joiners import Joiner, find_joiners, find_new_masters, followed_machines, machines_of
 from .poller import Interest
-from .progress import BOOT_WITHIN, SOON, JoinProgress, Stage
+from .progress import BOOT_WITHIN, METAL_BOOT_WITHIN, SOON, JoinProgress, Stage
 from .snapshot import Snapshot
 from .stages import Join, about_machine
+
+NEW_MASTER = "new master"
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,16 @@ class Survey:
     left_behind: Sequence[Finding]
 
     @classmethod
-    def of(cls, hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Survey:
-        everyone = list(find_joiners(hosts, growth, seen))
+    def of(cls, hosts: Sequence[Host], growth: Growth | None, seen: Snapshot, unnamed_masters: int = 0) -> Survey:
+        everyone = find_new_masters(seen) if unnamed_masters else list(find_joiners(hosts, growth, seen))
         gaps = {joiner.subject: gap for joiner in everyone if (gap := _gap(joiner, seen))}
         joiners = {joiner.subject: joiner for joiner in everyone if joiner.subject not in gaps}
         newest = max((joiner.machine.created for joiner in everyone if joiner.machine), default=seen.now)
         progress = {subject: Join(joiner, seen, newest).progress() for subject, joiner in joiners.items()}
         if growth and (lacking := _lacking_machines(growth, seen)):
             progress[growth.name] = lacking
+        if unnamed_masters and (lacking := _lacking_masters(unnamed_masters, progress, seen)):
+            progress[NEW_MASTER] = lacking
         return cls(
             seen,
             joiners,
@@ -48,6 +52,12 @@ class Survey:
             [replace(gap, subject=name).noting(is_of_a_node=True) for name, gap in gaps.items()],
             list(_left_behind(growth, seen)),
         )
+
+    @property
+    def follows_a_master(self) -> bool:
+        """Whether an expected node is a 4.x master, whose join goes on in etcd."""
+        parts = [part for joiner in self.joiners.values() for part in (joiner.node, joiner.machine)]
+        return self.seen.setting.has_etcd_members and any(part and part.runs_etcd for part in parts)
 
     def stalls(self) -> frozenset[Stall]:
         return frozenset(_stall(subject, one) for subject, one in self.progress.items() if not one.has_joined)
@@ -161,3 +171,16 @@ def _lacking_machines(growth: Growth, seen: Snapshot) -> JoinProgress | None:
     }
     code = codes.NO_MACHINE if unmade > 0 else codes.NO_NEW_MACHINE
     return JoinProgress(Stage.MACHINE, code, None, facts, SOON if unmade > 0 else BOOT_WITHIN)
+
+
+def _lacking_masters(count: int, progress: Mapping[str, JoinProgress], seen: Snapshot) -> JoinProgress | None:
+    plane = seen.masters.plane if seen.masters else None
+    # While etcd lacks a voter, the master that has joined was an earlier one.
+    have_joined = all(one.has_joined for one in progress.values())
+    is_short = bool(plane and plane.is_short and have_joined)
+    if len(progress) >= count and not is_short:
+        return None
+    older = f" etcd has {len(plane.voters)} of its {plane.desired_size} voters." if plane and is_short else ""
+    facts = {"missing": max(count - len(progress), 1), "older": older}
+    patience = METAL_BOOT_WITHIN if seen.setting.is_bare_metal else BOOT_WITHIN
+    return JoinProgress(Stage.MACHINE, codes.NO_NEW_MASTER, None, facts, patience)
