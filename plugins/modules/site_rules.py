@@ -23,7 +23,7 @@ options:
   rules:
     description:
       - A list of rules. Each has a C(kind), and optionally C(name), C(namespace), C(labels), C(condition), C(field),
-        C(equals), C(at_least), C(absent), C(severity) and C(remedy).
+        C(equals), C(at_least), C(at_most), C(absent), C(severity), C(description) and C(remedy).
       - By default C(preflight_rules).
     type: raw
 """

@@ -48,6 +48,12 @@ def told(cluster, *rules):
         ),
         ({**ROUTERS, "condition": "Ready"}, {"at_least": 2}, {"at_least": "3"}, "not_met"),
         (ROUTERS, {"at_least": 3}, {"at_least": 4}, "not_met"),
+        (ROUTERS, {"at_most": 3}, {"at_most": 2}, "not_met"),
+        ({**ROUTERS, "at_most": 0}, {"labels": "app=other"}, {}, "not_met"),
+        ({**ROUTERS, "condition": "Ready=False"}, {"at_most": 1}, {"at_most": 0}, "not_met"),
+        ({**ROUTERS, "at_most": 5}, {"at_least": 3}, {"at_least": 4}, "not_met"),
+        ({"kind": "no", "field": "status.capacity.memory"}, {"at_least": "16Gi"}, {"at_least": "32Gi"}, "not_met"),
+        ({"kind": "no", "field": "status.capacity.memory"}, {"at_most": "1.5Ti"}, {"at_most": "500M"}, "not_met"),
         (ROUTERS, {"labels": "app in (router, x),!old"}, {"labels": "app!=router"}, "no_match"),
         ({**ROUTERS, "name": "router-0"}, {}, {"labels": {"app": "x"}}, "no_match"),
         ({**FREEZE, "absent": True}, {"name": "thaw"}, {}, "present"),
@@ -76,6 +82,16 @@ def told(cluster, *rules):
 def test_a_rule_both_ways(cluster, rule, holds, breaks, code):
     assert told(cluster, {**rule, **holds}).verdicts == ["pass ok"]
     assert told(cluster, {**rule, **breaks}).verdicts == [f"fail {code}"]
+
+
+def test_a_description_leads_the_finding_and_does_not_change_the_rules_id(cluster):
+    plain, described = (
+        told(cluster, {**FREEZE, "absent": True}),
+        told(cluster, {**FREEZE, "absent": True, "description": "No {{ freeze }}"}),
+    )
+
+    assert described.summary == f"No {{{{ freeze }}}}. {plain.summary}"
+    assert described.evidence["rule"] == plain.evidence["rule"]
 
 
 def test_an_unknown_kind_suggests_the_nearest_and_hides_no_other_rule(cluster):
@@ -120,6 +136,9 @@ def test_no_secret_value_is_collected_or_shown(cluster):
         ([{"kind": "pod", "field": "a", "equals": 4.10}], "YAML reads 4.10 as 4.1"),
         ([{"kind": "pod", "field": "a", f"equals:{VALUE}": None}], "a colon and a space"),
         ([{"kind": "pod", "at_least": 0}], "1 or more"),
+        ([{"kind": "pod", "at_least": "32Gi"}], "a whole number"),
+        ([{"kind": "pod", "at_least": 3, "at_most": 2}], "more than at_most"),
+        ([{"kind": "node", "field": "status.capacity.memory", "at_least": "32GB"}], "such as 32Gi"),
         ([{"kind": "pod", "at_least": 2, "absent": True}], "contradict"),
         ([{"kind": "pod", "severity": "high"}], "fail, warn"),
         ([{"kind": "pod"}] * 201, "at most 200"),

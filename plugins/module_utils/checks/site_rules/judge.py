@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Iterable, Iterator, Sequence
 
 from ...core.findings import ERROR, FAIL, PASS, Codes, Finding, Observed, if_known
-from ...core.text import counted
+from ...core.text import counted, inert
 from .rules import Rule
 
 MOST_EXAMPLES = 3
@@ -66,8 +66,15 @@ def _problems(seen: Seen) -> Iterator[Finding]:
     violation = _violation(seen)
     # The objects that a must-gather lacks could make up the count.
     is_short = seen.rule.least_count and any(complaint.is_not_tested for complaint in seen.complaints)
-    if violation and not is_short:
+    if violation and not (is_short and not _has_too_many(seen)):
+        if description := inert(seen.rule.description):
+            summary = f"{description.rstrip('.')}. {violation.summary}"
+            violation = replace(violation, summary=summary).noting(description=description)
         yield violation.only_warning(seen.rule.warns)
+
+
+def _has_too_many(seen: Seen) -> bool:
+    return seen.rule.most_count is not None and seen.tally.meeting > seen.rule.most_count
 
 
 def _violation(seen: Seen) -> Finding | None:
@@ -81,6 +88,12 @@ def _violation(seen: Seen) -> Finding | None:
             if tally.meeting
             else None
         )
+    if _has_too_many(seen):
+        requirement = f"at most {rule.most_count} {selection}{having}"
+        found = f"the cluster has {tally.meeting}: {_some(tally.names, tally.meeting, ', ')}"
+        return NOT_MET.about(rule.subject, requirement=requirement, found=found, **evidence)
+    if rule.most_count is not None and not rule.least_count:
+        return None
     if not tally.selected:
         return None if seen.complaints else NO_MATCH.about(rule.subject, selection=selection, **evidence)
     if tally.meeting >= (rule.least_count or tally.selected):

@@ -38,6 +38,9 @@ def rule_id(rule: Rule) -> str:
     is_secret = rule.kind.lower().startswith(("secret", "oauth")) or _SENSITIVE_PATH.search(".".join(rule.steps))
     selection = [rule.subject, rule.labels, rule.absent, rule.least_count]
     test = [rule.condition, rule.status, rule.path, None if is_secret else rule.equals, rule.least_value]
+    # Stored waivers have the ids of rules without these, so those must not change.
+    upper = [rule.most_value, rule.most_count]
+    test += upper if upper != [None, None] else []
     return f"{rule.kind.lower()}-{hashlib.sha256(json.dumps([selection, test]).encode()).hexdigest()[:6]}"
 
 
@@ -48,7 +51,9 @@ def demand(rule: Rule, kind: Kind) -> str:
         shown = _shown(rule.equals, rule, kind)
         parts.append(f"{rule.path}={shown}" if shown else f"the given value in {rule.path}")
     elif rule.path:
-        parts.append(f"{rule.path} of at least {rule.least_value}" if rule.least_value else f"{rule.path} set")
+        limits = {"at least": rule.least_value, "at most": rule.most_value}
+        bounds = " and ".join(f"{words} {limit}" for words, limit in limits.items() if limit is not None)
+        parts.append(f"{rule.path} of {bounds}" if bounds else f"{rule.path} set")
     return " and ".join(parts)
 
 
@@ -81,14 +86,22 @@ def _of_condition(rule: Rule, item: Object) -> str | None:
 def _of_field(rule: Rule, kind: Kind, item: Object, may_be_masked: bool) -> str | None:
     value = follow(item, rule.steps)
     if value is None:
-        hint = " (the API leaves out most fields that are false: forbid true instead, with absent)"
-        return f"has no {rule.path}" + (hint if str(rule.equals).lower() == "false" else "")
+        hints = {
+            " (the API leaves out most fields that are false: forbid true instead, with absent)": (
+                str(rule.equals).lower() == "false"
+            ),
+            " (the API leaves out most fields that are 0: use at_least with absent instead)": (
+                rule.most_value is not None and rule.least_value is None
+            ),
+        }
+        return f"has no {rule.path}" + "".join(hint for hint, applies in hints.items() if applies)
     if rule.equals is not None and may_be_masked and is_masked(value) and not _equal(value, rule.equals):
         raise Stop(masked(f"The rule about {rule.subject}", rule.subject))
     if rule.equals is not None:
         holds = any(_equal(form, rule.equals) for form in _forms(value, rule, kind))
     else:
-        holds = not rule.least_value or any(_reaches(form, rule.least_value) for form in _forms(value, rule, kind))
+        is_bounded = (rule.least_value, rule.most_value) != (None, None)
+        holds = not is_bounded or any(_is_within(form, rule) for form in _forms(value, rule, kind))
     shown = _shown(value, rule, kind)
     return None if holds else f"has {rule.path}={shown}" if shown else f"has another value in {rule.path}"
 
@@ -107,11 +120,13 @@ def _equal(value: Any, wanted: str | bool) -> bool:
     return isinstance(value, (str, int, float)) and str(value) == wanted
 
 
-def _reaches(value: Any, least: int) -> bool:
+def _is_within(value: Any, rule: Rule) -> bool:
     """A list counts by its length, and a quantity such as 16Gi or 500m by its value."""
     with contextlib.suppress(TypeError, ValueError, ArithmeticError):
         quantity = require("kubernetes.utils", "kubernetes").parse_quantity
-        return bool((len(value) if isinstance(value, list) else quantity(value)) >= least)
+        amount = len(value) if isinstance(value, list) else quantity(value)
+        least, most = (amount if limit is None else quantity(limit) for limit in (rule.least_value, rule.most_value))
+        return bool(least <= amount <= most)
     return False
 
 

@@ -21,14 +21,23 @@ KEYS = (
     "field",
     "equals",
     "at_least",
+    "at_most",
     "absent",
     "severity",
+    "description",
     "remedy",
 )
 MOST_RULES = 200
 MOST_CHARACTERS = 1000
 
-_ALSO_CALLED = {"selector": "labels", "value": "equals", "count": "at_least", "min": "at_least", "path": "field"}
+_ALSO_CALLED = {
+    **dict.fromkeys(("count", "min"), "at_least"),
+    "selector": "labels",
+    "value": "equals",
+    "max": "at_most",
+    "path": "field",
+}
+_QUANTITY = re.compile(r"[0-9]{1,30}(\.[0-9]{1,9})?([mkMGTPE]|[KMGTPE]i)?")
 _SEVERITIES = {"fail": False, "warn": True, "warning": True}
 _STATUSES = ("true", "false", "unknown")
 _FORM = "Write a list such as [{kind: clusteroperator, name: storage, condition: Available}]."
@@ -45,10 +54,14 @@ class Rule:
     path: str = ""
     steps: Sequence[str] = ()
     equals: str | bool | None = field(default=None, repr=False)
-    least_value: int | None = None
+    least_value: int | str | None = None
+    """A number, or a quantity such as 32Gi."""
+    most_value: int | str | None = None
     least_count: int | None = None
+    most_count: int | None = None
     absent: bool = False
     warns: bool = False
+    description: str = ""
     remedy: str = ""
 
     @property
@@ -93,13 +106,11 @@ class _Entry:
 
     def rule(self) -> Rule:
         given, path = self._given, self._text("field")
-        least = to_count(given.get("at_least"), f"{self._where}: at_least", least=1)
         absent = to_bool(given.get("absent"), f"{self._where}: absent")
         is_of_value = bool(path) and "equals" not in given
         if "equals" in given and not path:
             raise self._wrong("equals has no field", "Add field, such as status.phase.")
-        if absent and least and not is_of_value:
-            raise self._wrong("absent and at_least contradict each other", "Take one of them out.")
+        least, most = (None, None) if is_of_value else self._counts(absent)
         condition, status = self._condition()
         return Rule(
             kind=self._kind(),
@@ -111,12 +122,33 @@ class _Entry:
             path=path,
             steps=self._steps(path) if path else (),
             equals=self._equals(),
-            least_value=least if is_of_value else None,
-            least_count=None if is_of_value else least,
+            least_value=self._quantity("at_least", 1) if is_of_value else None,
+            most_value=self._quantity("at_most", 0) if is_of_value else None,
+            least_count=least,
+            most_count=most,
             absent=absent,
             warns=_SEVERITIES[self._choice(self._text("severity") or "fail", "severity", list(_SEVERITIES))],
+            description=" ".join(self._text("description").split()),
             remedy=" ".join(self._text("remedy").split()),
         )
+
+    def _counts(self, absent: bool) -> tuple[int | None, int | None]:
+        least = to_count(self._given.get("at_least"), f"{self._where}: at_least", least=1)
+        most = to_count(self._given.get("at_most"), f"{self._where}: at_most")
+        if absent and (least or most is not None):
+            raise self._wrong(f"absent and {'at_least' if least else 'at_most'} contradict each other", "Take one out.")
+        if least and most is not None and least > most:
+            raise self._wrong("at_least is more than at_most", "Correct one of them.")
+        return least, most
+
+    def _quantity(self, key: str, least: int) -> int | str | None:
+        value = self._given.get(key)
+        text = to_text(value).strip()
+        if value is None or text.isdigit():
+            return to_count(None if value is None else text, f"{self._where}: {key}", least=least)
+        if not _QUANTITY.fullmatch(text):
+            raise self._wrong(f"{key} is {text[:40]!r}", "Give a number, or a quantity such as 32Gi or 500m.")
+        return text
 
     def _wrong(self, problem: str, fix: str) -> Stop:
         return bad_input(f"{self._where}: {problem}.", fix)
