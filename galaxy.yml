@@ -3,7 +3,7 @@ namespace: scaleup
 name: preflight
 version: 1.2.0
 readme: README.md
-description: Read-only checks that tell in seconds whether an openshift-ansible scale-up can finish
+description: Read-only checks that tell in seconds whether a new node can join an OpenShift cluster
 authors:
   - The scaleup.preflight maintainers
 license:
@@ -18,6 +18,7 @@ build_ignore:
   - Makefile
   - collections
   - dist
+  - image
   - preflight-report
   - pyproject.toml
   - tests

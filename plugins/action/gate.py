@@ -7,16 +7,14 @@ import hashlib
 from typing import Any
 
 from ansible import constants
-from ansible.utils.display import Display
 
-from ..module_utils.core.text import inert
 from ..plugin_utils.adapters.action import Action
-from ..plugin_utils.adapters.process import stats_would_crash_upstream
+from ..plugin_utils.adapters.process import is_verbose, show, stats_would_crash_upstream
 from ..plugin_utils.gate.decision import decide
 from ..plugin_utils.gate.once import once
 from ..plugin_utils.gate.stopping import how_to_stop
 from ..plugin_utils.report.model import stats
-from ..plugin_utils.report.terminal import summary
+from ..plugin_utils.report.terminal import last_message, summary, where_written
 
 
 class ActionModule(Action):
@@ -30,13 +28,11 @@ class ActionModule(Action):
 
     def _decide(self) -> dict[str, Any]:
         report, written = decide(self)
-        files = f"\nReports: {', '.join(map(inert, written))}\n" if written else ""
-        machine_read = "json" in str(constants.DEFAULT_STDOUT_CALLBACK)
-        # Printed directly: as a task's result, the default callback would show it as one line of JSON.
-        Display().display(f"\n{summary(report).rstrip()}\n{files}\n", stderr=machine_read)
+        show(f"{summary(report, is_verbose())}\n{where_written(written)}")
         at_fault = {f["subject"] for result in report["results"] for f in result["findings"] if f["blocks"]}
         return {
             "verdict": report["verdict"],
+            "message": last_message(report),
             "stats": stats(report),
             "files": written,
             "at_fault": sorted(at_fault),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks import stock
 from tests.benchmarks.capture import archives, capture
+from tests.benchmarks.distance import distant, fleet
 from tests.benchmarks.measure import Bench, held, medians
 from tests.benchmarks.polls import polls
 from tests.integration.gate.plays import role
@@ -147,7 +148,8 @@ def dead(site, ansible, rounds):
 
 
 BENCHMARKS = {
-    work.__name__: work for work in (requests, gate, hosts, cluster, inventories, dead, capture, archives, polls)
+    work.__name__: work
+    for work in (requests, gate, hosts, cluster, inventories, dead, capture, archives, polls, distant, fleet)
 }
 
 

@@ -1,7 +1,11 @@
 """Time whole Ansible commands, in turns, so that a drift of the machine falls on all of them alike."""
 
+import contextlib
 import re
 import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from tests.benchmarks import stock
@@ -39,6 +43,22 @@ class Bench(Controller):
     def echo(self, output):
         pass
 
+    def total_megabytes(self, command):
+        """Return the peak of the summed proportional set sizes of all Ansible's processes. Sampling slows them."""
+        with ThreadPoolExecutor(1) as background:
+            running, peak = background.submit(command), 0
+            while not running.done():
+                peak = max(peak, sum(map(self._proportional_kibibytes, Path("/proc").glob("[0-9]*"))))
+                time.sleep(0.05)
+            running.result()
+        return peak * 1024 / 10**6
+
+    def _proportional_kibibytes(self, process):
+        with contextlib.suppress(OSError, TypeError):
+            if str(self.dir).encode() in (process / "cmdline").read_bytes():
+                return int(re.search(r"(?m)^Pss: +(\d+)", (process / "smaps_rollup").read_text())[1])
+        return 0
+
     def run(self, program, *args, report_dir=None):
         return super().run("python", "-c", _WATCHER, self.bin / program, *args, report_dir=report_dir)
 
@@ -48,9 +68,9 @@ def held(name, value, most):
     return value <= most
 
 
-def medians(rounds, *commands, status=0):
+def medians(rounds, *commands, status=0, warm_up=True):
     """Each command returns a Run, which must end with `status`. A first round warms the caches and is not counted."""
-    costs = [[_cost(command(), status) for command in commands] for _ in range(1 + rounds)][1:]
+    costs = [[_cost(command(), status) for command in commands] for _ in range(warm_up + rounds)][warm_up:]
     return [Cost(*map(statistics.median, zip(*of_one))) for of_one in zip(*costs)]
 
 

@@ -5,7 +5,11 @@ import subprocess
 
 import pytest
 
-from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import FAIL
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.clock import utc_now
+from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings import FAIL, not_tested, skip
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.fleet.files import write_overview
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.fleet.members import Member
+from ansible_collections.scaleup.preflight.plugins.plugin_utils.fleet.overview import build_overview
 from ansible_collections.scaleup.preflight.plugins.plugin_utils.report.files import write_reports
 from tests.lab.browser import browser, chromium
 from tests.unit.report.runs import (
@@ -128,3 +132,28 @@ def test_200_hosts_print_on_a_few_pages(show):
     text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True).stdout.decode()
     assert text.count("\f") <= 3
     assert {"BLOCKED", "FAIL", *HOST_CHECKS, *WORKERS} <= set(text.split())
+
+
+def test_skipped_checks_are_folded_away_and_a_step_for_the_user_is_not(show):
+    step = skip("There is no MachineSet.").finding.noting(user_step="Approve both CSRs.")
+    doubt = not_tested("FIPS mode", "it is hidden.", "Show it.")
+    partly = result("node_requirements", *passed("node_requirements").findings, doubt)
+
+    page = show(report_of(partly, result("machine_set", step)))
+
+    shown = page.evaluate("document.body.innerText")
+    assert ("To do: Approve both CSRs." in shown, "There is no MachineSet." in shown) == (True, False)
+    assert page.texts("#checks .badge") == ["PASS (in part)"]
+    assert page.texts("#skipped li") == ["machine_set: There is no MachineSet."]
+
+
+@pytest.mark.parametrize("width", [400, 1100])
+def test_the_fleets_page_has_the_worst_first_and_keeps_text_as_text(tab, tmp_path, width):
+    members = [Member(name, name, False) for name in ("healthy", "<b>odd</b>")]
+    overview = build_overview(dict(zip(members, [report_of(passed("inventory")), hostile()])), utc_now(), 1.0)
+
+    tab.open(write_overview(overview, str(tmp_path))[1], width=width)
+
+    assert tab.texts("#clusters tbody th") == ["<b>odd</b>", "healthy"]
+    assert tab.evaluate("document.querySelectorAll('script, img, th b').length") == 0
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width

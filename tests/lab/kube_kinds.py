@@ -37,14 +37,17 @@ class Kind(NamedTuple):
     def definition(self):
         """A CRD without a schema: it stands in for an OpenShift kind, but validates and defaults nothing."""
         anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-        version = self.api_version.rpartition("/")[2]
+        version = {"name": self.api_version.rpartition("/")[2], "served": True, "storage": True, "schema": anything}
+        if self.name == "MachineSet":
+            scale = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
+            version["subresources"] = {"scale": scale}
         return {
             "metadata": {"name": self.definition_name},
             "spec": {
                 "group": self.group,
                 "scope": "Namespaced" if self.namespaced else "Cluster",
                 "names": {"kind": self.name, "plural": self.plural},
-                "versions": [{"name": version, "served": True, "storage": True, "schema": anything}],
+                "versions": [version],
             },
         }
 

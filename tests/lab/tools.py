@@ -41,6 +41,7 @@ TOOLS = {
     "kube-1.17": Tool(("kubernetes-server=1.17", "etcd=3.4")),
     # Unpacked and not installed, so that no service is added to a contributor's machine.
     "containerd": Tool(("containerd", "runc", "containernetworking-plugins"), is_debian=True),
+    "promtool": Tool(("prometheus",), is_debian=True),
     "vcsim": Tool((), go_source="vcsim.go"),
     "oc": Tool(("openshift-cli=4.20",)),
     "etcd-3.2": Tool(("etcd=3.2",)),

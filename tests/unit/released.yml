@@ -1,6 +1,6 @@
 ---
 # Names that users may rely on. Add to this file; never take anything out.
-playbooks: [preflight, watch]
+playbooks: [fleet, preflight, watch]
 variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_network, preflight_cloud_profile,
   preflight_cloud_provider, preflight_cloud_region, preflight_cloud_target, preflight_ignition_file, preflight_interval,
   preflight_kubeconfig, preflight_machine_addresses, preflight_machine_count, preflight_machine_groups,
@@ -8,9 +8,10 @@ variables: [preflight_boot_image_version, preflight_cloud, preflight_cloud_netwo
   preflight_nodes_config, preflight_only, preflight_openshift_ansible_version, preflight_packages_timeout,
   preflight_probe_host, preflight_report_dir, preflight_require, preflight_rules, preflight_scaleup, preflight_skip,
   preflight_strict, preflight_thorough, preflight_timeout, preflight_wait, preflight_waive,
-  preflight_overdue_after, preflight_replace, preflight_since]
+  preflight_overdue_after, preflight_replace, preflight_since, preflight_context, preflight_contexts]
 waiver_keys: [check, code, expires, host, reason, rule]
-rule_keys: [absent, at_least, condition, equals, field, kind, labels, name, namespace, remedy, severity]
+rule_keys: [absent, at_least, at_most, condition, description, equals, field, kind, labels, name, namespace, remedy,
+  severity]
 report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.platform, cluster.topology,
   cluster.version, counts,
   duration_s, finding.blocks, finding.cause, finding.cluster_unread, finding.code, finding.evidence, finding.remedy,
@@ -18,7 +19,14 @@ report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.pl
   policy.require, policy.skip, policy.strict, policy.timeout, policy.waivers, result.check, result.duration_s,
   result.findings, result.host, result.msg, result.status, results, scaleup, schema_version, scope, scope.hosts,
   scope.machine_set, scope.machines, scope.playbook_version, scope.playbooks, time, verdict, versions, waiver.check,
-  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule, watch, watch.summary, scope.replaces]
+  waiver.code, waiver.expires, waiver.host, waiver.reason, waiver.rule, watch, watch.summary, scope.replaces,
+  cluster.login, scope.machine_sets]
+fleet_fields: [clusters, counts, duration_s, error, notes, schema_version, time, verdict, cluster.causes,
+  cluster.cluster, cluster.duration_s, cluster.folder, cluster.machine_sets, cluster.name, cluster.not_tested,
+  cluster.notes, cluster.result, cluster.scaleup, cluster.unread, cause.blocks, cause.codes, cause.remedies,
+  cause.status, cause.subjects, cause.summary]
+fleet_metrics: [preflight_cluster_finding, preflight_cluster_result, preflight_cluster_untested_checks,
+  preflight_fleet_duration_seconds, preflight_fleet_last_run_timestamp_seconds, preflight_fleet_passed]
 cluster_options: [api_key, ca_cert, cert_file, client_cert, client_key, context, host, key_file, kubeconfig,
   must_gather, no_proxy, proxy, ssl_ca_cert, validate_certs, verify_ssl]
 codes: [bad_input, become_failed, crashed, file_too_large, host_unreachable, missing_library, no_python, not_probed,

@@ -49,7 +49,7 @@ def test_a_modules_examples_use_only_its_options(name):
 def test_every_variable_that_the_role_reads_is_documented():
     source = "".join(path.read_text() for path in (REPO / "plugins").rglob("*.py"))
 
-    elsewhere = "".join((REPO / "docs" / page).read_text() for page in ("role.md", "checks/join_status.md"))
+    elsewhere = "".join((REPO / "docs" / page).read_text() for page in ("role.md", "fleet.md", "checks/join_status.md"))
 
     assert set(re.findall(r'"(preflight_\w+)"', source)) <= {
         *generate.role_options(),

@@ -34,10 +34,11 @@ def fields_in(schema, path=""):
 
 
 def public_names():
+    settings = generate.plugin("plugin_utils.gate.settings")
     playbooks = sorted((REPO / "playbooks").glob("*.yml"))
     return {
         "playbooks": {path.stem for path in playbooks},
-        "variables": {*generate.role_options(), *generate.plugin("plugin_utils.gate.settings").WATCH_VARIABLES},
+        "variables": {*generate.role_options(), *settings.WATCH_VARIABLES, *settings.FLEET_VARIABLES},
         "waiver_keys": set(POLICY._WAIVER_KEYS),
         "rule_keys": set(generate.plugin("module_utils.checks.site_rules.rules").KEYS),
         "report_fields": set(fields_in(yaml.safe_load((REPO / "docs/preflight.schema.json").read_text()))),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, Collection, Mapping, Sequence
+from typing import Any, Collection, Mapping, Sequence, TypeVar
 
 from ..core.values import to_bool
 
 Scope = Mapping[str, Any]
+Self = TypeVar("Self", bound="Inventory")
 
 # An inventory's own templates may refer to these.
 ROLE_DEFAULTS = {
@@ -30,6 +31,13 @@ class Inventory:
     ) -> None:
         self.groups, self._settings, self._by_host, self._extra = groups, settings or {}, by_host or {}, extra
         self._defaults: Scope = ROLE_DEFAULTS
+        self._fixed: Scope = {}
+
+    def with_settings(self: Self, **settings: Any) -> Self:
+        """Return a copy in which these settings have these values, whatever the user wrote."""
+        other = copy.copy(self)
+        other._fixed = {**self._fixed, **settings}
+        return other
 
     def with_defaults(self, defaults: Scope) -> Inventory:
         """For role defaults and facts that have to be worked out first."""
@@ -44,7 +52,7 @@ class Inventory:
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
         """A variable about the whole run: the play's, else that of one of `hosts`."""
-        return self._settings.get(name)
+        return self._fixed.get(name, self._settings.get(name))
 
     def flag(self, host: str | None, name: str, default: bool = False) -> bool:
         return to_bool(self.variable(host, name, default))

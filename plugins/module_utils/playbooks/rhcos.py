@@ -25,11 +25,24 @@ _FIRST_SPEC_WITH: dict[str, Version] = {
     **dict.fromkeys(("kernelArguments", "required link target"), (3, 3)),
     "arn": (3, 4),
 }
+_FIRST_WITH_KIND: dict[str, Version] = {
+    "imagecontentsourcepolicies.operator.openshift.io": (4, 2),
+    "etcds.operator.openshift.io": (4, 4),
+    "provisionings.metal3.io": (4, 4),
+    "controlplanemachinesets.machine.openshift.io": (4, 12),
+    "imagedigestmirrorsets.config.openshift.io": (4, 13),
+    "machineconfigurations.operator.openshift.io": (4, 15),
+}
 _FIRST_ON_RHEL: dict[Version, Version] = {(0,): (4, 12), (9, 2): (4, 13), (9, 4): (4, 16), (9, 6): (4, 19)}
 
 
 def is_too_old(image: Version, cluster: Version) -> bool:
     return image[:2] < min(OLDEST_BOOT_IMAGE, cluster[:2])
+
+
+def lacks_kind(release: Version, resource: str) -> bool:
+    """Whether the release is older than this kind, which is given as PLURAL.GROUP."""
+    return release < _FIRST_WITH_KIND.get(resource, ())
 
 
 def has_node_image(release: Version) -> bool:

@@ -11,7 +11,8 @@ from ..core.findings import Code, Finding, Observed
 from ..playbooks.scaleup import CONTROL_PLANE, Scaleup, ScaleupKind
 from ..sources.hosts import errors as host_errors
 from ..sources.kube import errors as kube_errors
-from ..sources.kube.kinds import Right
+from ..sources.kube.cluster import Cluster
+from ..sources.kube.kinds import Read, Right
 from .request import Request
 from .sources import Sources
 
@@ -57,6 +58,12 @@ class Check(Generic[Inputs, Seen]):
 
     optional_reads: Sequence[Right] = ()
     """The optional role is generated from these. They expose logs or keys, and the check works without them."""
+
+    expected: Callable[[Inputs, Cluster], Iterable[Sequence[Read]]] = lambda *_: ()
+    """Yields what `collect` will read for a 4.x machine, so that all checks' requests can be sent side by side.
+
+    A later group may depend on the objects of an earlier one. Leaving a read out only costs time.
+    """
 
     unneeded: Callable[[Request], str | None] = lambda _: None
     """Why a scale-up of a kind in `runs_for` does without the check. A task asks for it all the same."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..core.findings import CONTROLLER, SKIP, Finding, Result, explain, if_known, skip
+from ..core.findings import CONTROLLER, SKIP, Finding, Observed, Result, explain, if_known, known, skip
 from ..core.versions import Version
 from ..playbooks.inventory import Inventory
 from ..playbooks.scaleup import CONTROL_PLANE, KINDS_3X, Scaleup
@@ -15,6 +15,7 @@ from ..sources.hosts.questions import Ask, Hosts
 from ..sources.kube.errors import LACKS_IN_CAPTURE
 from ..sources.kube.options import CLUSTER_OPTIONS, names_a_cluster, with_environment
 from .contract import TIMEOUT_OPTION, Check
+from .read_ahead import read_ahead
 from .request import Request, scaleup_of
 from .sources import CAPTURE_VARIABLE, Sources
 
@@ -53,6 +54,7 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
     collected = [Collected(check.for_scaleup(request.scaleup), check.name in request.required) for check in checks]
+    read_ahead([one.check for one in collected if not _unneeded(one.check, request)], request, sources)
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:
@@ -74,13 +76,22 @@ def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Source
     return collected
 
 
+def _unneeded(check: Check[Any, Any], request: Request) -> Observed[str | None]:
+    """Return why this scale-up does without the check. A task asks for its check in any case."""
+    scaleup = request.scaleup
+    if request.task_host:
+        return None
+    if check.runs_for and not scaleup.does(*check.runs_for):
+        return f"Not needed for this scale-up ({scaleup.name})."
+    try:
+        return check.unneeded(request)
+    except Exception as error:
+        return explain(error, CONTROLLER)
+
+
 async def _collect(check: Check[Any, Any], request: Request, sources: Sources) -> Mapping[str, Any]:
-    if not request.task_host:
-        scaleup = request.scaleup
-        needed = scaleup.does(*check.runs_for) or not check.runs_for
-        reason = check.unneeded(request) if needed else f"Not needed for this scale-up ({scaleup.name})."
-        if reason:
-            raise skip(reason)
+    if reason := known(_unneeded(check, request)):
+        raise skip(reason)
     seen = await check.collect(check.inputs(request), sources)
     if not seen:
         raise skip("There is no new host to look at.")

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Iterator, Mapping
 from ..core.clock import utc_now
 from ..core.findings import Observed, Stop, bad_input, known, observe
 from ..core.pasted import looks_like_content
+from ..core.values import to_text
 from ..core.versions import Version
-from ..playbooks.scaleup import NODE
+from ..playbooks.scaleup import MACHINE, NODE
 from ..sources.hosts.files import require_access
 from ..sources.hosts.questions import IDENTITY, Ask, Hosts, Question, Visit, question
-from ..sources.kube import basics
+from ..sources.kube import basics, service_account
 from ..sources.kube.cluster import Cluster
 from ..sources.kube.errors import KUBECONFIG_INVALID, needs_live_cluster
 from ..sources.kube.kubeconfig import Kubeconfig
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from ..sources.cloud.launch import Launch
     from ..sources.kube.machines import MachineSet
 
-CAPTURE_VARIABLE = "preflight_must_gather"
+CAPTURE_VARIABLE, CONTEXT_VARIABLE = "preflight_must_gather", "preflight_context"
 ADMIN, BOOTSTRAP = (question("files.read_secret", f"/etc/origin/master/{n}.kubeconfig") for n in ("admin", "bootstrap"))
 
 
@@ -35,6 +36,17 @@ def inventory_kubeconfig(request: Request) -> object:
     if names_a_cluster(request.options):
         return None
     return request.setting("preflight_kubeconfig") or request.playbook_kubeconfig
+
+
+def inventory_context(request: Request) -> str | None:
+    """Return preflight_context, unless the options choose the cluster or the context."""
+    if names_a_cluster(request.options) or request.options.get("context"):
+        return None
+    value = request.setting(CONTEXT_VARIABLE)
+    if isinstance(value, (bool, list, dict)):
+        fix = "Give one name. To check several, set preflight_contexts and run the playbook scaleup.preflight.fleet."
+        raise bad_input(f"{CONTEXT_VARIABLE} is not one name.", fix)
+    return to_text(value).strip() or None
 
 
 def capture_path(request: Request) -> str | None:
@@ -78,12 +90,18 @@ class Sources:
 
             return CapturedCluster(capture, self.timeout)
         named, is_3x = inventory_kubeconfig(request), request.scaleup.is_3x
-        # The role takes no K8S_AUTH_* beside these: they could lead to another cluster than the one being scaled up.
+        chosen = {"context": context} if (context := inventory_context(request)) else {}
+        # The role takes no K8S_AUTH_* beside these. They could lead to another cluster, or be another one's login.
         if named:
-            return Cluster({**request.options, "kubeconfig": named}, self.timeout, try_other_names=is_3x)
+            return Cluster({**request.options, "kubeconfig": named, **chosen}, self.timeout, try_other_names=is_3x)
         if self._first_master:
-            return Cluster({}, self.timeout, lambda: self._fetched(ADMIN, BOOTSTRAP), try_other_names=True)
-        return Cluster(with_environment(request.options), self.timeout)
+            return Cluster(chosen, self.timeout, lambda: self._fetched(ADMIN, BOOTSTRAP), try_other_names=True)
+        options = with_environment(request.options)
+        if chosen:
+            return Cluster({**request.options, "kubeconfig": options.get("kubeconfig"), **chosen}, self.timeout)
+        # A pod that runs scaleup.yml, such as AWX's, is seldom in the cluster that is being scaled up.
+        is_in_pod = request.scaleup.does(MACHINE) and service_account.is_only_login(options)
+        return Cluster(options, self.timeout, service_account.kubeconfig if is_in_pod else None)
 
     @property
     def now(self) -> datetime:

@@ -15,6 +15,8 @@ from ..core.waiting import Overdue, within
 
 # A page of 500 large nodes is about 15 MB.
 MOST_BYTES = 64 * 1024 * 1024
+# To one server at a time.
+MOST_CONNECTIONS = 16
 
 
 class Trouble(Enum):
@@ -53,6 +55,7 @@ class Session:
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         # Connecting gives up first, so that an address that drops packets differs from a server that stalls.
         options = {"retries": False, "timeout": urllib3.Timeout(connect=0.9 * timeout, read=timeout), **tls_options}
+        options["maxsize"] = MOST_CONNECTIONS
         if tls:
             options.update(ssl_context=tls, cert_reqs=tls.verify_mode)
         try:

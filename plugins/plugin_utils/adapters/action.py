@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
+import multiprocessing
 import os
 from functools import cached_property
 from typing import Any, Iterator
@@ -15,6 +17,7 @@ from .variables import AnsibleInventory
 
 class Action(ActionBase):
     TRANSFERS_FILES = False
+    _only_host: str | None = None
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
@@ -32,6 +35,9 @@ class Action(ActionBase):
 
     @cached_property
     def inventory(self) -> AnsibleInventory:
+        return self._build_inventory()
+
+    def _build_inventory(self) -> AnsibleInventory:
         left_out = self.controller_variables
         return self._inventory_with({name: value for name, value in self._given.items() if name not in left_out})
 
@@ -98,6 +104,31 @@ class Action(ActionBase):
         self._compute_environment_string(environment)
         return environment
 
+    @cached_property
+    def worker(self) -> Any:
+        """Ansible's process for this task."""
+        return multiprocessing.current_process()
+
+    def prepare_to_fork(self) -> None:
+        """Remember what a forked process cannot find out for itself."""
+        self.worker, self.controller_variables  # noqa: B018
+
+    def narrowed_to(self, host: str) -> Action:
+        """Return this task as it would run for one host of a fleet. It sees no other host's settings or groups."""
+        other = copy.copy(self)
+        variables = self.variables_of(self._task, self._task.get_variable_manager()._inventory.get_host(host))
+        other.task_vars, other._only_host = {**variables, "ansible_play_hosts_all": [host]}, host
+        other.inventory = other._build_inventory()
+        # A probe host can be any host of the inventory.
+        other.inventory.groups = {"all": variables["groups"]["all"]}
+        return other
+
+    @property
+    def is_for_fleet(self) -> bool:
+        return self._only_host is not None
+
     def hosts_within_limit(self) -> list[str]:
+        if self._only_host:
+            return [self._only_host]
         inventory = self._task.get_variable_manager()._inventory
         return [host.name for host in inventory.get_hosts("all", ignore_restrictions=True)]

@@ -14,7 +14,7 @@ from ...module_utils.playbooks.releases import LAST_3X
 from ...module_utils.runner.contract import Check
 from ...module_utils.runner.request import Request
 from ...module_utils.runner.run import INVENTORY_OPTION, run_task, task_request
-from ...module_utils.runner.sources import inventory_kubeconfig
+from ...module_utils.runner.sources import inventory_context, inventory_kubeconfig
 from ...module_utils.sources.hosts.questions import Hosts
 from . import ssh
 from .action import Action
@@ -71,6 +71,7 @@ class CheckAction(Action):
         # The inventory's kubeconfig is a file of the controller's.
         if is_local and "kubeconfig" in self.check.options:
             inventory_kubeconfig(request)
+            inventory_context(request)
         # sudo would drop an inherited environment.
         if is_local and not self._connection.become:
             self.keep_credentials_off_the_command_line()

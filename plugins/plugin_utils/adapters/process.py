@@ -1,11 +1,11 @@
-"""What Ansible's main process did before it forked this task, and tells no plugin."""
+"""What Ansible's main process knows and tells no plugin, and its display."""
 
 from __future__ import annotations
 
 import re
 import sys
 
-from ansible import context
+from ansible import constants, context
 from ansible.parsing.splitter import split_args
 from ansible.utils.display import Display
 
@@ -35,3 +35,13 @@ def cut_extra_variable() -> str | None:
             elif name.startswith("preflight_"):
                 return name
     return None
+
+
+def is_verbose() -> bool:
+    return bool(Display().verbosity)
+
+
+def show(summary: str) -> None:
+    """Print a summary directly. As a task's result, the default callback would show it as one line of JSON."""
+    is_machine_read = "json" in str(constants.DEFAULT_STDOUT_CALLBACK)
+    Display().display(f"\n{summary.rstrip()}\n\n", stderr=is_machine_read)

@@ -36,6 +36,8 @@ class AnsibleInventory(Inventory):
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
         """Return the play's value, else that of one of `hosts`, else that of the host that runs the task."""
+        if name in self._fixed:
+            return self._fixed[name]
         hosts = [host for host in (*self.first_hosts, *hosts) if host not in self.foreign_hosts]
         if name in self._given:
             value = self._rendered(name, None, self._task_vars, *map(self._host, hosts[:1]), self._given)

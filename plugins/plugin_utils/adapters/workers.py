@@ -16,7 +16,7 @@ import time
 from multiprocessing.connection import Connection, wait
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
-from ansible import constants, context
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
@@ -27,6 +27,7 @@ from ...module_utils.sources.hosts.errors import NOT_VISITED, PROBE_FAILED
 from ...module_utils.sources.hosts.questions import Question, Visit
 from . import lifetime, logins, ssh
 from .action import Action
+from .forking import forks
 
 # For rendering a host's variables, which may run look-ups, on a busy controller.
 _PREPARATION_S = 30
@@ -40,10 +41,10 @@ assignment: Callable[[Action], None] | None = None
 class Workers:
     def __init__(self, action: Action, timeout: float) -> None:
         self._action, self._timeout = action, timeout
-        self._worker: Any = multiprocessing.current_process()
+        self._worker = action.worker
         self._environment = dict(os.environ)
         self._visited: set[str] = set()
-        self._most = context.CLIARGS.get("forks") or constants.DEFAULT_FORKS
+        self._most = forks()
 
     def notes(self) -> Iterator[str]:
         """Name the hosts for which the controller answered, because the inventory gives them a local connection."""

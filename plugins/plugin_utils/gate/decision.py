@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from ansible.release import __version__ as ansible_version
 
@@ -28,6 +29,7 @@ from ...module_utils.core.text import few
 from ...module_utils.core.versions import dotted
 from ...module_utils.playbooks.releases import Playbook
 from ...module_utils.playbooks.scaleup import MACHINE, MASTER, PLAYBOOKS, Scaleup
+from ...module_utils.runner.contract import Check
 from ...module_utils.runner.request import VERSION_VARIABLE, Request
 from ...module_utils.runner.run import run
 from ...module_utils.runner.sources import CAPTURE_VARIABLE, Sources
@@ -44,9 +46,15 @@ from .policy import GATE
 from .registry import CHECKS, NAMES
 from .settings import Settings, read_settings
 
+RunChecks = Callable[[Sequence[Check[Any, Any]], Request, Sources, Scope], Sequence[Result]]
 
-def decide(action: Action) -> tuple[Json, list[str]]:
-    """The report, and the files that were written."""
+
+def _run_once(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources, _: Scope) -> list[Result]:
+    return run(checks, request, sources)
+
+
+def decide(action: Action, run_checks: RunChecks = _run_once) -> tuple[Json, list[str]]:
+    """Return the report, and the files that were written."""
     started, stopwatch = utc_now(), time.monotonic()
     settings = read_settings(action)
     # Whoever is sent a capture seldom has the inventory too.
@@ -56,7 +64,7 @@ def decide(action: Action) -> tuple[Json, list[str]]:
     scope.versions.update(versions())
     failure = _unparsed(settings) or settings.failure
     try:
-        results = [Result(GATE, [failure])] if failure else _run_checks(action, settings, scope)
+        results = [Result(GATE, [failure])] if failure else _results(action, settings, scope, run_checks)
     except Exception as error:
         # As a verdict it stops the playbook in every case, which a task that merely fails does not.
         results = [Result(GATE, [explain(error, GATE)])]
@@ -73,8 +81,8 @@ def decide(action: Action) -> tuple[Json, list[str]]:
         return report(), []
 
 
-def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result]:
-    """Also fills in which cluster and playbook the results are for."""
+def _results(action: Action, settings: Settings, scope: Scope, run_checks: RunChecks) -> list[Result]:
+    """Run the checks, and note in `scope` which cluster and playbook the results are for."""
     scaleup, policy = settings.scaleup, settings.policy
     request = Request(action.inventory, scaleup, scaleup.is_3x, rpm_version=rpm_version(), required=policy.require)
     workers = Workers(action, policy.timeout)
@@ -97,7 +105,8 @@ def _run_checks(action: Action, settings: Settings, scope: Scope) -> list[Result
             "Set preflight_scaleup=control_plane. To replace a master, also set preflight_replace to its name.",
         )
     left_out = [Result(name, [skip(reason).finding]) for name in NAMES if (reason := policy.left_out(name))]
-    results = sorted([*run(chosen, request, sources), *left_out], key=lambda result: NAMES.index(result.check))
+    results = [*run_checks(chosen, request, sources, scope), *left_out]
+    results.sort(key=lambda result: (*NAMES, GATE).index(result.check))
     scope.notes += workers.notes()
     with contextlib.suppress(Stop):
         scope.cluster_failures = sources.cluster.failures()
@@ -154,6 +163,7 @@ def versions() -> dict[str, str]:
     return {"collection": _own_version(), "ansible": ansible_version}
 
 
+@functools.lru_cache(maxsize=None)
 def _own_version() -> str:
     """A built collection has the first file, and a clone the second."""
     root = Path(__file__).resolve().parents[3]

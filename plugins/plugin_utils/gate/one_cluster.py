@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Mapping, Sequence
+from typing import Any, Mapping, NamedTuple, Sequence
 
 from ...module_utils.core.findings import Stop, bad_input
+from ...module_utils.core.values import to_text
 from ...module_utils.playbooks.scaleup import Scaleup
+from ...module_utils.runner.sources import CONTEXT_VARIABLE
 from ...module_utils.sources.kube.kubeconfig import Kubeconfig
 from ..adapters.variables import AnsibleInventory
 
@@ -17,6 +19,11 @@ CLUSTER_VARIABLES = (
     "openshift_kubeconfig_path",
 )
 _CLUSTER_ENVIRONMENT = ("K8S_AUTH_HOST", "K8S_AUTH_KUBECONFIG", "KUBECONFIG")
+
+
+class Choice(NamedTuple):
+    kubeconfig: Any
+    context: Any
 
 
 def focus_on_one_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]) -> list[str]:
@@ -38,13 +45,20 @@ def focus_on_one_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]
     return []
 
 
-def _naming(inventory: AnsibleInventory, host: str) -> tuple[str, Any] | None:
-    """Return the variable that chooses this host's cluster, and its value."""
+def named_kubeconfig(inventory: AnsibleInventory) -> Any:
+    """Return the kubeconfig or must-gather that the variables name, if any."""
+    return next(filter(None, (inventory.setting(name, ()) for name in CLUSTER_VARIABLES)), None)
+
+
+def _naming(inventory: AnsibleInventory, host: str) -> tuple[str, Choice] | None:
+    """Return the variable that chooses this host's cluster, and what it chooses."""
+    context = inventory.as_set_for(host, CONTEXT_VARIABLE)
     for name in CLUSTER_VARIABLES:
         if value := inventory.as_set_for(host, name):
-            return name, value
+            return CONTEXT_VARIABLE if context else name, Choice(value, context)
     environment = inventory.environment_for(host)
-    return next(((name, environment[name]) for name in _CLUSTER_ENVIRONMENT if environment.get(name)), None)
+    name = next((name for name in _CLUSTER_ENVIRONMENT if environment.get(name)), CONTEXT_VARIABLE)
+    return (name, Choice(environment.get(name), context)) if context or name in environment else None
 
 
 def _require_one(named: Mapping[str, tuple[str, Any]]) -> None:
@@ -54,17 +68,19 @@ def _require_one(named: Mapping[str, tuple[str, Any]]) -> None:
             raise bad_input(
                 f"The inventory names more than one cluster: {name} of {host} leads to another than that of {first}. "
                 "A run checks one cluster.",
-                "Run once for each cluster, with --limit and the name of its host or group.",
+                "Run once for each cluster, with --limit and the name of its host or group. To check them all, put "
+                "their hosts in the group clusters, and run the playbook scaleup.preflight.fleet.",
             )
 
 
-def _are_one(one: Any, other: Any) -> bool:
-    return bool(one == other or _cluster_in(one) == _cluster_in(other))
+def _are_one(one: Choice, other: Choice) -> bool:
+    return one == other or _cluster_in(one) == _cluster_in(other)
 
 
-def _cluster_in(value: Any) -> object:
-    """Return a kubeconfig's API server. Something that cannot be read as one stands for itself."""
+def _cluster_in(choice: Choice) -> object:
+    """Return the API server. Something that cannot be read as a kubeconfig stands for itself."""
+    value, context = choice
     try:
-        return Kubeconfig.load(value).select()[0]["server"]
+        return Kubeconfig.load(value).select(to_text(context))[0]["server"]
     except Stop:
-        return os.path.normpath(value) if isinstance(value, str) else value
+        return os.path.normpath(value) if isinstance(value, str) else value, context

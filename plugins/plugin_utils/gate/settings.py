@@ -14,6 +14,7 @@ from ...module_utils.core.text import few
 from ...module_utils.core.values import to_version
 from ...module_utils.playbooks.scaleup import Scaleup, require_whole
 from ...module_utils.runner.request import VERSION_VARIABLE, scaleup_of
+from ...module_utils.runner.sources import CONTEXT_VARIABLE
 from ..adapters.action import Action
 from ..adapters.process import cut_extra_variable
 from ..adapters.variables import AnsibleInventory
@@ -28,6 +29,7 @@ WATCH_VARIABLES = (
     "preflight_since",
     "preflight_overdue_after",
 )
+FLEET_VARIABLES = ("preflight_contexts",)
 
 _KUBECONFIG = "openshift_kubeconfig_path"
 # The role's tasks register these.
@@ -59,6 +61,11 @@ def read_settings(action: Action) -> Settings:
         names = ("only", "skip", "waive", "strict", "timeout", "require")
         settings.policy = parse_policy(codes=full_codes(), **{name: setting(f"preflight_{name}") for name in names})
         settings.notes = unknown_variable_notes(inventory, settings.scaleup)
+        if setting("preflight_contexts") and not action.is_for_fleet:
+            raise bad_input(
+                "preflight_contexts names a fleet, but this run checks one cluster.",
+                "Run the playbook scaleup.preflight.fleet, or name one context in preflight_context.",
+            )
         to_version(setting(VERSION_VARIABLE), VERSION_VARIABLE)
     except Exception as error:
         settings.failure = explain(error, GATE)
@@ -68,11 +75,7 @@ def read_settings(action: Action) -> Settings:
 def read_scaleup(action: Action) -> Scaleup:
     """Return the scale-up within --limit. Raises Stop if Ansible lost part of the input, or it names two clusters."""
     inventory, within_limit = action.inventory, action.hosts_within_limit()
-    if cut := cut_extra_variable():
-        raise bad_input(
-            f"The value of {cut} has a space, and Ansible drops what comes after it.",
-            f"""Write a list without spaces. Otherwise use JSON: -e '{{"{cut}": "VALUE"}}'""",
-        )
+    require_whole_values()
     require_whole(inventory.groups)
     new_hosts = scaleup_of(inventory).new_hosts
     in_limit = set(within_limit)
@@ -89,6 +92,15 @@ def read_scaleup(action: Action) -> Scaleup:
     return replace(scaleup, left_out=frozenset(scaleup.new_hosts) - in_limit)
 
 
+def require_whole_values() -> None:
+    """Raise Stop if Ansible has cut the value of a variable that was given with -e."""
+    if cut := cut_extra_variable():
+        raise bad_input(
+            f"The value of {cut} has a space, and Ansible drops what comes after it.",
+            f"""Write a list without spaces. Otherwise use JSON: -e '{{"{cut}": "VALUE"}}'""",
+        )
+
+
 def report_dir(value: object) -> str | None:
     if value and (not isinstance(value, (str, int)) or str(value).lower() in ("true", "yes", "false", "no")):
         raise bad_input(f"preflight_report_dir is {value}, which is no folder.", "Give the path of a folder.")
@@ -103,7 +115,7 @@ def _role_variables() -> list[str]:
 
 def _require_agreement(inventory: AnsibleInventory, hosts: Sequence[str]) -> None:
     """One host's preflight_skip must not switch a check off for the others."""
-    for name in (name for name in _role_variables() if name not in CLUSTER_VARIABLES):
+    for name in (name for name in _role_variables() if name not in (*CLUSTER_VARIABLES, CONTEXT_VARIABLE)):
         other = next((host for host in hosts if not inventory.written_alike(name, hosts[0], host)), None)
         if other:
             raise bad_input(
@@ -125,7 +137,7 @@ def unknown_variable_notes(inventory: AnsibleInventory, scaleup: Scaleup) -> lis
 
 def _unknown(names: Collection[str]) -> dict[str, str | None]:
     """Return the variables that have no effect, each with the one that was probably meant."""
-    known = {name.partition("_")[2]: name for name in (*_role_variables(), *WATCH_VARIABLES)}
+    known = {name.partition("_")[2]: name for name in (*_role_variables(), *WATCH_VARIABLES, *FLEET_VARIABLES)}
     found: dict[str, str | None] = {}
     for name in sorted(set(names) - {*known.values(), *_REGISTERED}):
         if name.lower().startswith("preflight_"):

@@ -25,6 +25,7 @@ from ..adapters.workers import Workers
 from ..report.files import write_reports
 from ..report.model import build_report
 from ..report.scope import Scope
+from ..report.terminal import where_written
 from ..report.timeline import has_joined, verdict
 from .decision import versions
 from .policy import Policy
@@ -59,7 +60,7 @@ def watch(action: Action, listener: Listener) -> tuple[Result, list[str]]:
     report = build_report([result], Policy(), scope, started, time.monotonic() - stopwatch, ())
     report.update(verdict="pass" if has_joined(result) else "blocked", watch={"summary": verdict(result)})
     try:
-        return result, [*scope.notes, f"Reports: {', '.join(write_reports(report, folder, REPORT_NAME))}"]
+        return result, [*scope.notes, where_written(write_reports(report, folder, REPORT_NAME))]
     except Stop as stop:
         return replace(result, findings=[*result.findings, stop.finding]), scope.notes
 

@@ -17,6 +17,8 @@ STRICT = "This warning blocks because preflight_strict is set."
 PROGRAM = "(?:oc|kubectl|ansible|ansible-inventory|ansible-playbook|etcdctl|openstack|aws|openssl|curl|ssh|sudo)"
 TIMEOUTS = ("mcs_endpoint.timeout", "api_endpoint.timeout")
 MOST_COMMANDS_ON_A_LINE = 2
+# As in "Whether machines reach". After fewer words, the rest of a question makes no sense by itself.
+_LEAST_SHARED_WORDS = 3
 _RULES = ("security_group.blocked", "security_group.partly_blocked")
 _COMMAND = re.compile(rf"(?<=\b[Rr]un:) |(?<=:) (?={PROGRAM} )")
 
@@ -155,13 +157,53 @@ def skipped_checks(report: Json) -> dict[str, list[str]]:
     return dict(checks)
 
 
-def untested(report: Json) -> list[tuple[Sequence[str], Json]]:
-    """Each thing that was not tested, with the checks that would have. A required one is among the causes."""
+@dataclass(frozen=True)
+class Untested:
+    """Everything that one piece of advice would get tested."""
+
+    findings: Sequence[Json]
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return _distinct(finding["code"].partition(".")[0] for finding in self.findings)
+
+    @property
+    def remedy(self) -> str:
+        return str(self.findings[0]["remedy"])
+
+    @property
+    def summary(self) -> str:
+        """The questions that have the same reason share a sentence."""
+        sentences = []
+        for same in _grouped(self.findings, lambda one: one["evidence"].get("why") or one["summary"]):
+            questions = _distinct(one["evidence"].get("what", "") for one in same)
+            is_shared = len(questions) > 1
+            sentences.append(f"{_joined(questions)}: {same[0]['evidence']['why']}" if is_shared else same[0]["summary"])
+        return " ".join(sentences)
+
+
+def untested(report: Json) -> list[Untested]:
+    """Return what was not tested, by its advice. What preflight_require names is among the causes instead."""
     findings = [
         f for result in report["results"] for f in result["findings"] if is_not_tested(f) and not _is_notable(f)
     ]
-    groups = _grouped(findings, lambda finding: (finding["summary"], finding["remedy"]))
-    return [(_distinct(finding["code"].partition(".")[0] for finding in group), group[0]) for group in groups]
+    return list(map(Untested, _grouped(findings, lambda finding: finding["remedy"])))
+
+
+def user_steps(report: Json) -> list[str]:
+    """Return what the user will have to do during the scale-up."""
+    findings = (finding for result in report["results"] for finding in result["findings"])
+    return list(_distinct(finding["evidence"].get("user_step", "") for finding in findings))
+
+
+def _joined(questions: Sequence[str]) -> str:
+    """Join questions, and say the words that they all begin with once."""
+    words = [question.split() for question in questions]
+    shared = _shared_length([one[:-1] for one in words])
+    if shared < _LEAST_SHARED_WORDS:
+        return "; ".join([questions[0], *(re.sub("^W", "w", question) for question in questions[1:])])
+    *others, last = (" ".join(one[shared:]) for one in words)
+    return f"{' '.join(words[0][:shared])} {', '.join(others)} and {last}"
 
 
 def waiver_terms(finding: Json) -> str:

@@ -17,10 +17,19 @@ from .model import Json
 def write_reports(report: Json, folder: str | os.PathLike[str], stem: str = "preflight") -> list[str]:
     """Return the paths that were written."""
     texts = {
-        f"{stem}.json": json.dumps(report, indent=2, ensure_ascii=False) + "\n",
+        f"{stem}.json": as_json(report),
         f"{stem}.xml": junit.render(report),
         f"{stem}.html": page.render(report),
     }
+    return write_files(texts, folder)
+
+
+def as_json(document: Json) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def write_files(texts: Mapping[str, str], folder: str | os.PathLike[str]) -> list[str]:
+    """Write each text under its name. Raises Stop if that fails."""
     try:
         return _write(Path(folder).expanduser().absolute(), texts)
     except FileExistsError:

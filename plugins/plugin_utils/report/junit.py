@@ -23,6 +23,11 @@ def render(report: Json) -> str:
         suite = SubElement(root, "testsuite", name=GATE, time="0")
         case = SubElement(suite, "testcase", classname=f"preflight.{GATE}", name="localhost", time="0")
         SubElement(case, "error", message=NOTHING_CHECKED)
+    return with_totals(root)
+
+
+def with_totals(root: Element) -> str:
+    """Count the cases of each suite, and return the document."""
     for element in (root, *root):
         for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             element.set(total, str(len(element.findall(f".//{tag}"))))

@@ -55,7 +55,7 @@ def build_report(
     report = {
         "schema_version": SCHEMA_VERSION,
         "verdict": "blocked" if blocked else "pass",
-        "time": in_utc(started).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "time": timestamp(started),
         "duration_s": round(duration_s, 2),
         **scope.to_dict(),
         "policy": policy.to_dict(),
@@ -67,6 +67,10 @@ def build_report(
     }
     # The round trip leaves plain types only, and spells out a NaN, which JSON cannot hold.
     return dict(json.loads(json.dumps(report), parse_constant=str))
+
+
+def timestamp(moment: datetime) -> str:
+    return in_utc(moment).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def standing(finding: Json) -> str:
@@ -109,6 +113,11 @@ def tally(report: Json) -> str:
 def wholly_untested(report: Json) -> list[str]:
     standings = standing_by_check(report["results"])
     return [check for check in report.get("not_tested", ()) if standings[check] == "skip"]
+
+
+def passed_checks(report: Json) -> dict[str, bool]:
+    """Return the checks that passed, each with whether it left something untested."""
+    return {check: check in report.get("not_tested", ()) for check in report.get("passed", ())}
 
 
 def blocking_codes(report: Json) -> list[str]:

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Sequence
 
-import jinja2
-
 from ...module_utils.core.findings import CONTROLLER
-from ...module_utils.core.text import counted, few
-from .causes import STRICT, causes, split_command, untested
+from ...module_utils.core.text import counted
+from . import templating
+from .causes import STRICT, causes, untested, user_steps
 from .model import STANDINGS, UNREAD, Json, is_not_tested, passes_unread, results_by_check, standing, tally, worst
 from .picture import picture
 from .scope import sentences
 from .timeline import timeline_rows
 from .waiver_hint import WAY_OUT, waiver_option
 
-MOST_SUBJECTS = 12
 MOST_VARIANTS = 5
 MOST_ROWS = 12
 
@@ -61,17 +58,10 @@ def _followed(report: Json) -> list[tuple[Json, list[tuple[str, str, str]]]]:
 
 
 def render(report: Json) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(str(Path(__file__).parent / "templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(few=lambda names: few(names, MOST_SUBJECTS), split_command=split_command)
     found = causes(report)
-    return environment.get_template("page.html.j2").render(
+    checks = [_check(name, results) for name, results in results_by_check(report["results"]).items()]
+    return templating.render(
+        "page.html.j2",
         report=report,
         tally=tally(report),
         caveat=UNREAD if passes_unread(report) else "",
@@ -82,7 +72,9 @@ def render(report: Json) -> str:
         way_out=WAY_OUT,
         scope=sentences(report),
         untested=untested(report),
-        checks=[_check(name, results) for name, results in results_by_check(report["results"]).items()],
+        steps=user_steps(report),
+        checks=[check for check in checks if check.standing != "skip"],
+        skipped=[check for check in checks if check.standing == "skip"],
         grid=grid(report),
         followed=_followed(report) if "watch" in report else [],
     )
@@ -120,12 +112,9 @@ def _check(name: str, results: Sequence[Json]) -> Check:
     where = hosts[0] if len(hosts) == 1 else counted(len(hosts), "host")
     example = next(finding for finding in findings if standing(finding) == outcome)
     whose = f"{example['subject']}: " if len(hosts) > 1 else ""
-    return Check(
-        name,
-        "not tested" if outcome == "skip" and is_not_tested(example) else outcome,
-        where,
-        whose + example["summary"],
-    )
+    if any(map(is_not_tested, findings)):
+        outcome = {"skip": "not tested", "pass": "pass (in part)"}.get(outcome, outcome)
+    return Check(name, outcome, where, whose + example["summary"])
 
 
 def _facts(report: Json) -> list[tuple[str, str]]:

@@ -20,6 +20,8 @@ class Scope:
     hosts: Sequence[str] = ()
     machines: int = 0
     machine_set: str = ""
+    machine_sets: Sequence[str] = ()
+    """In a fleet, the MachineSets that were judged one by one."""
     replaces: str = ""
     playbooks: Sequence[str] = ()
     playbook_version: str = ""
@@ -40,6 +42,7 @@ class Scope:
                 "hosts": [inert(host, 300) for host in self.hosts],
                 "machines": self.machines,
                 **({"machine_set": inert(self.machine_set, 300)} if self.machine_set else {}),
+                **({"machine_sets": [inert(name, 300) for name in self.machine_sets]} if self.machine_sets else {}),
                 **({"replaces": inert(self.replaces, 300)} if self.replaces else {}),
                 "playbooks": list(self.playbooks),
                 "playbook_version": self.playbook_version,
@@ -57,6 +60,8 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         version = f", OpenShift {cluster['version']}" if "version" in cluster else ""
         platform = f" on {cluster['platform']}" if cluster.get("platform", "None") != "None" else ""
         said.append(f"Cluster {cluster.get('name', '')} ({cluster['api']}){version}{platform}.")
+    if cluster.get("login") == "service_account":
+        said.append("There is no kubeconfig, so this is the cluster of this pod, read with its service account.")
     if cluster.get("topology") == "hosted":
         said.append("It is a hosted cluster. Its control plane, NodePools and Ignition cannot be seen from it.")
     if scope.get("machines") and report.get("scaleup") == CONTROL_PLANE.value:
@@ -64,10 +69,12 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         said.append(f"For {counted(scope['machines'], 'new control-plane node')}{in_place}.")
     elif scope.get("machines"):
         of_set = f" of {scope['machine_set']}" if "machine_set" in scope else ""
+        of_set = f" in each of {few(scope['machine_sets'])}" if "machine_sets" in scope else of_set
         said.append(f"For {counted(scope['machines'], 'new machine')}{of_set}.")
     elif scope.get("playbooks"):
         hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""
         said.append(f"For {' and '.join(scope['playbooks'])} of openshift-ansible {scope['playbook_version']}{hosts}.")
     findings = (found for result in report.get("results", ()) for found in result["findings"])
-    proofs = (found["evidence"].get("proof") for found in findings if found["code"] in _WITH_PROOF)
-    return [*said, *filter(None, proofs)]
+    proofs = [found for found in findings if found["code"] in _WITH_PROOF and found["evidence"].get("proof")]
+    owners = len(scope.get("machine_sets", ())) > 1
+    return [*said, *(f"{found['subject']}: " * owners + found["evidence"]["proof"] for found in proofs)]

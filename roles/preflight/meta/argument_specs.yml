@@ -25,7 +25,13 @@ argument_specs:
           A path or a dictionary. By default C(openshift_node_kubeconfig_path) or C(openshift_kubeconfig_path);
           on 3.x the first master's
           C(admin.kubeconfig); else C(K8S_AUTH_*), C(KUBECONFIG) or C(~/.kube/config).
+          With none of these, a scale-up of machines that runs in a pod uses the pod's service account.
         type: raw
+      preflight_context:
+        description: >-
+          The kubeconfig context to use. By default the current one. With it, only C(K8S_AUTH_KUBECONFIG) of the
+          C(K8S_AUTH_*) variables is read.
+        type: str
       preflight_must_gather:
         description: >-
           Judge this capture instead of a live cluster: a folder of C(oc adm must-gather) or C(oc adm inspect), or a

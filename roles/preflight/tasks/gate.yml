@@ -31,11 +31,11 @@
 # An error in run_once ends the whole playbook. plugin_utils/gate/stopping.py says when that is the only way.
 - name: Fail the hosts at fault
   ansible.builtin.fail: &blocked
-    msg: Preflight blocked the scale-up. The causes and their fixes are in the summary above.
+    msg: "{{ preflight_result.message }}"
   when: inventory_hostname in preflight_result.failing
   delegate_to: localhost
   run_once: >-  # noqa: run-once[task]
-    {{ preflight_has_blocked | mandatory("Preflight blocked the scale-up. See above.")
+    {{ preflight_has_blocked | mandatory(preflight_result.message)
        if preflight_result.abort | default(false)
        else preflight_first_host is not skipped and not preflight_result.failing }}
   any_errors_fatal: true

@@ -5,11 +5,13 @@ import re
 import shutil
 import sys
 import tarfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import ansible_runner
 import yaml
 
-from tests.lab import processes
+from tests.lab import joins, machines, processes, tools
 from tests.lab.tools import LAB, REPO
 
 MACHINE = {"preflight_scaleup": "machine"}
@@ -29,27 +31,50 @@ def test_a_bare_clone_needs_no_setting(clone, kube4, any_ansible):
     assert run.report.versions.collection == yaml.safe_load((REPO / "galaxy.yml").read_text())["version"]
 
 
-def test_the_readmes_install_block_works_as_printed_in_an_empty_venv(clone, kube4, tmp_path):
+def stand_in_for_the_machine_api(cluster, name):
+    """Wait until the MachineSet has been scaled up, and then add a Machine whose node has joined."""
+
+    def scaled():
+        found = cluster.get("MachineSet", name, machines.NAMESPACE)
+        return found if found["spec"]["replicas"] == 2 else time.sleep(0.5)
+
+    deadline = time.monotonic() + 300
+    while not (machine_set := scaled()):
+        assert time.monotonic() < deadline, "the MachineSet was never scaled"
+    machine = machines.machine("worker-2", machine_set, "Running", 0, nodeRef={"kind": "Node", "name": "worker-2"})
+    cluster.apply(machine, joins.node(cluster, "worker-2", age=0))
+    return machine_set["spec"]["replicas"]
+
+
+def test_the_readmes_installation_and_the_tutorial_work_as_printed_in_an_empty_venv(clone, kube4, tmp_path):
     block = re.search(r"```sh\n(.*?)```", (REPO / "README.md").read_text(), re.DOTALL)[1]
+    tutorial = (REPO / "docs/tutorial.md").read_text().replace("prod-worker-a", machines.SET)
+    install, *commands = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
+    (tmp_path / "add-machines.yml").write_text(re.search(r"```yaml\n(.*?)```", tutorial, re.DOTALL)[1])
+    machines.install(kube4)
     checkout, programs = shutil.copytree(clone, tmp_path / "clone", symlinks=True), tmp_path / "bin"
     programs.mkdir()
     (programs / "python3").symlink_to(sys._base_executable)
     newcomer = {
         **processes.environment(tmp_path, tmp_path),
-        "PATH": f"{programs}:{processes.SYSTEM_PATH}",
+        "PATH": f"{programs}:{tools.prefix('oc')}/bin:{processes.SYSTEM_PATH}",
+        "KUBECONFIG": str(kube4.kubeconfig()),
         "PIP_NO_INDEX": "1",
         "PIP_NO_COMPILE": "0",
         "PIP_FIND_LINKS": str(LAB / "wheels"),
     }
     # This rule needs the libraries openshift and kubernetes, which nothing else imports.
     rule = {"kind": "node", "field": "status.capacity.memory", "at_least": 1024}
-    settings = {"preflight_kubeconfig": str(kube4.kubeconfig()), "preflight_rules": [rule], **MACHINE}
-    (tmp_path / "settings.json").write_text(json.dumps(settings))
-    gate = "cd .. && ansible-playbook scaleup.preflight.preflight -e @settings.json"
+    (tmp_path / "settings.json").write_text(json.dumps({"preflight_rules": [rule], **MACHINE}))
+    script = "".join([install, "cd ..\n", *commands, "ansible-playbook scaleup.preflight.preflight -e @settings.json"])
 
-    done = processes.run("sh", "-ec", block + gate, env=newcomer, cwd=checkout, timeout=300)
+    with ThreadPoolExecutor(1) as background:
+        replicas = background.submit(stand_in_for_the_machine_api, kube4, machines.SET)
+        done = processes.run("sh", "-ec", script, env=newcomer, cwd=checkout, timeout=300)
 
-    assert "Preflight PASSED" in done.stdout
+    assert install == block
+    assert (done.stdout.count("Preflight PASSED"), replicas.result(), "JOINED: 1 of 1" in done.stdout) == (3, 2, True)
+    assert {"preflight.html", "watch.html"} <= {path.name for path in (tmp_path / "reports").iterdir()}
 
 
 def test_the_tarball_holds_the_product_and_nothing_else(tarball):

@@ -34,7 +34,6 @@ def test_the_verdict_then_each_cause_once_then_the_way_out():
         "      Fix: Point api-int at the internal address.",
         "",
         "PASS  inventory",
-        "SKIP  etcd_ca, master_ca   A worker scale-up does not need it.",
         "",
         "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:",
         """      -e '{"preflight_waive": [{"code": "mcs_endpoint.timeout", "reason": "WHY"}]}'""",
@@ -55,7 +54,7 @@ def test_a_waived_doubt_is_said_to_be_untested():
 
 
 def test_the_most_serious_cause_comes_first():
-    assert [line.split()[0] for line in headings(summary(incident()))] == [
+    assert [line.split()[0] for line in headings(summary(incident(), verbose=True))] == [
         "FAIL",
         "ERROR",
         "WARN",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Mapping, Sequence
+from typing import Iterator, Mapping, Sequence
 
 from ...core.findings import CONTROLLER, Finding, Stop, for_each, observe, skip, split
 from ...core.values import to_count
@@ -18,11 +18,12 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing
-from ...sources.kube.kinds import API_SERVICES, DAEMON_SETS, OPERATORS
+from ...sources.kube.kinds import API_SERVICES, DAEMON_SETS, OPERATORS, Read
 from ...sources.kube.machines import Machine, all_machines
 from ...sources.kube.objects import Pod
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
+from ...sources.kube.pools import served_config, settled_config
 from ..common import approver, boot, machine_sets, membership, server_ca
 from ..common.boot import Boot, pointers
 from ..common.pointer_config import Pointer
@@ -92,6 +93,16 @@ def _pods_of(gluster: Gluster, request: Request) -> three.GlusterPods:
     return three.GlusterPods(
         gluster.group, gluster.namespace, f"glusterfs={gluster.name}-pod", old, _names(new, request)
     )
+
+
+def expected(given: Inputs, cluster: Cluster) -> Iterator[list[Read]]:
+    named = given.boot or Boot()
+    (pool,) = named.pools([])
+    own = [kinds.NODES.every(), kinds.OPERATORS.every(), kinds.NETWORKS.one("cluster"), kinds.POOLS.one(pool)]
+    yield [*own, approver.PODS, *server_ca.CONFIG_MAPS, *boot.first_reads(named)]
+    item = cluster.get(kinds.POOLS, pool)
+    configs = filter(None, {served_config(item), settled_config(item)})
+    yield [*map(kinds.MACHINE_CONFIGS.one, configs), *boot.later_reads(named, cluster)]
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
@@ -216,6 +227,7 @@ CHECK = Check(
         *membership.READS,
     ],
     inputs=inputs,
+    expected=expected,
     collect=collect,
     judge=judge.judge,
     is_module=True,

@@ -23,8 +23,9 @@ QUESTION = "What the machine approver logged about the pending CSRs"
 # The approver takes a client CSR only within this time of its Machine's creation.
 EARLIEST, LATEST = timedelta(seconds=-10), timedelta(hours=2)
 
-_NAMESPACE, _LABELS = "openshift-cluster-machine-approver", "app=machine-approver"
-_RESTART = f"oc -n {_NAMESPACE} delete pod --selector {_LABELS}"
+NAMESPACE, _LABELS = "openshift-cluster-machine-approver", "app=machine-approver"
+PODS = kinds.PODS.every(NAMESPACE, _LABELS)
+_RESTART = f"oc -n {NAMESPACE} delete pod --selector {_LABELS}"
 _ROUTINE = re.compile(r"does not appear to be client csr|CSR not authorized$|is already approved")
 _NEVER_AGAIN = "It does not try this CSR again."
 
@@ -36,7 +37,7 @@ DOWN = CODES.add(
     FAIL,
     "The machine approver is not running: {trouble}. Nothing else approves the CSRs of a new Machine. Its "
     "ClusterOperator stays Available all the same.",
-    f"Repair it, or approve each CSR by hand. Run: oc -n {_NAMESPACE} describe deployments,pods",
+    f"Repair it, or approve each CSR by hand. Run: oc -n {NAMESPACE} describe deployments,pods",
     note="Warns unless a MachineSet is named.",
 )
 
@@ -75,7 +76,7 @@ class Explanation(NamedTuple):
 
 @shared
 def approver_pods(cluster: Cluster) -> Observed[Sequence[Pod]]:
-    return if_allowed("Whether the machine approver runs", lambda: basics.pods(cluster, _NAMESPACE, _LABELS).value)
+    return if_allowed("Whether the machine approver runs", lambda: basics.pods(cluster, NAMESPACE, _LABELS).value)
 
 
 def judge_approver(pods: Observed[Sequence[Pod]]) -> Iterable[Finding]:
@@ -92,7 +93,7 @@ def _trouble(pods: Sequence[Pod]) -> str:
 def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
     def refusals() -> dict[str, str]:
         found = {}
-        for log in read_logs(cluster, _NAMESPACE, _LABELS, "machine-approver-controller", QUESTION):
+        for log in read_logs(cluster, NAMESPACE, _LABELS, "machine-approver-controller", QUESTION):
             for line in log.lines:
                 # 4.6 and 4.7 have the longer form.
                 name, _, reason = re.sub(r"^CSR (\S+) not authorized", r"\1", line.text).partition(": ")
@@ -117,9 +118,7 @@ def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: 
     if rule:
         return Explanation(f"The machine approver will not approve it: {rule.text}{quote}", rule.advice)
     if not isinstance(approver.pods, Finding) and (trouble := _trouble(approver.pods)):
-        return Explanation(
-            f"The machine approver is not running: {trouble}.{quote}", f"Repair its pod in {_NAMESPACE}."
-        )
+        return Explanation(f"The machine approver is not running: {trouble}.{quote}", f"Repair its pod in {NAMESPACE}.")
     advice = f"A restart makes the approver look at it again ({_RESTART})."
     if logged:
         return Explanation(f"The machine approver has refused it, and may not try again.{quote}", advice)

@@ -14,6 +14,7 @@ from ...runner.request import CONTROL_PLANE_POOLS, MasterChange, Request
 from ...sources.given_file import read_file
 from ...sources.kube import kinds
 from ...sources.kube.cluster import Cluster
+from ...sources.kube.kinds import Read
 from ...sources.kube.machines import NAMESPACE, SecretName
 from ...sources.kube.objects import Object, dig, time_in
 from . import master_templates
@@ -86,6 +87,18 @@ def pointers(boot: Boot, cluster: Cluster) -> list[Observed[Pointer]]:
         *([partial(of_node_image, cluster)] if boot.node_image else []),
     ] or [partial(of_pool, cluster, boot.chosen_pool or boot.usual_pool)]
     return [found for found in map(observe, readers) if found is not None]
+
+
+def first_reads(boot: Boot) -> list[Read]:
+    """Return what `pointers` will read first."""
+    if boot.machine_set:
+        return [kinds.MACHINE_SETS.every(NAMESPACE)]
+    return [kinds.SECRETS.one(MANAGED, NAMESPACE)] if boot.node_image else []
+
+
+def later_reads(boot: Boot, cluster: Cluster) -> list[Read]:
+    secret = named_set(cluster, boot.machine_set).user_data if boot.machine_set else None
+    return [kinds.SECRETS.one(secret.name, secret.namespace)] if secret else []
 
 
 def of_file(path: str) -> Pointer | None:

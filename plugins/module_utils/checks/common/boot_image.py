@@ -18,6 +18,8 @@ from ...sources.kube.machines import MachineSet
 from ...sources.kube.objects import Object, dig, holds
 
 STREAM_READS = [kinds.CONFIG_MAPS.to_get("coreos-bootimages")]
+_STREAM, _OPERATOR = "coreos-bootimages", "openshift-machine-config-operator"
+STREAM = kinds.CONFIG_MAPS.one(_STREAM, _OPERATOR)
 READS = [*STREAM_READS, MACHINE_CONFIGURATIONS.to_get("cluster")]
 
 
@@ -33,7 +35,7 @@ class BootImage:
 @shared
 def architectures(cluster: Cluster) -> Object:
     """The images of the cluster's own release, by architecture. Empty where it lists none."""
-    item = cluster.get(kinds.CONFIG_MAPS, "coreos-bootimages", "openshift-machine-config-operator")
+    item = cluster.get(kinds.CONFIG_MAPS, _STREAM, _OPERATOR)
     with contextlib.suppress(KeyError, TypeError, ValueError, RecursionError):
         return dict(json.loads(dig(item, "data", "stream"))["architectures"])
     return {}

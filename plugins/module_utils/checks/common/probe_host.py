@@ -36,6 +36,6 @@ def named(request: Request, goal: str) -> str:
     what = f"Whether machines reach {goal}"
     require_live(request, what)
     if not request.probe_host:
-        how = "Set preflight_probe_host to an inventory host, or localhost, that is on their network and is no node."
+        how = "Set preflight_probe_host to a host on their network."
         raise Stop(not_tested(what, "there is no host to try it from.", how))
     return request.probe_host

@@ -22,6 +22,10 @@ from .pointer_config import Pointer
 READS = [kinds.CONFIG_MAPS.to_get("machine-config-server-ca", "root-ca"), *basics.READS, *virtual_ips.READS]
 
 _OPERATOR = "openshift-machine-config-operator"
+CONFIG_MAPS = [
+    kinds.CONFIG_MAPS.one("machine-config-server-ca", _OPERATOR),
+    kinds.CONFIG_MAPS.one("root-ca", "kube-system"),
+]
 # A CA that was made a moment ago must not block because two clocks differ.
 _CLOCK_SKEW = timedelta(minutes=10)
 

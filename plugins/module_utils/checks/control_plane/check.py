@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from ...core.clock import from_timestamp
 from ...core.findings import CONTROLLER, Finding, observe
@@ -15,13 +15,15 @@ from ...runner.request import Request
 from ...runner.sources import Sources
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
-from ...sources.kube.kinds import LEASES, OPERATORS
+from ...sources.kube.kinds import LEASES, OPERATORS, Read
 from ...sources.kube.objects import Node, dig
 from ...sources.kube.operators import read_operators
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import membership
 from . import judge
 from .judge import CODES, KUBEADM, OPENSHIFT_3, OPENSHIFT_4, Seen
+
+_LEASE_NAMESPACE = "kube-node-lease"
 
 
 def inputs(request: Request) -> Seen:
@@ -33,14 +35,20 @@ def inputs(request: Request) -> Seen:
     return Seen(etcd_hosts=etcd_hosts, joining=joining, change=request.master_change)
 
 
-async def collect(expected: Seen, sources: Sources) -> dict[str, Seen]:
+def expected(_: Seen, cluster: Cluster) -> Iterator[list[Read]]:
+    pods = (kinds.PODS.every(part.namespace, part.labels) for part in OPENSHIFT_4.components)
+    yield [kinds.NODES.every(), OPERATORS.every(), *pods]
+    yield [LEASES.one(node.name, _LEASE_NAMESPACE) for node in basics.nodes(cluster).value if node.runs_etcd]
+
+
+async def collect(given: Seen, sources: Sources) -> dict[str, Seen]:
     cluster = sources.cluster
     nodes = basics.nodes(cluster)
     if basics.is_hosted(cluster):
-        return {CONTROLLER: replace(expected, hosted=True)}
+        return {CONTROLLER: replace(given, hosted=True)}
     release = basics.release(cluster)
     candidates = [node for node in nodes.value if node.runs_etcd]
-    seen = replace(expected, nodes=candidates, release=release, complaints=nodes.complaints())
+    seen = replace(given, nodes=candidates, release=release, complaints=nodes.complaints())
     is_3x = release and Playbook.of(release).is_3x
     for layout in (*((OPENSHIFT_3, OPENSHIFT_4) if is_3x else (OPENSHIFT_4, OPENSHIFT_3)), KUBEADM):
         listings = {part.name: basics.pods(cluster, part.namespace, part.labels) for part in layout.components}
@@ -71,7 +79,7 @@ def _rolling_out(cluster: Cluster) -> list[str]:
 
 
 def _lease_ages(cluster: Cluster, nodes: Sequence[Node]) -> dict[str, timedelta]:
-    renewed = {node.name: dig(cluster.get(LEASES, node.name, "kube-node-lease"), "spec", "renewTime") for node in nodes}
+    renewed = {node.name: dig(cluster.get(LEASES, node.name, _LEASE_NAMESPACE), "spec", "renewTime") for node in nodes}
     return {name: cluster.transport.now - from_timestamp(time) for name, time in renewed.items() if time}
 
 
@@ -94,6 +102,7 @@ CHECK = Check(
         *membership.READS,
     ],
     inputs=inputs,
+    expected=expected,
     collect=collect,
     judge=judge.judge,
     is_module=True,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, replace
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from ...core.findings import CONTROLLER, Stop, for_each, split
 from ...core.values import to_count
@@ -16,7 +16,8 @@ from ...sources.hosts.questions import IDENTITY, Ask
 from ...sources.kube import basics, kinds
 from ...sources.kube.csrs import Csr, fold_csrs
 from ...sources.kube.errors import NotCollected
-from ...sources.kube.machines import all_machines
+from ...sources.kube.kinds import CSRS, MACHINES, NODES, Read
+from ...sources.kube.machines import NAMESPACE, all_machines
 from ...sources.kube.objects import Object
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common.backlog import KUBELET_RETRY, Backlog
@@ -45,6 +46,10 @@ def inputs(request: Request) -> Inputs:
         new_hosts=request.others(scaleup.new_nodes),
         new_machines=request.machine_count if machines is None and scaleup.does(MACHINE) else machines or 0,
     )
+
+
+def expected(*_: object) -> Iterator[list[Read]]:
+    yield [CSRS[0].every(), NODES.every(), MACHINES.every(NAMESPACE)]
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
@@ -89,6 +94,7 @@ CHECK = Check(
     reads=[*basics.READS, kinds.CSRS[0].to_list(), kinds.MACHINES.to_list()],
     unneeded=unneeded,
     inputs=inputs,
+    expected=expected,
     collect=collect,
     judge=judge.judge,
     is_module=True,

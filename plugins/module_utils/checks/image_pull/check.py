@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from dataclasses import dataclass
-from typing import Mapping, Sequence
+from typing import Iterator, Mapping, Sequence
 
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, explain, for_each, known, observe, split
 from ...core.values import to_bool, to_text
@@ -17,10 +17,11 @@ from ...runner.sources import Sources
 from ...sources.hosts.questions import Ask
 from ...sources.kube import basics
 from ...sources.kube.cluster import Cluster
+from ...sources.kube.kinds import Read
 from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import boot, probe_host
 from ..common.boot import Boot, pointers
-from . import judge, openshift3, openshift4
+from . import declared, judge, openshift3, openshift4
 from .codes import CODES
 from .judge import Seen
 from .openshift4 import Puller
@@ -51,6 +52,10 @@ def inputs(request: Request) -> Inputs:
         request.parsed("thorough", "preflight_thorough", to_bool),
         request.asks_for("image_pull"),
     )
+
+
+def expected(given: Inputs, cluster: Cluster) -> Iterator[list[Read]]:
+    yield declared.FIRST_READS
 
 
 async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen]]:
@@ -138,6 +143,7 @@ CHECK = Check(
     options={"thorough": {"type": "bool"}, **VERSION_OPTION, **CLUSTER_OPTIONS, **TIMEOUT_OPTION},
     reads=[*basics.READS, *boot.READS, *openshift4.READS],
     inputs=inputs,
+    expected=expected,
     collect=collect,
     judge=judge.judge,
 )

@@ -34,6 +34,13 @@ READS = [
 ]
 
 _NAMESPACE = "openshift-config"
+FIRST_READS = [
+    CONTROLLER_CONFIGS.one("machine-config-controller"),
+    PROXIES.one("cluster"),
+    IMAGE_CONFIGS.one("cluster"),
+    *(kind.every() for kind in MIRROR_SETS),
+    kinds.CONFIG_MAPS.one("user-ca-bundle", _NAMESPACE),
+]
 
 
 class Declared:

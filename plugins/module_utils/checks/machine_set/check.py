@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Callable, Sequence, TypeVar
+from typing import Callable, Iterator, Sequence, TypeVar
 
 from ...core.documents import Unreadable, parse_document
 from ...core.findings import CONTROLLER, Finding, Observed, Stop, known, not_tested, observe, skip, untestable
@@ -20,11 +20,11 @@ from ...sources.cloud.account import PROVIDERS, Account, how_to_enable
 from ...sources.cloud.launch import Launch
 from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster, Listing, if_allowed, shared
-from ...sources.kube.kinds import BARE_METAL_HOSTS, DEPLOYMENTS, MACHINES, PROVISIONINGS
+from ...sources.kube.kinds import BARE_METAL_HOSTS, DEPLOYMENTS, MACHINES, PROVISIONINGS, Read
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet, all_machines, all_sets
 from ...sources.kube.objects import Object, dig
 from ...sources.kube.options import CLUSTER_OPTIONS
-from ..common import approver, architecture, boot, boot_image, machine_sets, master_templates, membership
+from ..common import approver, architecture, autoscalers, boot, boot_image, machine_sets, master_templates, membership
 from ..common.cloud_account import ACCOUNT_OPTIONS, account_of
 from ..common.hosted import in_management_cluster
 from . import bare_metal, cloud, judge, masters, novelty, origin, provider, record, secrets, stalls, undoing
@@ -34,8 +34,6 @@ T = TypeVar("T")
 
 CONTROLLERS, IRONIC, PROVISIONING = "machine-api-controllers", "metal3", "provisioning-configuration"
 APPROVER_CONFIG, WINDOWS_OPERATOR = "machine-approver-config", "windows-machine-config-operator"
-
-_BY_HAND = "so a person must approve both CSRs of each new node."
 
 
 @dataclass(frozen=True)
@@ -57,16 +55,38 @@ class Inputs:
         return observe(read) if self.is_named else if_allowed(what, read)
 
 
-def unneeded(request: Request) -> str | None:
-    is_manual = not request.machine_set and (request.ignition_file or request.nodes_config)
-    return f"These hosts get no Machine, {_BY_HAND}" if is_manual else None
+def _by_hand(reason: str) -> Stop:
+    """Skip the check, and tell the user what the machine approver would otherwise do."""
+    step = "Approve both CSRs of each new node yourself, because it has no Machine. The watch prints the commands."
+    return Stop(skip(f"{reason}, so a person must approve both CSRs of each new node.").finding.noting(user_step=step))
 
 
 def inputs(request: Request) -> Inputs:
+    if not (request.task_host or request.machine_set) and (request.ignition_file or request.nodes_config):
+        raise _by_hand("These hosts get no Machine")
     name = request.parsed("name", "preflight_machine_set", to_name)
     count = to_count(request.options.get("count"), "count", least=1) or request.machine_count
     change = None if name else request.master_change
-    return Inputs(name, count, request.boot_image_version, account_of(request) if name or change else None, change)
+    account = account_of(request) if name or change else None
+    return Inputs(name, count, request.boot_image_version, account, change)
+
+
+def expected(given: Inputs, cluster: Cluster) -> Iterator[list[Read]]:
+    if not given.name:
+        yield [kinds.MACHINE_SETS.every(NAMESPACE)]
+        return
+    lists = (kinds.MACHINE_SETS, MACHINES, kinds.MACHINE_HEALTH_CHECKS, kinds.MACHINE_AUTOSCALERS)
+    objects = [DEPLOYMENTS.one(CONTROLLERS, NAMESPACE), kinds.CONFIG_MAPS.one(APPROVER_CONFIG, approver.NAMESPACE)]
+    yield [*(kind.every(NAMESPACE) for kind in lists), *objects, approver.PODS]
+    one = machine_sets.named_set(cluster, given.name)
+    reads = [kinds.SECRETS.one(secret.name, secret.namespace) for secret in (one.user_data, one.credentials) if secret]
+    if one.platform == "BareMetal":
+        reads += [
+            BARE_METAL_HOSTS.every(NAMESPACE),
+            PROVISIONINGS.one(PROVISIONING),
+            DEPLOYMENTS.one(IRONIC, NAMESPACE),
+        ]
+    yield reads if one.platform == "BareMetal" else [*reads, boot_image.STREAM]
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
@@ -99,7 +119,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         health_checks=if_allowed(
             "Whether a MachineHealthCheck would delete them", lambda: undoing.health_checks(cluster)
         ),
-        autoscaler_limits=undoing.autoscaler_limits(cluster) if given.name else {},
+        autoscaler_limits=autoscalers.autoscaler_limits(cluster) if given.name else {},
         registered={node.name: node.created for node in basics.nodes_if_readable(cluster)},
         upgraded=basics.upgraded_at(cluster),
         now=cluster.transport.now,
@@ -123,7 +143,7 @@ def _provisioning_of_masters(change: MasterChange, cluster: Cluster) -> master_t
         # The masters' Machines may be among those that could not be read.
         for unread in membership.read_master_machines(cluster)[1]:
             raise Stop(unread)
-        raise skip(f"The new master gets no Machine. You boot it with the masters' Ignition config, {_BY_HAND}")
+        raise _by_hand("The new master gets no Machine. You boot it with the masters' Ignition config")
     return found
 
 
@@ -138,7 +158,7 @@ def _windows_operator(cluster: Cluster) -> Observed[Object | None]:
 
 
 def _is_approver_off(cluster: Cluster) -> bool:
-    item = cluster.get(kinds.CONFIG_MAPS, APPROVER_CONFIG, "openshift-cluster-machine-approver")
+    item = cluster.get(kinds.CONFIG_MAPS, APPROVER_CONFIG, approver.NAMESPACE)
     # The approver, too, goes by its defaults if it cannot read this.
     with contextlib.suppress(Unreadable, AttributeError, TypeError):
         return dig(parse_document(dig(item, "data", "config.yaml") or ""), "nodeClientCert", "disabled") is True
@@ -152,7 +172,7 @@ def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Findi
         raise Stop(in_management_cluster())
     listing = known(if_allowed("Whether the MachineSets can grow", lambda: all_sets(cluster)))
     if not listing.value and not listing.malformed:
-        raise skip(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}, {_BY_HAND}")
+        raise _by_hand(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}")
     return listing.value, [found.only_warning() for found in listing.complaints()]
 
 
@@ -187,9 +207,7 @@ def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
     """On bare metal there is no platform to ask: the BareMetalHosts are in the cluster."""
     name = one.platform.lower()
     place = PROVIDERS[name].title if name in PROVIDERS else one.platform or "the platform"
-    what = (
-        f"Whether {place} has what the {'template' if given.change else 'MachineSet'} names, and room for the machines"
-    )
+    what = f"Whether {place} has the resources and quota"
     if not given.account and one.platform == "BareMetal":
         return None
     if not given.account and name not in PROVIDERS:
@@ -198,8 +216,7 @@ def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
     sources.require_live(what)
     if given.account:
         return sources.launch(one, given.account)
-    why = f"{place} was not asked, because preflight_cloud_provider is not set."
-    raise Stop(not_tested(what, why, how_to_enable([name]), one.name))
+    raise Stop(not_tested(what, f"{place} was not asked.", how_to_enable([name]), one.name))
 
 
 CHECK = Check(
@@ -244,8 +261,8 @@ CHECK = Check(
         PROVISIONINGS.to_get(PROVISIONING),
     ],
     optional_reads=stalls.OPTIONAL_READS,
-    unneeded=unneeded,
     inputs=inputs,
+    expected=expected,
     collect=collect,
     judge=judge.judge,
     is_module=True,

@@ -183,7 +183,7 @@ def _proof(record: Record, seen: Seen) -> dict[str, object]:
         )
         return {"proof": f"No Machine has joined with this providerSpec yet. {like}.", "last_joined": None}
     joined = seen.registered.get(machine.node, machine.created)
-    older = ", before the cluster reached its current version" if seen.upgraded and joined < seen.upgraded else ""
+    older = ", before the last upgrade" if seen.upgraded and joined < seen.upgraded else ""
     text = f"A Machine with this providerSpec last joined {duration(seen.now - joined)} ago{older}: {machine.name}."
     return {"proof": text, "last_joined": joined}
 

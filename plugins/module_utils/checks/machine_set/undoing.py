@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Iterator, Mapping, Sequence
 
-from ...core.findings import WARN, Codes, Finding, Stop
+from ...core.findings import WARN, Codes, Finding
 from ...sources.kube.cluster import Cluster, Listing, shared
 from ...sources.kube.kinds import MACHINE_AUTOSCALERS, MACHINE_HEALTH_CHECKS
 from ...sources.kube.labels import Selector
 from ...sources.kube.machines import NAMESPACE, MachineSet
 from ...sources.kube.objects import Object, dig
+from ..common.autoscalers import most_replicas
 
 READS = [MACHINE_AUTOSCALERS.to_list(), MACHINE_HEALTH_CHECKS.to_list()]
 # A join takes at least this long, unless the cluster's own Machines show otherwise.
 QUICK_JOIN, SLOW_JOIN = timedelta(minutes=5), timedelta(minutes=15)
 
-_MOST_REPLICAS = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
 _DEFAULT_STARTUP_TIMEOUT = "10m"
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
@@ -28,8 +27,7 @@ SCALED_BACK = CODES.add(
     "scaled_back",
     WARN,
     "{name} would have {replicas} replicas, but its MachineAutoscaler allows {most}. The autoscaler removes "
-    "the machines "
-    "that it finds unneeded.",
+    "the machines that it finds unneeded.",
     f"Raise maxReplicas, and minReplicas to keep the machines. Run: oc edit machineautoscalers -n {NAMESPACE}",
     note="Also if Hive manages the MachineSet.",
 )
@@ -69,22 +67,9 @@ def health_checks(cluster: Cluster) -> Listing[list[HealthCheck]]:
     return cluster.list(MACHINE_HEALTH_CHECKS, HealthCheck.of, NAMESPACE)
 
 
-@shared
-def autoscaler_limits(cluster: Cluster) -> dict[str, int]:
-    """Return each MachineSet's maxReplicas. If they cannot be read, the MachineSets' annotations have the same."""
-
-    def limit(item: Object) -> tuple[str, int]:
-        return dig(item, "spec", "scaleTargetRef", "name") or "", dig(item, "spec", "maxReplicas") or 0
-
-    with contextlib.suppress(Stop):
-        return dict(cluster.list(MACHINE_AUTOSCALERS, limit, NAMESPACE).value)
-    return {}
-
-
 def scaling(machine_set: MachineSet, count: int, limits: Mapping[str, int]) -> Iterator[Finding]:
     name, replicas = machine_set.name, machine_set.replicas + count
-    noted = machine_set.annotations.get(_MOST_REPLICAS, "")
-    most = limits.get(name, int(noted) if re.fullmatch("[0-9]{1,9}", noted) else None)
+    most = most_replicas(machine_set, limits)
     if most is not None and replicas <= most:
         return
     # Hive also sets the MachineAutoscaler's limits back.

@@ -15,7 +15,7 @@ from ...runner.contract import TIMEOUT_OPTION, Check
 from ...runner.request import MasterChange, Request
 from ...runner.sources import Sources
 from ...sources.cloud import errors
-from ...sources.cloud.account import WITH_GROUPS, Account, how_to_enable
+from ...sources.cloud.account import PROVIDERS, WITH_GROUPS, Account, how_to_enable
 from ...sources.cloud.model import Cloud, Flow
 from ...sources.cloud.ranges import Cidr
 from ...sources.kube import basics, kinds
@@ -108,7 +108,7 @@ async def collect(given: Inputs | str, sources: Sources) -> dict[str, Seen]:
         platform = observe(lambda: basics.platform(sources.cluster).lower())
         if isinstance(platform, str) and platform in WITH_GROUPS:
             sources.require_live("Whether the cloud admits the new nodes' traffic")
-            raise Stop(_untested(given, "preflight_cloud_provider is not set.", [platform]))
+            raise Stop(_untested(given, f"{PROVIDERS[platform].title} was not asked.", [platform]))
         raise skip("preflight_cloud_provider is not set.")
     sources.require_live("Whether the cloud admits the new nodes' traffic")
     found: list[Observed[Flow]]

@@ -97,6 +97,7 @@ def describe(cluster: Cluster) -> dict[str, str]:
     with contextlib.suppress(Exception):
         facts["api"] = cluster.credentials.server
         facts["name"] = urlsplit(facts["api"]).hostname or ""
+        facts["login"] = "service_account" if cluster.uses_service_account else ""
         shown, item = release(cluster), cluster_version(cluster)
         facts["api"] = cluster.transport.server
         if item:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import builtins
 import functools
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
+from typing import Any, Callable, Generic, Iterable, Iterator, Mapping, TypeVar, cast
 
 from ...core.findings import Finding, Observed, Stop, not_tested
+from ..web import MOST_CONNECTIONS
+from . import service_account
 from .credentials import Credentials, kubeconfig_for, load_credentials
 from .errors import malformed
-from .kinds import Kind
+from .kinds import Kind, Read
 from .kubeconfig import Kubeconfig
 from .objects import dig
 from .shapes import WrongField, require_shape
@@ -71,6 +73,8 @@ class Cluster:
         self._down: Stop | None = None
         self._refusals: list[Finding] = []
         self._has_objects = False
+        self._ahead: dict[object, Future[Any]] = {}
+        self._asked: set[object] = set()
         self.remembered: dict[object, Any] = {}
 
     @functools.cached_property
@@ -93,13 +97,36 @@ class Cluster:
         others = self.kubeconfig.other_servers(self._options.get("context")) if self._try_other_names else []
         return Transport(credentials, self.timeout, others)
 
+    @property
+    def uses_service_account(self) -> bool:
+        return self._load_kubeconfig is service_account.kubeconfig
+
+    @property
+    def context(self) -> str | None:
+        """The kubeconfig context, unless it is the current one."""
+        return self._options.get("context") or None
+
+    def read_ahead(self, reads: Iterable[Read]) -> None:
+        """Send these requests side by side, and keep each reply or error until `get` or `list` asks for it."""
+        wanted = {_key(*_request_for(read)): read for read in reads}
+        wanted = {key: read for key, read in wanted.items() if key not in self._asked}
+        if wanted and not self._down:
+            transport = self.transport
+            with ThreadPoolExecutor(MOST_CONNECTIONS) as pool:
+                for key, read in wanted.items():
+                    path, query = _request_for(read)
+                    words = "get" if read.name else "list", read.kind.describe(read.namespace, read.name)
+                    self._ahead[key] = pool.submit(transport.get, path, *words, query)
+            self._asked.update(wanted)
+
     def failures(self) -> builtins.list[Finding]:
         """Return the errors that left the cluster unread: a dead server's, or every refusal if nothing was read."""
         return [self._down.finding] if self._down else [] if self._has_objects else self._refusals
 
     def forget(self) -> None:
         """Read everything anew from here on. After a failure, log in again too: a plugin's token may have expired."""
-        self.remembered.clear()
+        for kept in (self.remembered, self._ahead, self._asked):
+            kept.clear()
         if self._down:
             self._down = None
             for name in ("credentials", "transport"):
@@ -186,8 +213,7 @@ class Cluster:
         return len(items) + rest if page and isinstance(rest, int) and isinstance(items, list) else None
 
     def _pages(self, kind: Kind, namespace: str | None, labels: str | None, fields: str | None) -> Iterator[Any]:
-        selectors = {"labelSelector": labels, "fieldSelector": fields}
-        query: dict[str, object] = {"limit": PAGE_SIZE, **{name: text for name, text in selectors.items() if text}}
+        query = _first_page(labels, fields)
         for _ in range(MOST_PAGES):
             page = self._read(kind, kind.path(namespace), "list", kind.describe(namespace), query)
             if page is None and "continue" not in query:
@@ -215,16 +241,24 @@ class Cluster:
             if not isinstance(refusal, Forbidden):
                 raise
             # The server checks RBAC before it looks the kind up, so a kind that it lacks is forbidden too.
-            served = self._request(kind.root, verb, resource) or {"resources": []}
+            served = self._served(kind, verb, resource)
             if "resources" in served and all(entry["name"] != kind.plural for entry in served["resources"] or []):
                 return None
             raise
 
+    def _served(self, kind: Kind, verb: str, resource: str) -> Any:
+        if kind.root not in self.remembered:
+            self.remembered[kind.root] = self._request(kind.root, verb, resource) or {"resources": []}
+        return self.remembered[kind.root]
+
     def _request(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Object | None:
         if self._down:
             raise self._down
+        key = _key(path, query)
+        self._asked.add(key)
         try:
-            return cast("Object | None", self.transport.get(path, verb, resource, query))
+            ahead = self._ahead.pop(key, None)
+            return cast("Object | None", ahead.result() if ahead else self.transport.get(path, verb, resource, query))
         except Down as down:
             self._down = down
             raise
@@ -254,6 +288,19 @@ def if_allowed(what: str, read: Callable[[], U]) -> Observed[U]:
         return not_tested(what, why[0].lower() + why[1:], refusal.finding.remedy)
     except Stop as stop:
         return stop.finding
+
+
+def _first_page(labels: str | None, fields: str | None = None) -> dict[str, object]:
+    selectors = {"labelSelector": labels, "fieldSelector": fields}
+    return {"limit": PAGE_SIZE, **{name: text for name, text in selectors.items() if text}}
+
+
+def _request_for(read: Read) -> tuple[str, Mapping[str, object] | None]:
+    return read.kind.path(read.namespace, read.name), None if read.name else _first_page(read.labels)
+
+
+def _key(path: str, query: Mapping[str, object] | None) -> object:
+    return path, *(query or {}).items()
 
 
 def _one_ahead(pages: Iterator[T]) -> Iterator[T]:

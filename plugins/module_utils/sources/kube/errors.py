@@ -20,6 +20,11 @@ KUBECONFIG_MISSING = CODES.add("kubeconfig_missing", ERROR, "There is no kubecon
 KUBECONFIG_INVALID = CODES.add(
     "kubeconfig_invalid", ERROR, "The kubeconfig {path} cannot be used: {problem}", _CHECK_PATH
 )
+NO_SUCH_CONTEXT = KUBECONFIG_INVALID.reworded(
+    KUBECONFIG_INVALID.summary,
+    "Name one of its contexts in preflight_context or preflight_contexts, or in a task's option context. "
+    "Or name another file in preflight_kubeconfig.",
+)
 EXEC_PLUGIN_FAILED = CODES.add(
     "exec_plugin_failed",
     ERROR,

@@ -20,6 +20,16 @@ class Right:
 
 
 @dataclass(frozen=True)
+class Read:
+    """One object, or without a `name` one list."""
+
+    kind: Kind
+    name: str | None = None
+    namespace: str | None = None
+    labels: str | None = None
+
+
+@dataclass(frozen=True)
 class Kind:
     """A resource of the API. Each object that is read must have `shape`."""
 
@@ -42,6 +52,12 @@ class Kind:
     def describe(self, namespace: str | None = None, name: str | None = None) -> str:
         words = [f"{self.plural}.{self.group}".rstrip("."), name, namespace and f"in namespace {namespace}"]
         return " ".join(word for word in words if word)
+
+    def one(self, name: str, namespace: str | None = None) -> Read:
+        return Read(self, name, namespace)
+
+    def every(self, namespace: str | None = None, labels: str | None = None) -> Read:
+        return Read(self, None, namespace, labels)
 
     def to_list(self) -> Right:
         return Right(self, "list")

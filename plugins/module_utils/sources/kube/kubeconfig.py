@@ -11,7 +11,7 @@ from ...core.documents import Unreadable, parse_document
 from ...core.findings import Stop
 from ...core.pasted import looks_like_content
 from ...core.text import suggestion
-from .errors import KUBECONFIG_INVALID, KUBECONFIG_MISSING
+from .errors import KUBECONFIG_INVALID, KUBECONFIG_MISSING, NO_SUCH_CONTEXT
 
 DEFAULT_PATH = "~/.kube/config"
 MOST_BYTES = 16 * 1024 * 1024
@@ -70,7 +70,8 @@ class Kubeconfig:
             raise self.invalid("it has no contexts.")
         if name not in self.contexts:
             problem = f"it has no context {name}." if name else "it names no current-context."
-            raise self.invalid(f"{problem} {suggestion(name, self.contexts)}")
+            problem = f"{problem} {suggestion(name, self.contexts)}"
+            raise Stop(NO_SUCH_CONTEXT.about("controller", path=self.origin, problem=problem))
         chosen = self.contexts[name]
         cluster = self.clusters.get(str(chosen.get("cluster")), {})
         if not isinstance(cluster.get("server"), str):

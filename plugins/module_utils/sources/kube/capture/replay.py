@@ -13,10 +13,12 @@ from typing import Any, Mapping
 from urllib.parse import parse_qsl, unquote
 
 from ....core.findings import Finding, Observed, Stop, known, observe
+from ....core.versions import parse_version
+from ....playbooks.rhcos import lacks_kind
 from ..cluster import Cluster
 from ..credentials import Credentials
 from ..errors import needs_live_cluster, not_collected
-from ..kinds import INFRASTRUCTURES, Kind
+from ..kinds import CLUSTER_VERSIONS, INFRASTRUCTURES, Kind
 from ..kubeconfig import Kubeconfig
 from ..labels import Selector
 from ..objects import Object, dig
@@ -102,7 +104,7 @@ class Replay(Transport):
                 return self._one(place, name)
             return {"items": self._selected(place, {**dict(parse_qsl(written)), **(query or {})})}
         except LookupError:
-            if self._catalogue.lacks(place):
+            if self._catalogue.lacks(place) or self._is_too_old_for(place):
                 return None
             raise _not_collected(place, resource) from None
 
@@ -115,6 +117,13 @@ class Replay(Transport):
 
     def bad_reply(self, problem: str) -> Down:
         return Down(self._contents.members.unreadable(problem).finding)
+
+    def _is_too_old_for(self, place: Place) -> bool:
+        with contextlib.suppress(LookupError):
+            item = self._contents.one(Place(CLUSTER_VERSIONS.group, CLUSTER_VERSIONS.plural), "version")
+            release = parse_version(dig(item, "status", "desired", "version"))
+            return bool(release) and lacks_kind(release or (), f"{place.plural}.{place.group}")
+        return False
 
     def _one(self, place: Place, name: str) -> Object | None:
         """Return None if the object did not exist. Raises LookupError if it was not collected."""
