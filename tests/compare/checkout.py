@@ -93,17 +93,21 @@ def _change_4(copy):
     role = "roles/openshift_node"
     copy.keep(f"{role}/tasks/install.yml", "Retrieve rendered-worker name", "reload systemd daemons")
     copy.keep(f"{role}/tasks/config.yml", "Create temp directory")
-    copy.drop(f"{role}/tasks/config.yml", "proxy.yml", "gather_debug.yml")
+    copy.drop(f"{role}/tasks/config.yml", "gather_debug.yml")
     copy.replace(f"{role}/tasks/config.yml", "validate_certs: false", "validate_certs: false\n    timeout: 3")
-    copy.replace(f"{role}/library/oc_csr_approve.py", "attempts < 36", "attempts < 1")
+    # A real kubelet needs some seconds for each of its CSRs, and to become Ready.
+    copy.replace(f"{role}/library/oc_csr_approve.py", "attempts < 36", "attempts < 15")
+    copy.replace(f"{role}/library/oc_csr_approve.py", "time.sleep(5)", "time.sleep(1)")
+    is_ready = 'oc_get.stdout == "True"\n    retries: '
+    copy.replace(f"{role}/tasks/config.yml", f"{is_ready}1", f"{is_ready}12")
 
 
 def _change_3(copy):
     # On a machine whose BIOS looks like a cloud's, this would ask the metadata address.
     copy.replace("roles/openshift_facts/library/openshift_facts.py", "self.guess_host_provider()", "{}")
     # Each scaleup.yml has evaluated the groups before it gets here.
-    copy.keep("playbooks/init/main.yml", "basic_facts.yml", "validate_aci_params.yml")
-    copy.drop("playbooks/init/main.yml", "repos.yml")
+    copy.keep("playbooks/init/main.yml", "basic_facts.yml", "Initialization Checkpoint End")
+    copy.drop("playbooks/init/main.yml", "repos.yml", "validate_aci_params.yml")
     copy.only("playbooks/init/base_packages.yml", "Ensure minimum kernel version")
     for_other_playbooks = (f"Evaluate oo_etcd_{use}" for use in ("hosts_to_upgrade", "hosts_to_backup", "to_migrate"))
     copy.drop("playbooks/init/evaluate_groups.yml", *for_other_playbooks)

@@ -68,6 +68,8 @@ def _replace_dev():
     for device in ("null", "zero", "random", "urandom", "tty", "full"):
         (staging / device).touch()
         _mount("--bind", f"/dev/{device}", staging / device)
+    # A confined kubelet binds /dev/null over this plain file.
+    (staging / "kmsg").touch()
     _mount("-t", "devpts", "-o", "newinstance,ptmxmode=666,gid=5", "devpts", staging / "pts")
     (staging / "ptmx").symlink_to("pts/ptmx")
     (staging / "fd").symlink_to("/proc/self/fd")

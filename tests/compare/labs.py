@@ -49,7 +49,7 @@ def _before_and_after(state, new_scene):
     # On a new scene: the operator follows the remedy instead of running the playbook, not after it.
     with new_scene() as scene:
         remedy = state.plant(scene)
-        remedy(told(run_gate(scene, scene.inventory())))
+        remedy(told(run_gate(scene, scene.inventory(), state.thorough)))
         return [first.row(), try_both(state.remedied(), scene).row()]
 
 

@@ -1,14 +1,16 @@
 """A healthy installation of each release, on which both the gate and the playbook can run."""
 
 import contextlib
-import json
+import functools
 import platform
 import shutil
 from pathlib import Path
 
 import yaml
 
-from tests.compare.services import BOOTSTRAP_KUBECONFIG, Services
+from tests.compare import rendered
+from tests.compare.pulls import Pulls
+from tests.compare.services import Services
 from tests.lab import config_server, etcd_ca, manifests, openshift, pki, repositories
 from tests.lab.heketi import Heketi
 from tests.lab.host import TOOLS
@@ -16,6 +18,7 @@ from tests.lab.operator import command_in
 from tests.lab.sites import Site3, Site4
 
 STAND_INS = Path(__file__).with_name("stand_ins")
+INSTALLED_3 = "v3.11.188"
 _DOES_NOTHING = "#!/bin/sh\necho stand-in\n"
 
 
@@ -60,9 +63,10 @@ class Scene4(Scene):
         self.ansible, self.line = "2.16", {"python": "3.6"}
         cluster.reset(keep=openshift.KINDS_4)
         openshift.openshift4(cluster)
-        cluster.apply(manifests.secret("pull-secret", "openshift-config", {".dockerconfigjson": '{"auths": {}}'}))
-        self.site = self.enter_context(Site4(cluster, hosts, ["worker-2"], _ConfigServer))
+        self.pulls, server = Pulls(self), functools.partial(rendered.ConfigServer, cluster)
+        self.site = self.enter_context(Site4(cluster, hosts, ["worker-2"], server))
         self.worker, self.master = self.site.workers[0], self.site.master
+        self.pulls.equip(self.worker)
 
     def uses_real_dnf(self):
         """The base repository holds what upstream's own lists name."""
@@ -96,21 +100,11 @@ class Scene4(Scene):
         return self.enter_context(config_server.ConfigServer(self.master, "::", self.cluster.port, **certificate))
 
     def equip(self, host):
-        for program in ("podman", *(() if self.repositories else ["dnf"])):
-            host.write(f"/usr/local/bin/{program}", _DOES_NOTHING, 0o755)
-        host.path("/etc/containers").mkdir(exist_ok=True)
-        host.write(BOOTSTRAP_KUBECONFIG, json.dumps(self.cluster.config(server=self.cluster.internal_url)))
-
-
-class _ConfigServer(config_server.ConfigServer):
-    def answer(self, request):
-        status, headers, body = super().answer(request)
-        if body:
-            config = json.loads(body)
-            registries = {"path": "/etc/containers/registries.conf", "mode": 420, "contents": {"source": "data:,"}}
-            config["storage"]["files"].append(registries)
-            body = json.dumps(config).encode()
-        return status, headers, body
+        for program in ("podman", "update-ca-trust"):
+            shutil.copy(STAND_INS / program, host.path("/usr/local/bin"))
+        if not self.repositories:
+            host.write("/usr/local/bin/dnf", _DOES_NOTHING, 0o755)
+        self.pulls.equip(host)
 
 
 class Scene3(Scene):
@@ -124,6 +118,9 @@ class Scene3(Scene):
         openshift.openshift3(cluster, masters=names)
         self.site = Site3(cluster, hosts, names)
         self.master, self.node = self.site.masters[0], hosts["node-2"]
+        for product in ("origin", "atomic-openshift"):
+            for master in self.site.masters:
+                master.write(f"/etc/sysconfig/{product}-master-controllers", f"IMAGE_VERSION={INSTALLED_3}\n")
         # The enterprise type would ask for SELinux, which the lab has only as a stand-in.
         self.variables.update(openshift_deployment_type="origin", openshift_skip_deprecation_check=True)
 

@@ -1,9 +1,10 @@
-"""What happens on a host when the playbook starts a service: a stand-in for the kubelet, and a real etcd."""
+"""What happens on a host when the playbook starts a service: a real etcd, a real 4.x kubelet, or a 3.x stand-in."""
 
 import contextlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.compare import reboot
 from tests.lab import openshift, processes, wire
 from tests.lab.host import TOOLS
 from tests.lab.serving import HttpListener
@@ -31,9 +32,17 @@ class Services(HttpListener):
         _, host, unit = request.path.split("/")
         if unit == "etcd":
             self._starter.submit(self._start_etcd, self.hosts[host]).result()
-        elif unit in ("kubelet", "origin-node", "atomic-openshift-node"):
+        elif unit == "reboot":
+            self._starter.submit(self._reboot, self.hosts[host]).result()
+        elif unit in ("origin-node", "atomic-openshift-node"):
             self._starter.submit(self._start_kubelet, self.hosts[host]).result()
         return 200, {}, b""
+
+    def _reboot(self, host):
+        if not self._kubelets:
+            self._running.enter_context(reboot.admitting_nodes(self.cluster))
+        self._kubelets.add(host.name)
+        reboot.boot(host, self.cluster)
 
     def _start_kubelet(self, host):
         """If the real oc gets through from the host with the kubelet's kubeconfig, the node is there and approved."""
@@ -41,12 +50,8 @@ class Services(HttpListener):
         if host.run(*oc, "get", "--raw=/api", check=False).returncode:
             return
         name = host.run("hostname").stdout.strip().lower()
-        node = openshift.node3(name) if self.is_3x else openshift.node4(name)
-        # 3.x API servers call a kubelet by its name, and 4.x ones by its address.
-        found_at = (
-            {"type": "Hostname", "address": name} if self.is_3x else {"type": "InternalIP", "address": host.address}
-        )
-        node["status"]["addresses"] = [found_at]
+        node = openshift.node3(name)
+        node["status"]["addresses"] = [{"type": "Hostname", "address": name}]
         manifests = host.path("/etc/origin/node/pods")
         pods = [openshift.static_pod3(pod, name) for file, pod in _STATIC_PODS.items() if (manifests / file).exists()]
         # The API server refuses an invalid name.

@@ -24,6 +24,8 @@ class State:
     """A playbook that gets past this is ended."""
     differs: str | None = None
     """Why the two are meant to disagree."""
+    thorough: bool = False
+    """Whether the gate runs with `preflight_thorough`. A fault that it then finds is also tried without."""
     scene: dict = field(default_factory=dict)
 
     def remedied(self):

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from tests.compare.containment import CONFINED
 from tests.compare.scenes import STAND_INS
 from tests.compare.state import State
-from tests.lab import tools
+from tests.lab import internet, tools
 from tests.lab.ansible import Controller
 from tests.lab.run import Run
 
 _SERVICE_MODULES, _PACKAGE_MODULES = ("service", "systemd", "reboot"), ("package", "dnf", "yum")
+THOROUGH, WITHOUT = "with preflight_thorough", "without it"
 _FAILURES = ("fatal:", "failed:", "ERROR!")
 
 
@@ -53,6 +54,8 @@ class Outcome:
     playbook: Run
     stopped_at: str | None
     was_ended: bool
+    plain_gate: Run | None = None
+    """The gate without `preflight_thorough`, where `gate` had it and found a fault."""
 
     @property
     def agrees(self):
@@ -77,6 +80,8 @@ class Outcome:
         state, blocking = self.state, self.gate.blocking_codes
         gate = f"blocks: {', '.join(blocking)}" if blocking else "passes"
         gate += f"; warns: {', '.join(self.warnings)}" if self.warnings else ""
+        gate = f"{THOROUGH}, {gate}" if state.thorough else gate
+        gate += f"; {WITHOUT}, {'blocks' if self.plain_gate.rc else 'passes'}" if self.plain_gate else ""
         went = f"gets past: {state.enough}" if self.was_ended else "completes"
         told = [f"{f.code}: {f.summary}" for f in self.gate.findings if f.status not in ("pass", "skip")]
         failures = [line[:900] for line in self.playbook.output.splitlines() if line.startswith(_FAILURES)]
@@ -94,20 +99,24 @@ class Outcome:
 
 def try_both(state, scene):
     inventory = scene.inventory()
-    gate = run_gate(scene, inventory)
+    gate = run_gate(scene, inventory, state.thorough)
+    plain_gate = run_gate(scene, inventory, False) if state.thorough and state.blocks else None
     playbook, events = _run_playbook(scene, inventory, None if state.stops_at else state.enough)
     failures = [place for event, place in events if event == "failed"]
     stopped_at = next(iter(failures), "before its first task") if playbook.rc else None
-    return Outcome(state, gate, playbook, stopped_at, was_ended=any(event == "past" for event, _ in events))
+    return Outcome(state, gate, playbook, stopped_at, any(event == "past" for event, _ in events), plain_gate)
 
 
-def run_gate(scene, inventory):
+def run_gate(scene, inventory, thorough):
     controller = ConfinedController(scene.ansible)
-    controller.env.update(scene.environment)
+    # The controller, too, trusts the lab's public registries.
+    bundle = controller.dir / "public-ca.crt"
+    bundle.write_text(internet.public_ca().cert)
+    controller.env.update(scene.environment, SSL_CERT_FILE=str(bundle))
     settings = {
-        # Where podman or the package manager is a stand-in, the playbook cannot speak to its check.
-        "preflight_skip": "image_pull",
-        "preflight_thorough": bool(scene.repositories),
+        "preflight_thorough": thorough,
+        # Where the package manager is a stand-in, the playbook cannot speak to its check.
+        **({"preflight_skip": "packages"} if thorough and not scene.repositories else {}),
         # So that a busy machine is not taken for a fault.
         "preflight_timeout": 20,
     }

@@ -103,9 +103,12 @@ def machine_state():
 
 
 class Kubelet:
-    """Installs both on `host`. The host's stand-in for systemctl starts and stops them."""
+    """Installs both on `host`. The host's stand-in for systemctl starts and stops them.
 
-    def __init__(self, host, cluster):
+    `settings` are added to the kubelet's configuration. They cannot replace any of those that confine it.
+    """
+
+    def __init__(self, host, cluster, settings=None):
         self.host, self.cluster = host, cluster
         runtime = f"{TOOLS}/{tools.prefix('containerd').name}/usr"
         units = {
@@ -119,7 +122,7 @@ class Kubelet:
             host.write(f"/etc/sysctls/{name}", f"{value}\n")
         host.write("/etc/confine", _CONFINE, 0o755)
         host.write("/etc/containerd/config.toml", _CONTAINERD)
-        host.write("/etc/kubernetes/kubelet.conf", json.dumps(_CONFIG))
+        host.write("/etc/kubernetes/kubelet.conf", json.dumps({**(settings or {}), **_CONFIG}))
         self.add_network()
         self.bootstrap_with()
 

@@ -12,6 +12,6 @@ class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
         action, arguments = self._task.action, self._task.args
         if action == "reboot" or arguments.get("state") in ("started", "restarted"):
-            unit = "kubelet" if action == "reboot" else arguments["name"]
-            urlopen(f"{os.environ['COMPARE_SERVICES']}/{task_vars['inventory_hostname']}/{unit}", timeout=90).close()
+            unit = action if action == "reboot" else arguments["name"]
+            urlopen(f"{os.environ['COMPARE_SERVICES']}/{task_vars['inventory_hostname']}/{unit}", timeout=300).close()
         return {"changed": False, **(_LISTING if "list" in arguments else {})}

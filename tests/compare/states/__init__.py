@@ -1,5 +1,6 @@
 """Every state, by its name."""
 
-from tests.compare.states import gluster, masters, members, nodes, packages, workers
+from tests.compare.states import gluster, masters, members, nodes, packages, pulls, variables, workers
 
-STATES = {state.name: state for part in (workers, packages, nodes, gluster, masters, members) for state in part.STATES}
+_PARTS = (workers, pulls, packages, nodes, variables, gluster, masters, members)
+STATES = {state.name: state for part in _PARTS for state in part.STATES}

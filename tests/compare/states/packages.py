@@ -1,8 +1,11 @@
 """OpenShift 4.18, with the playbook's own package tasks on real dnf."""
 
+import functools
+
 from tests.compare.state import States
 
-STATES = state = States("4.18")
+STATES = States("4.18")
+state = functools.partial(STATES, thorough=True)
 
 CACHE = "Update Yum Cache"
 INSTALL = "Install openshift packages"
@@ -32,6 +35,13 @@ def repository_may_be_gone(scene):
 def no_entitlement(scene):
     scene.uses_real_dnf()
     scene.repositories.statuses["ocp"] = 403
+
+
+@state("packages.repository_unreachable", stops_at=CACHE, enough=INSTALL)
+def metadata_is_not_signed(scene):
+    scene.uses_real_dnf()
+    scene.offers("extras", "extra 1", repo_gpgcheck=1)
+    return lambda _: scene.offers("extras", "extra 1", repo_gpgcheck=0)
 
 
 @state("packages.missing", stops_at=INSTALL)

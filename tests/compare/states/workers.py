@@ -6,8 +6,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import yaml
+
+from tests.compare import rendered
+from tests.compare.services import KUBELET_PORT
 from tests.compare.state import DAMAGE, States
-from tests.lab import addresses, config_server, manifests, openshift, pki, processes, tools
+from tests.lab import addresses, config_server, kube, manifests, openshift, pki, processes, tools
 from tests.lab.serving import Relay
 
 STATES = state = States("4.18")
@@ -32,6 +36,17 @@ def _kubeconfig(scene, change=lambda config: None, name="kubeconfig"):
 
 def _restore_kubeconfig(scene):
     return lambda _: scene.variables.pop(KUBECONFIG)
+
+
+def _playbook_logs_in_with(scene, *rules):
+    """The playbook's user may read all but secrets, and has these `rules` too. The gate's is an administrator."""
+    groups = ["config.openshift.io", "machineconfiguration.openshift.io", "certificates.k8s.io"]
+    reads = [
+        {"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list"]},
+        *kube.may_read("nodes", "nodes/proxy", "configmaps"),
+    ]
+    scene.variables[KUBECONFIG] = scene.cluster.kubeconfig("scaler", [*reads, *rules], server=scene.cluster.public_url)
+    scene.for_gate["preflight_kubeconfig"] = scene.site.kubeconfig
 
 
 @state()
@@ -96,7 +111,7 @@ def rhel_9(scene):
 
 @state("node_requirements.fips_mismatch", stops_at=FIPS)
 def fips_cluster_plain_host(scene):
-    scene.cluster.apply(*openshift.pool("worker", 2, fips=True))
+    rendered.change(scene.cluster, {"fips": True})
     return lambda _: scene.worker.set_fips(True)
 
 
@@ -187,6 +202,30 @@ def dead_token_in_the_playbooks_kubeconfig(scene):
     return _restore_kubeconfig(scene)
 
 
+@state(warns="playbook_needs.kubeconfig_unusable", stops_at="Get cluster pull-secret", differs=ELSEWHERE)
+def playbook_may_not_read_the_pull_secret(scene):
+    _playbook_logs_in_with(scene)
+    return _restore_kubeconfig(scene)
+
+
+@state(enough="Get cluster pull-secret")
+def only_the_gate_may_not_read_the_pull_secret(scene):
+    reads = yaml.safe_load((tools.REPO / "docs/clusterrole.yml").read_text())["rules"]
+    scene.for_gate["preflight_kubeconfig"] = scene.cluster.kubeconfig("gate", reads, server=scene.cluster.public_url)
+
+
+@state(
+    stops_at=APPROVAL, differs="A miss: only a POST tells whether a user may approve CSRs, and the gate only reads."
+)
+def playbook_may_not_approve_csrs(scene):
+    _playbook_logs_in_with(scene, *kube.may_read("secrets"))
+
+
+@state(stops_at=APPROVAL, differs="A miss: the gate does not try the way from the masters to the kubelet's port.")
+def kubelet_port_is_closed(scene):
+    scene.worker.block(KUBELET_PORT, "reject", outsiders_only=False)
+
+
 @state(warns="playbook_needs.kubeconfig_path_splits", stops_at=FIRST_OC, differs=ELSEWHERE)
 def space_in_the_kubeconfigs_path(scene):
     scene.variables[KUBECONFIG] = path = _kubeconfig(scene, name="my cluster")
@@ -247,7 +286,7 @@ def upgrade_is_under_way(scene):
     scene.cluster.set_condition("ClusterVersion", "version", "Progressing", True)
 
 
-@state("cluster_health.pool_not_rendered", stops_at="Check cluster FIPS status")
+@state("cluster_health.pool_not_rendered", "mcs_endpoint.unknown_pool", stops_at="Check cluster FIPS status")
 def rendered_config_was_deleted(scene):
     rendered = scene.cluster.get("MachineConfigPool", "worker")["status"]["configuration"]["name"]
     scene.cluster.delete("MachineConfig", rendered)
