@@ -15,19 +15,34 @@ class Rule(Enum):
 
     ONE_NFS_HOST = "nfs", (3, 7)
     AWS_CLUSTER_ID = "cluster id", (3, 7)
+    BROKERS = "brokers", (3, 7)
+    DYNAMIC_STORAGE = "dynamic storage", (3, 7)
+    VSPHERE_SETTINGS = "vsphere", (3, 9)
+    REGISTRY_ON_GLUSTER = "registry on gluster", (3, 9)
     ETCD_PLAY_SORTS_HOSTS = "etcd play", (3, 9)
     DEPLOYMENT_TYPE = "deployment type", (3, 9)
     IMAGE_TAG_FORMAT = "image tag", (3, 9)
     ONE_NETWORK_PLUGIN = "network", (3, 9)
     SHORT_PUBLIC_HOSTNAME = "public hostname", (3, 9)
+    CONSOLE_PORT = "console port", (3, 9, 3)
     NO_NFS_STORAGE = "nfs storage", (3, 9, 21)
     SCHEDULABLE_MASTERS = "schedulable", (3, 9, 30)
     VERSION_FORMATS = "versions", (3, 9, 34), (3, 10, 28)
     VERSIONS_AGREE = "agreement", (3, 10)
     ETCD_PLAY_SKIPS_VERSION = "etcd version", (3, 10)
     NODE_GROUPS = "node groups", (3, 10)
+    SESSION_SECRETS = "session secrets", (3, 10)
+    HTPASSWD_FILE = "htpasswd file", (3, 10)
+    AZURE_SETTINGS = "azure", (3, 10)
+    HTPASSWD_IS_UNMANAGED_BY_DEFAULT = "htpasswd default", (3, 11)
+    JSON_VALUES = "json", (3, 11)
+    ALLOWED_REGISTRIES = "allowed registries", (3, 11)
     REGISTRY_PASSWORD = "registry password", (3, 11)
+    NO_OLD_MONITORING = "old monitoring", (3, 11, 24)
+    OWN_CA = "own ca", (3, 11, 144)
     CLUSTER_HOSTNAME = "cluster hostname", (3, 11, 155)
+    INSTALLED_VERSION_IS_CUT = "installed version", (3, 11, 318)
+    NAMED_CERTIFICATES = "named certificates", (3, 11, 319)
 
     def holds_in(self, playbook: Playbook) -> bool:
         return playbook.includes(*self.value[1:])
@@ -36,6 +51,34 @@ class Rule(Enum):
 DEPLOYMENT_TYPES = ("origin", "openshift-enterprise")
 DEFAULT_NETWORK = "openshift_use_openshift_sdn"
 NFS_REFUSED_FOR = tuple(f"openshift_{part}_storage_kind" for part in ("logging", "loggingops", "metrics"))
+STORAGE_KINDS = (
+    *NFS_REFUSED_FOR,
+    *(f"openshift_hosted_{part}_storage_kind" for part in ("registry", "etcd")),
+    *(f"openshift_prometheus{part}_storage_kind" for part in ("", "_alertmanager", "_alertbuffer")),
+)
+HTPASSWD = "HTPasswdPasswordIdentityProvider"
+HTPASSWD_FILE_KEYS = ("filename", "file", "fileName", "file_name")
+CLOUD_SETTINGS = {
+    cloud: tuple(f"openshift_cloudprovider_{cloud}_{name}" for name in names)
+    for cloud, names in {
+        "vsphere": ("host", "username", "datacenter", "datastore", "password"),
+        "azure": ("client_id", "tenant_id", "subscription_id", "resource_group", "location", "client_secret"),
+    }.items()
+}
+# The playbook means to check oreg_url too, but a missing comma in its list hides that name.
+MUST_BE_ALLOWED_FOR_IMPORT = (
+    *(f"openshift_{part}_image_prefix" for part in ("metrics", "logging", "service_catalog")),
+    "openshift_docker_insecure_registries",
+)
+JSON_VARIABLES = (
+    *(f"openshift_master_{name}_config" for name in ("admission_plugin", "audit", "image_policy")),
+    *(f"openshift_master_{name}" for name in ("identity_providers", "htpasswd_users", "oauth_templates")),
+    *(f"openshift_{role}_open_ports" for role in ("master", "node")),
+    *(f"openshift_build{kind}_json" for kind in ("defaults", "overrides")),
+    *(f"openshift_additional_{kind}" for kind in ("repos", "projects")),
+    "openshift_master_image_policy_allowed_registries_for_import",
+    *("openshift_hosted_routers", "openshift_crio_docker_gc_node_selector", "container_runtime_extra_storage"),
+)
 
 _VOLUME = ("kind", "host", "labels", "volume_size")
 _HOSTED = {
@@ -54,6 +97,7 @@ _HOSTED = {
     ),
 }
 _REMOVED: dict[tuple[Version, ...], Sequence[str]] = {
+    ((3, 9, 3),): [f"openshift_master_extension{part}" for part in ("s", "_scripts", "_stylesheets")],
     ((3, 10, 36),): [f"openshift_cockpit_deployer_{part}" for part in ("prefix", "basename", "version")],
     ((3, 10, 54), (3, 11, 23)): ["openshift_hostname"],
     ((3, 10, 147), (3, 11, 116)): ["openshift_set_node_ip"],
@@ -67,6 +111,11 @@ _REMOVED: dict[tuple[Version, ...], Sequence[str]] = {
 
 def removed_variables(playbook: Playbook) -> list[str]:
     return [name for firsts, names in _REMOVED.items() if playbook.includes(*firsts) for name in names]
+
+
+def default_api_port(playbook: Playbook) -> int | str:
+    """From 3.10 it is text, which the playbook does not take as equal to the number."""
+    return "8443" if playbook.includes((3, 10)) else 8443
 
 
 def network_plugins(playbook: Playbook) -> list[str]:

@@ -59,6 +59,19 @@ class Dnf(object):
             logging.getLogger("dnf").removeHandler(handler)
         return ""
 
+    def lacks_signature(self, repository):
+        # type: (Any) -> bool
+        """Try each mirror for the signature of the metadata, with the repository's own proxy and login."""
+        for mirror in repository._repo.getMirrors() or repository.baseurl:
+            folder, mark, query = mirror.partition("?")
+            try:
+                self.base.urlopen(folder.rstrip("/") + "/repodata/repomd.xml.asc" + mark + query, repository).close()
+                return False
+            except EnvironmentError:
+                continue
+        repository.disable()
+        return True
+
     def open(self):
         # type: () -> None
         self.base.fill_sack(load_system_repo="auto")
@@ -147,10 +160,13 @@ def ask(manager, wanted, report):
     repositories = []
     for repository in manager.repositories:
         report(doing="reading the repository " + repository.id)
-        # Checking a signature would start a gpg-agent, whose socket is under /run.
+        wants_signature = isinstance(manager, Dnf) and repository.repo_gpgcheck
+        # Verifying a signature would start a gpg-agent, whose socket is under /run.
         repository.repo_gpgcheck = False
         problem = _scrubbed(manager.load(repository))
-        repositories.append({"name": repository.id, "problem": problem, "optional": repository.skip_if_unavailable})
+        is_unsigned = bool(wants_signature and not problem and manager.lacks_signature(repository))
+        found = {"name": repository.id, "problem": problem, "optional": repository.skip_if_unavailable}
+        repositories.append(dict(found, is_unsigned=is_unsigned))
     report(doing="looking for the packages", repositories=repositories)
     manager.open()
     crio = [package.version for package in manager.find("cri-o")[1]]

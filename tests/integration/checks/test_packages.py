@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shutil
 import signal
 
 import pytest
@@ -101,6 +102,14 @@ def a_disabled_repository_that_is_gone(site):
     a_repository_that_is_gone(site, enabled=0)
 
 
+def metadata_without_the_required_signature(site, **settings):
+    site.enable("extras", build("extra 1"), repo_gpgcheck=1, **settings)
+
+
+def unsigned_metadata_that_may_be_skipped(site):
+    metadata_without_the_required_signature(site, skip_if_unavailable=True)
+
+
 def no_entitlement(site):
     site.server.statuses["ocp"] = 403
 
@@ -159,6 +168,8 @@ STATES = {
     a_repository_that_is_gone: ["fail repository_unreachable"],
     a_repository_that_may_be_gone: ["warn repository_unreachable"],
     a_disabled_repository_that_is_gone: ["pass ok"],
+    metadata_without_the_required_signature: ["fail repository_unreachable"],
+    unsigned_metadata_that_may_be_skipped: ["warn repository_unreachable"],
     no_entitlement: ["fail repository_refused"],
     no_fast_datapath: ["fail missing"],
     a_package_that_is_installed_and_no_longer_offered: ["pass ok"],
@@ -187,13 +198,23 @@ def test_the_gate_changes_nothing_and_blocks_exactly_where_dnf_cannot_install(si
 
 
 @pytest.mark.applies("packages.repository_unreachable")
-def test_disabling_a_dead_repository_as_printed_clears_it(site):
-    a_repository_that_is_gone(site)
+@pytest.mark.parametrize("plant", [a_repository_that_is_gone, metadata_without_the_required_signature])
+def test_the_printed_setting_clears_a_repository_that_cannot_be_read(site, plant):
+    plant(site)
     setting, folder = re.search(r"set (\S+) for it in (\S+)\.", site.gate().remedy).groups()
 
     site.host.run("sh", "-c", f"echo {setting} >>{folder}/extras.repo")
 
     assert (site.gate().verdicts, site.installs()) == (["pass ok"], True)
+
+
+def test_a_required_signature_that_exists_passes_without_a_change(site, tmp_path):
+    signed = shutil.copytree(build("extra 1"), tmp_path / "signed")
+    (signed / "repodata/repomd.xml.asc").write_text("The check does not verify it.")
+    site.enable("extras", signed, repo_gpgcheck=1)
+    before = site.files()
+
+    assert (site.gate().verdicts, site.files()) == (["pass ok"], before)
 
 
 def test_a_plain_query_would_change_the_host(site):

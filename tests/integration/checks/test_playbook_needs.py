@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.scaleup.preflight.plugins.module_utils.checks.playbook_needs import check
 from ansible_collections.scaleup.preflight.plugins.module_utils.playbooks.inventory import Inventory
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.hosts.questions import Visit
-from tests.lab import tools
+from tests.lab import images, tools
 from tests.lab.ansible import Controller
 from tests.lab.api_front import JSON, Front
 from tests.lab.in_process import as_role, as_task
@@ -48,9 +48,21 @@ def test_another_working_kubeconfig_passes(told, kube4):
     assert "a kubeconfig that logs in" in passed.summary
 
 
-def test_the_gates_own_kubeconfig_costs_no_second_request(told, kube4):
+def test_the_gates_own_kubeconfig_costs_only_the_request_for_the_pull_secret(told, kube4):
     assert told(kube4.kubeconfig("both"), preflight_kubeconfig=None).verdicts == ["pass ok"]
-    assert len(kube4.audit("both")) == 1
+    assert [event["objectRef"]["name"] for event in kube4.audit("both")] == ["version", "pull-secret"]
+
+
+def test_only_the_playbooks_kubeconfig_has_to_read_the_pull_secret(told, kube4):
+    kube4.apply(images.pull_secret({"registry.lab.test": {"auth": "a-secret-login"}}))
+    reader, admin = kube4.kubeconfig("reader", may_read("clusterversions.config.openshift.io")), kube4.kubeconfig()
+
+    warned, passed = told(reader), told(admin, preflight_kubeconfig=reader)
+
+    assert warned.verdicts == told(reader, preflight_kubeconfig=None).verdicts == ["warn kubeconfig_unusable"]
+    assert "could not read the pull secret" in warned.summary
+    assert passed.verdicts == ["pass ok"]
+    assert "a-secret-login" not in passed.text
 
 
 def test_a_dead_token_warns_without_being_shown(told, kube4, tmp_path):

@@ -33,7 +33,7 @@ def told(*arguments, **options):
 # The code, the fault, its look-alike, and the last version that lets the fault by.
 VARIABLES = [
     ("variable_refused", {"openshift_deployment_type": "enterprise"}, ENTERPRISE, "3.7"),
-    ("variable_refused", {"openshift_release": "3.11.1.2"}, {"openshift_release": "v3.11.146"}, "3.10.27"),
+    ("variable_refused", {"openshift_release": "3.11.1.2"}, {"openshift_release": "v3.11"}, "3.10.27"),
     ("variable_refused", {**ENTERPRISE, "openshift_image_tag": "3.11"}, {"openshift_image_tag": "3.11"}, "3.7"),
     ("variable_refused", {"openshift_image_tag": "v3.7.1"}, {"openshift_image_tag": "v3.11.1"}, "3.9"),
     ("variable_refused", {"openshift_pkg_version": "3.11.1"}, {"openshift_pkg_version": "-3.11.1"}, "3.9.33"),

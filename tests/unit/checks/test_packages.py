@@ -33,8 +33,8 @@ def told(release="4.18", variables=None, lacking=None, installed=None, is_root=T
     return as_task("packages", {"release": release}, Inventory({}, variables), "worker-2", visitor)
 
 
-def extras(problem, optional=False):
-    return [BASE, {"name": "extras", "problem": problem, "optional": optional}]
+def extras(problem, optional=False, is_unsigned=False):
+    return [BASE, {"name": "extras", "problem": problem, "optional": optional, "is_unsigned": is_unsigned}]
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,9 @@ def extras(problem, optional=False):
         ({"repositories": extras("Status code: 404", optional=True)}, ["warn repository_unreachable"]),
         ({"repositories": extras("Status code: 403")}, ["fail repository_refused"]),
         ({"repositories": extras("Status code: 404"), "lacking": {"openvswitch": []}}, ["fail repository_unreachable"]),
+        ({"repositories": extras("")}, ["pass ok"]),
+        ({"repositories": extras("", is_unsigned=True)}, ["fail repository_unreachable"]),
+        ({"repositories": extras("", optional=True, is_unsigned=True)}, ["warn repository_unreachable"]),
         ({"lacking": {"openvswitch": []}}, ["fail missing"]),
         ({"crio": []}, ["fail missing"]),
         ({"lacking": {"kubelet": ["4.17.9"]}, "crio": ["1.30.7"]}, ["fail wrong_release", "fail crio_too_old"]),

@@ -164,6 +164,15 @@ def test_the_probe_finds_the_pythons_on_the_path(monkeypatch, tmp_path):
     assert system.pythons() == {"own": sys.version_info[:2], "others": [[3, 9]]}
 
 
+@pytest.mark.parametrize(("problem", "verdict"), [(None, "pass ok"), ("Forbidden.", "warn kubeconfig_unusable")])
+def test_a_playbook_that_may_not_read_the_pull_secret_warns(site, monkeypatch, problem, verdict):
+    login = check.judge.Login("openshift_kubeconfig_path", "/kubeconfig", pull_secret_problem=problem)
+    monkeypatch.setattr(check.kubeconfig, "login", lambda *_: login)
+    monkeypatch.setattr(check.shutil, "which", lambda name: name)
+
+    assert site.role({"new_workers": ["w1"]}, "4.10").verdicts == [verdict]
+
+
 def test_a_playbook_without_any_kubeconfig_warns_and_names_the_default(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
 

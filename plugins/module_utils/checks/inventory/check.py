@@ -7,7 +7,7 @@ from ...playbooks.scaleup import CHOICES, Scaleup, require_whole
 from ...runner.contract import VERSION_OPTION, Check
 from ...runner.request import Request
 from ...runner.sources import Sources
-from . import judge, variables
+from . import host, judge, variables
 from .judge import CODES, Seen
 
 
@@ -27,7 +27,7 @@ async def collect(seen: Seen, sources: Sources) -> dict[str, Seen]:
 CHECK = Check(
     name="inventory",
     runs_for=(),
-    codes=[*CODES, *variables.CODES],
+    codes=[*CODES, *host.CODES],
     options={"scaleup": {"type": "str", "choices": CHOICES}, **VERSION_OPTION},
     inputs=inputs,
     collect=collect,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Callable, Iterator, Mapping, Sequence, TypeVar
 
-from ...core.findings import FAIL, Codes, Finding, Observed, Stop, known, not_tested
+from ...core.findings import Finding, Observed, Stop, known, not_tested
 from ...core.text import few, suggestion
 from ...core.values import to_bool
 from ...core.versions import dotted
@@ -15,70 +15,24 @@ from ...playbooks.inventory import Inventory
 from ...playbooks.releases import Playbook
 from ...playbooks.sanity import Rule
 from ...playbooks.scaleup import ETCD, MASTER, NODE, Scaleup
+from . import authentication, features
+from .host import REMOVED, TYPE, UNKNOWN_NODE_GROUP, UNSET, UNSUPPORTED, Host
+from .outlines import Outline, OwnCa
 
-CODES = Codes()
-REFUSED = CODES.add("variable_refused", FAIL, "{variable} is {value}, and the playbook refuses that: {why}.", "{fix}")
-REMOVED = CODES.add(
-    "variable_removed",
-    FAIL,
-    "{playbook} refuses variables that it no longer reads: {variables}.",
-    "Take them out of the inventory, for the existing masters too.",
-)
-UNSET = CODES.add(
-    "variable_unset",
-    FAIL,
-    "{variable} is not set, and the playbook refuses to run without it{when}.",
-    "{fix}",
-    note="Warns where the scale-up may get it with -e: for the registry's password, and for any variable if even "
-    "openshift_deployment_type is not set.",
-)
-UNKNOWN_NODE_GROUP = CODES.add(
-    "unknown_node_group",
-    FAIL,
-    "openshift_node_group_name is {name}, which is not in openshift_node_groups.",
-    "{suggestion}",
-)
+T = TypeVar("T")
 
-_TYPE, _RELEASE = "openshift_deployment_type", "openshift_release"
+_RELEASE, _PROTECT = "openshift_release", "openshift_protect_installed_version"
 _TAG, _PACKAGE = "openshift_image_tag", "openshift_pkg_version"
 _GROUP, _GROUPS = "openshift_node_group_name", "openshift_node_groups"
 _PUBLIC_NAME, _CLUSTER_NAME = "openshift_public_hostname", "openshift_master_cluster_hostname"
-_UNSUPPORTED = "openshift_enable_unsupported_configurations"
 _READ = (
-    *(_TYPE, "deployment_type", _RELEASE, _TAG, _PACKAGE, _GROUP, _PUBLIC_NAME, _UNSUPPORTED),
+    *(TYPE, "deployment_type", _RELEASE, _TAG, _PACKAGE, _GROUP, _PUBLIC_NAME, UNSUPPORTED),
     *("openshift_cloudprovider_kind", "openshift_schedulable", *sanity.NFS_REFUSED_FOR),
+    *(_PROTECT, *authentication.READ, *features.READ),
 )
 # Only whether they are set is looked at, so a vault need not be open.
 _NOTED = ("openshift_version", "oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
-_ELSEWHERE = " If the scale-up gets it with -e, give the gate the same."
 _REGISTRY_WITH_LOGIN = "registry.redhat.io"
-
-
-@dataclass(frozen=True)
-class Host:
-    name: str
-    values: Mapping[str, Observed[Any]]
-    defined: Sequence[str]
-    names_registry_with_login: bool
-
-    def __getitem__(self, variable: str) -> Any:
-        return known(self.values.get(variable))
-
-    @property
-    def deployment_type(self) -> Any:
-        return self[_TYPE] or self["deployment_type"]
-
-    def refuses(self, variable: str, why: str, fix: str) -> Finding:
-        return REFUSED.about(self.name, variable=variable, value=str(self[variable]), why=why, fix=fix)
-
-    def lacks(self, variable: str, fix: str, when: str = "") -> Finding:
-        found = UNSET.about(self.name, variable=variable, when=when, fix=fix)
-        # An inventory without even the deployment type has its variables in a file that only the scale-up is given.
-        return found if self.has_variables else replace(found, remedy=found.remedy + _ELSEWHERE).only_warning()
-
-    @property
-    def has_variables(self) -> bool:
-        return _TYPE in self.values or "deployment_type" in self.values
 
 
 @dataclass(frozen=True)
@@ -87,6 +41,9 @@ class Variables:
     hosts: Sequence[Host]
     node_groups: Observed[Sequence[str]]
     allows_embedded_etcd: bool
+    gluster_groups: Sequence[str]
+    """Those that the inventory has, even without hosts."""
+    own_ca: Observed[OwnCa | None]
 
 
 def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variables:
@@ -99,13 +56,20 @@ def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variable
             why = str(stop)[0].lower() + str(stop)[1:]
             return not_tested(f"Whether the playbook accepts {name}", why, stop.finding.remedy, host)
 
+    def reduced(host: str, name: str, reduce: Callable[[Any], T]) -> Observed[T | None]:
+        found = value(host, name) if inventory.defines(host, name) else None
+        return found if found is None or isinstance(found, Finding) else reduce(found)
+
     def of(host: str) -> Host:
+        outlined = (name for name in authentication.OUTLINED if inventory.defines(host, name))
+        outlines = {name: reduced(host, name, Outline.of) for name in outlined}
         values = {name: value(host, name) for name in wanted if inventory.defines(host, name)}
         registry = value(host, "oreg_url")
         with_login = isinstance(registry, str) and _REGISTRY_WITH_LOGIN in registry
-        return Host(host, values, [name for name in noted if inventory.defines(host, name)], with_login)
+        return Host(host, values, [name for name in noted if inventory.defines(host, name)], with_login, outlines)
 
-    wanted, noted = [*_READ, *sanity.network_plugins(playbook)], [*_NOTED, *sanity.removed_variables(playbook)]
+    wanted = [*_READ, *sanity.network_plugins(playbook)]
+    noted = [*_NOTED, *features.NOTED, *sanity.removed_variables(playbook)]
     first = scaleup["masters"][0]
     hosts = dict.fromkeys([*scaleup["masters"], *scaleup.new_hosts, *(scaleup["etcd"] if scaleup.does(ETCD) else ())])
     return Variables(
@@ -113,6 +77,8 @@ def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variable
         [of(host) for host in hosts] if scaleup.does(MASTER, NODE, ETCD) else [],
         _group_names(value(first, _GROUPS), playbook),
         allows_embedded_etcd=any(inventory.defines(first, name) for name in playbook.embedded_etcd_switches),
+        gluster_groups=[name for name in ("glusterfs", "glusterfs_registry") if name in inventory.groups],
+        own_ca=reduced(first, authentication.OWN_CA, OwnCa.of),
     )
 
 
@@ -134,6 +100,12 @@ def _group_names(groups: Observed[Any], playbook: Playbook) -> Observed[Sequence
 def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
     playbook, nodes = given.playbook, set(scaleup.nodes_to_configure)
     removed, masters = set(sanity.removed_variables(playbook)), scaleup.masters_to_configure
+    on_first_master: dict[Rule, Callable[[Host], Iterator[Finding]]] = {
+        Rule.VERSIONS_AGREE: _versions_agree,
+        Rule.INSTALLED_VERSION_IS_CUT: _release_with_three_numbers,
+        Rule.OWN_CA: lambda host: authentication.own_ca(host, known(given.own_ca)),
+        Rule.NAMED_CERTIFICATES: authentication.named_certificates,
+    }
     for host in given.hosts:
         if (
             given.hosts[0].has_variables
@@ -142,15 +114,18 @@ def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
             and host.name not in scaleup["OSEv3"]
         ):
             fix = "List its group under [OSEv3:children]."
-            yield UNSET.about(host.name, variable=_TYPE, when=". This host is not in OSEv3, which sets it", fix=fix)
+            yield UNSET.about(host.name, variable=TYPE, when=". This host is not in OSEv3, which sets it", fix=fix)
             continue
         rules: dict[Rule, Callable[[Host], Iterator[Finding]]] = {
             **_ON_EVERY_HOST,
             Rule.ONE_NETWORK_PLUGIN: lambda host: _network(host, playbook),
+            Rule.HTPASSWD_FILE: lambda host: authentication.htpasswd_file(host, playbook),
+            Rule.CONSOLE_PORT: lambda host: features.console_port(host, playbook),
+            Rule.REGISTRY_ON_GLUSTER: lambda host: features.registry_on_gluster(host, given.gluster_groups),
             **({Rule.NODE_GROUPS: lambda host: _node_group(host, given.node_groups)} if host.name in nodes else {}),
             **({Rule.SCHEDULABLE_MASTERS: _schedulable} if host.name in masters else {}),
             **({Rule.CLUSTER_HOSTNAME: _cluster_hostname} if len(masters) > 1 else {}),
-            **({Rule.VERSIONS_AGREE: _versions_agree} if host.name == scaleup.first_master else {}),
+            **(on_first_master if host.name == scaleup.first_master else {}),
         }
         for rule, faults in rules.items():
             try:
@@ -176,11 +151,11 @@ def for_stand_alone_etcd(scaleup: Scaleup, given: Variables) -> Iterator[Finding
 
 
 def _deployment_type(host: Host) -> Iterator[Finding]:
-    fix = f"Set {_TYPE} to {' or '.join(sanity.DEPLOYMENT_TYPES)}, as for the installation."
+    fix = f"Set {TYPE} to {' or '.join(sanity.DEPLOYMENT_TYPES)}, as for the installation."
     if not host.deployment_type:
-        yield host.lacks(_TYPE, fix)
+        yield host.lacks(TYPE, fix)
     elif host.deployment_type not in sanity.DEPLOYMENT_TYPES:
-        yield host.refuses(_TYPE if host[_TYPE] else "deployment_type", "it knows no such type", fix)
+        yield host.refuses(TYPE if host[TYPE] else "deployment_type", "it knows no such type", fix)
 
 
 def _image_tag(host: Host) -> Iterator[Finding]:
@@ -205,6 +180,21 @@ def _versions_agree(host: Host) -> Iterator[Finding]:
             yield host.refuses(name, f"it does not contain {_RELEASE}, {release}", "Set both to the cluster's version.")
 
 
+def _release_with_three_numbers(host: Host) -> Iterator[Finding]:
+    release = re.fullmatch(r"v?((\d+\.\d+)\.\d+)", str(host[_RELEASE]))
+    if not release or "openshift_version" in host.defined or not host.flag(_PROTECT, True):
+        return
+    full, short = release.groups()
+    wanted = {_TAG: f"v{full}", _PACKAGE: f"-{full}"}
+    unset = [name for name in wanted if name not in host.values]
+    if unset:
+        why = (
+            f"it derives {' and '.join(unset)} from the master's version, cut to {short}, and then expects {full} there"
+        )
+        settings = " and ".join(f"{name}={wanted[name]}" for name in unset)
+        yield host.refuses(_RELEASE, why, f"Set {settings}. Or shorten {_RELEASE} to '{short}'.")
+
+
 def _network(host: Host, playbook: Playbook) -> Iterator[Finding]:
     default = sanity.DEFAULT_NETWORK
     switches = sanity.network_plugins(playbook)
@@ -221,8 +211,8 @@ def _public_hostname(host: Host) -> Iterator[Finding]:
 
 def _nfs_storage(host: Host) -> Iterator[Finding]:
     for name in sanity.NFS_REFUSED_FOR:
-        if host[name] == "nfs" and not to_bool(host[_UNSUPPORTED]):
-            yield host.refuses(name, "NFS is not supported there", f"To keep it, set {_UNSUPPORTED}=true")
+        if host[name] == "nfs" and not to_bool(host[UNSUPPORTED]):
+            yield host.refuses(name, "NFS is not supported there", f"To keep it, set {UNSUPPORTED}=true")
 
 
 def _cluster_id(host: Host) -> Iterator[Finding]:
@@ -266,4 +256,12 @@ _ON_EVERY_HOST: Mapping[Rule, Callable[[Host], Iterator[Finding]]] = {
     Rule.NO_NFS_STORAGE: _nfs_storage,
     Rule.AWS_CLUSTER_ID: _cluster_id,
     Rule.REGISTRY_PASSWORD: _registry_password,
+    Rule.SESSION_SECRETS: authentication.session_secrets,
+    Rule.JSON_VALUES: authentication.json_values,
+    Rule.ALLOWED_REGISTRIES: features.allowed_registries,
+    Rule.BROKERS: features.brokers,
+    Rule.VSPHERE_SETTINGS: lambda host: features.cloud_settings(host, "vsphere"),
+    Rule.AZURE_SETTINGS: lambda host: features.cloud_settings(host, "azure"),
+    Rule.DYNAMIC_STORAGE: features.dynamic_storage,
+    Rule.NO_OLD_MONITORING: features.old_monitoring,
 }

@@ -22,8 +22,15 @@ REPOSITORY_UNREACHABLE = CODES.add(
     FAIL,
     "{manager} cannot read the repository {repository}: {problem}.",
     "Correct its address or this host's way there. If it is not needed, set enabled=0 for it in /etc/yum.repos.d.",
-    note=f"Warns for a repository with skip_if_unavailable. {_ADDS}",
+    note="Also if repo_gpgcheck is on and the metadata has no signature. "
+    f"Warns for a repository with skip_if_unavailable. {_ADDS}",
 )
+_UNSIGNED = REPOSITORY_UNREACHABLE.reworded(
+    REPOSITORY_UNREACHABLE.summary,
+    "Have the repository's owner sign its metadata. If only its packages are signed, set repo_gpgcheck=0 for it in "
+    "/etc/yum.repos.d.",
+)
+_NO_SIGNATURE = "repo_gpgcheck is on, but repodata/repomd.xml.asc cannot be downloaded"
 REPOSITORY_REFUSED = CODES.add(
     "repository_refused",
     FAIL,
@@ -84,6 +91,12 @@ class Repository:
     name: str
     problem: str
     optional: bool
+    is_unsigned: bool = False
+    """Whether the host requires a signature of the metadata, and there is none."""
+
+    @property
+    def fault(self) -> str:
+        return _NO_SIGNATURE if self.is_unsigned else self.problem.rstrip(".")
 
 
 @dataclass(frozen=True)
@@ -110,15 +123,15 @@ class Seen:
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
-    names = [repository.name for repository in seen.repositories if not repository.problem]
+    names = [repository.name for repository in seen.repositories if not repository.fault]
     common = {"manager": seen.manager, "release": dotted(seen.wanted.release), "repositories": names or "none"}
 
     def problems() -> Iterator[Finding]:
-        dead = [repository for repository in seen.repositories if repository.problem]
+        dead = [repository for repository in seen.repositories if repository.fault]
         for repository in dead:
             is_refusal = re.search(r"(Status code:|Error) 40[13]\b", repository.problem)
-            code = REPOSITORY_REFUSED if is_refusal else REPOSITORY_UNREACHABLE
-            finding = code.about(host, repository=repository.name, problem=repository.problem.rstrip("."), **common)
+            code = REPOSITORY_REFUSED if is_refusal else _UNSIGNED if repository.is_unsigned else REPOSITORY_UNREACHABLE
+            finding = code.about(host, repository=repository.name, problem=repository.fault, **common)
             yield finding.only_warning(repository.optional)
         # What a repository that stops the playbook would have offered is not known.
         if all(repository.optional for repository in dead):

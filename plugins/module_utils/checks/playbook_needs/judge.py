@@ -46,6 +46,10 @@ KUBECONFIG_UNUSABLE = CODES.add(
     WARN,
     "The playbook's first oc would fail with its kubeconfig, {path}. {cause}",
     "Set {variable} to the path of one file that logs in to this cluster as an administrator.",
+    note="Also if that kubeconfig logs in, but may not read the pull secret.",
+)
+_NO_PULL_SECRET = KUBECONFIG_UNUSABLE.reworded(
+    "The playbook could not read the pull secret with its kubeconfig, {path}. {cause}"
 )
 KUBECONFIG_PATH_SPLITS = CODES.add(
     "kubeconfig_path_splits",
@@ -64,6 +68,7 @@ class Login:
     splits: bool = False
     problem: str | None = None
     is_default: bool = False
+    pull_secret_problem: str | None = None
 
 
 @dataclass(frozen=True)
@@ -126,3 +131,6 @@ def _kubeconfig(login: Observed[Login] | None) -> Iterator[Finding]:
     elif login and login.problem:
         evidence = {"path": login.path, "cause": login.problem, "variable": login.variable}
         yield KUBECONFIG_UNUSABLE.about("controller", is_default=login.is_default, **evidence)
+    elif login and login.pull_secret_problem:
+        evidence = {"path": login.path, "cause": login.pull_secret_problem, "variable": login.variable}
+        yield _NO_PULL_SECRET.about("controller", is_default=False, **evidence)

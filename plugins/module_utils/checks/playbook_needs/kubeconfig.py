@@ -10,7 +10,7 @@ from ...core.findings import Finding, Observed, Stop, not_tested, observe
 from ...core.pasted import looks_like_content
 from ...runner.request import Request
 from ...runner.sources import Sources
-from ...sources.kube import basics
+from ...sources.kube import basics, kinds
 from ...sources.kube.cluster import Cluster
 from ...sources.kube.kubeconfig import DEFAULT_PATH
 from ...sources.kube.objects import dig
@@ -51,15 +51,24 @@ def login(given: Wanted, sources: Sources) -> Observed[Login]:
     if isinstance(own, Finding) and not given.is_task:
         why = "the gate cannot read the cluster itself."
         return not_tested("Whether the playbook's kubeconfig logs in", why, own.remedy, "controller")
-    theirs = own if _is_gates(path, sources) else observe(lambda: _identity(_cluster(path, sources)))
+    is_gates = _is_gates(path, sources)
+    cluster = sources.cluster if is_gates else Cluster({"kubeconfig": [path]}, sources.timeout)
+    theirs = own if is_gates else observe(lambda: _identity(cluster))
     if isinstance(theirs, Finding):
         return Login(variable, path, problem=theirs.summary)
-    is_elsewhere = not isinstance(own, Finding) and theirs != own
-    return Login(variable, path, problem="Its current context leads to another cluster." if is_elsewhere else None)
+    if not isinstance(own, Finding) and theirs != own:
+        return Login(variable, path, problem="Its current context leads to another cluster.")
+    return Login(variable, path, pull_secret_problem=_pull_secret_problem(cluster))
 
 
-def _cluster(path: str, sources: Sources) -> Cluster:
-    return Cluster({"kubeconfig": [path]}, sources.timeout)
+def _pull_secret_problem(cluster: Cluster) -> str | None:
+    """Say why this login cannot get the pull secret. The reply is dropped, and bypasses the cluster's cache."""
+    secret = "openshift-config", "pull-secret"
+    try:
+        cluster.transport.get(kinds.SECRETS.path(*secret), "get", kinds.SECRETS.describe(*secret))
+    except Stop as stop:
+        return stop.finding.summary
+    return None
 
 
 def _identity(cluster: Cluster) -> str:
