@@ -59,7 +59,7 @@ def _print_totals(rows):
         f"\n{len(rows)} states: {len(agreed)} agree ({stopped} stop both, {len(agreed) - stopped} stop neither), ",
         end="",
     )
-    print(f"{len(intended)} differ as intended, {len(surprises)} surprise.")
+    print(f"{len(intended)} differ as expected, {len(surprises)} surprise.")
     for row in intended:
         print(f"- {row.state}: {row.differs}")
     return 1 if surprises else 0

@@ -8,14 +8,13 @@ It is about machines, which no playbook adds:
   csr_backlog: [approver_cut_off]
   cluster_health: [config_server_ca_expired, user_data_untrusting, set_missing, secret_missing, approver_down]
   mcs_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted]
-The playbook does not look, and the harm comes from a kubelet, an operator or a network plugin, which the lab lacks:
+The playbook does not look, and the harm comes from a pod, an operator or a real machine, which the lab lacks:
   control_plane: all
   csr_backlog: [not_issued]
   cluster_health: [no_host_subnets, operator_unavailable, operator_degraded]
   node_identity: [not_in_no_proxy]
   node_requirements: [swap_unit, mtu_too_small]
-It would fail in podman, in a container or on a disk, and those are stand-ins:
-  image_pull: all
+It would fail in a container or on a disk, and those are stand-ins:
   node_requirements: [architecture_mismatch]
   heketi_secret: [pod_not_ready]
   cluster_health: [gluster_device_missing, gluster_device_in_use]

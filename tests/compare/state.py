@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Callable
 
 DAMAGE = "The playbook goes on in silence, and leaves a host broken or the cluster at risk."
+# The record says with these words how the gate was run.
+THOROUGH, WITHOUT = "with preflight_thorough", "without it"
+TO_THE_END = "the playbook's end"
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,16 @@ class State:
     stops_at: str | None = None
     """A part of "PLAY / TASK" at which the playbook fails."""
     enough: str | None = None
-    """A playbook that gets past this is ended."""
+    """A playbook that gets past this is ended. After a remedy, TO_THE_END lets it finish."""
     differs: str | None = None
-    """Why the two are meant to disagree."""
+    """Why the two disagree: by design, or because the gate misses the fault."""
     thorough: bool = False
     """Whether the gate runs with `preflight_thorough`. A fault that it then finds is also tried without."""
     scene: dict = field(default_factory=dict)
 
     def remedied(self):
         """The gate passes, and the playbook gets past the task at which it had stopped."""
-        enough = self.enough or self.stops_at
+        enough = None if self.enough == TO_THE_END else self.enough or self.stops_at
         cleared = {"blocks": (), "warns": None, "stops_at": None, "differs": None}
         return replace(self, name=f"{self.name}, remedied", enough=enough, **cleared)
 

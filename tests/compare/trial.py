@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from tests.compare.containment import CONFINED
 from tests.compare.scenes import STAND_INS
-from tests.compare.state import State
+from tests.compare.state import THOROUGH, WITHOUT, State
 from tests.lab import internet, tools
 from tests.lab.ansible import Controller
 from tests.lab.run import Run
 
 _SERVICE_MODULES, _PACKAGE_MODULES = ("service", "systemd", "reboot"), ("package", "dnf", "yum")
-THOROUGH, WITHOUT = "with preflight_thorough", "without it"
 _FAILURES = ("fatal:", "failed:", "ERROR!")
 
 
@@ -44,7 +43,7 @@ class Row(NamedTuple):
 
     @property
     def verdict(self):
-        return "SURPRISE" if self.is_surprise else "differ, as intended" if self.differs else "agree"
+        return "SURPRISE" if self.is_surprise else "differ, as expected" if self.differs else "agree"
 
 
 @dataclass

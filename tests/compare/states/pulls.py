@@ -1,7 +1,7 @@
 """OpenShift 4.18: the playbook's tasks from the Ignition fetch to the reboot, and the node's own first pull."""
 
 from tests.compare import pulls, rendered
-from tests.compare.state import States
+from tests.compare.state import TO_THE_END, States
 from tests.lab import addresses, manifests, registry, wire
 from tests.lab.proxy import Proxy
 
@@ -25,7 +25,7 @@ def disconnected_with_a_mirror(scene):
     scene.pulls.is_disconnected()
 
 
-@state("image_pull.unreachable", stops_at=RELEASE, enough=READY)
+@state("image_pull.unreachable", stops_at=RELEASE, enough=TO_THE_END)
 def search_registries_hide_the_mirrors(scene):
     scene.pulls.is_disconnected()
     scene.pulls.serves(DROP_IN, pulls.SEARCH_REGISTRIES)
@@ -68,14 +68,14 @@ def mirror_lacks_the_operators_image(scene):
     scene.pulls.is_disconnected({"ocp/release": ["release"], "ocp/parts": ["pause"]})
 
 
-@state("image_pull.untrusted", stops_at=RELEASE, enough=READY)
+@state("image_pull.untrusted", stops_at=RELEASE, enough=TO_THE_END)
 def playbook_verifies_an_unknown_ca(scene):
     scene.pulls.is_disconnected(ca=registry.site_ca())
     scene.variables["openshift_node_tls_verify"] = True
     return lambda _: scene.pulls.trusts(registry.site_ca())
 
 
-@state("image_pull.untrusted", stops_at=READY)
+@state("image_pull.untrusted", stops_at=READY, enough=TO_THE_END)
 def ca_is_only_in_additional_trusted_ca(scene):
     mirror = scene.pulls.is_disconnected(ca=registry.site_ca())
     bundles = {mirror.netloc.replace(":", ".."): registry.site_ca().cert}
@@ -108,7 +108,7 @@ def hosts_own_policy_rejects_the_release(scene):
     scene.worker.write(rendered.POLICY, pulls.policy("registry.redhat.io"))
 
 
-@state("image_pull.blocked", stops_at=READY)
+@state("image_pull.blocked", stops_at=READY, enough=TO_THE_END)
 def allowed_registries_omit_the_release(scene):
     scene.pulls.allows_only("registry.redhat.io")
     return lambda _: scene.pulls.allows_only("registry.redhat.io", f"{scene.pulls.source.netloc}/ocp/parts")

@@ -214,9 +214,7 @@ def only_the_gate_may_not_read_the_pull_secret(scene):
     scene.for_gate["preflight_kubeconfig"] = scene.cluster.kubeconfig("gate", reads, server=scene.cluster.public_url)
 
 
-@state(
-    stops_at=APPROVAL, differs="A miss: only a POST tells whether a user may approve CSRs, and the gate only reads."
-)
+@state(stops_at=APPROVAL, differs="A miss: only a POST tells whether a user may approve CSRs, and the gate only reads.")
 def playbook_may_not_approve_csrs(scene):
     _playbook_logs_in_with(scene, *kube.may_read("secrets"))
 
