@@ -111,7 +111,17 @@ def dynamic_storage_without_a_provisioner(scene):
 
 
 @state(REFUSED, stops_at="Ensure the hosted registry's GlusterFS storage")
+def registry_on_two_glusters(scene):
+    scene.groups["glusterfs_registry"] = ["node-0"]
+    scene.variables.update(
+        openshift_hosted_registry_storage_kind="glusterfs",
+        openshift_hosted_registry_storage_glusterfs_ips=["192.0.2.1"],
+    )
+
+
+@state(enough=SANITY)
 def registry_on_gluster_without_gluster(scene):
+    """The playbook has a task against this. It never fails, because a role's default defines the addresses."""
     scene.variables["openshift_hosted_registry_storage_kind"] = "glusterfs"
 
 

@@ -74,8 +74,6 @@ REFUSED = [
     (DYNAMIC, {"openshift_cloudprovider_kind": "gce"}, "3.6"),
     (DYNAMIC, {"dynamic_volumes_check": "False"}, "3.6"),
     (DYNAMIC, UNSUPPORTED, "3.6"),
-    (ON_GLUSTER, {IPS: ["192.0.2.1"]}, "3.7"),
-    (ON_GLUSTER, UNSUPPORTED, "3.7"),
     ({"openshift_hosted_prometheus_deploy": "true"}, UNSUPPORTED, "3.11.23"),
     ({"openshift_hosted_grafana_deploy": True}, {"openshift_hosted_grafana_deploy": "false"}, "3.11.23"),
     ({OWN_CA: {"certfile": "/root/ca.crt"}}, {OWN_CA: None}, "3.11.143"),
@@ -125,8 +123,10 @@ def test_the_printed_settings_clear_the_fault(fault):
 def test_the_registry_has_either_a_gluster_group_or_addresses():
     both = {**ON_GLUSTER, IPS: ["192.0.2.1"]}
 
-    assert told(ON_GLUSTER, glusterfs=["n1"]).verdicts == told(both, glusterfs=["n1"]).verdicts == ["pass ok"]
-    assert told(ON_GLUSTER, glusterfs_registry=[]).verdicts == ["pass ok"]
+    assert told(ON_GLUSTER).verdicts == told(both, glusterfs=["n1"]).verdicts == ["pass ok"]
+    assert told(ON_GLUSTER, glusterfs_registry=["n1"]).verdicts == ["pass ok"]
+    assert told({**both, **UNSUPPORTED}, glusterfs_registry=["n1"]).verdicts == ["pass ok"]
+    assert told(both, "3.7", glusterfs_registry=["n1"]).verdicts == ["pass ok"]
     assert set(told(both, glusterfs_registry=["n1"]).verdicts) == {"fail variable_refused"}
 
 

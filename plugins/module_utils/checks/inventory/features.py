@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import json
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from ...core.findings import Finding
@@ -66,15 +66,11 @@ def dynamic_storage(host: Host) -> Iterator[Finding]:
         yield host.refuses(dynamic[0], "neither a cloud provider nor dynamic provisioning is set", fix)
 
 
-def registry_on_gluster(host: Host, gluster_groups: Sequence[str]) -> Iterator[Finding]:
-    if host[_REGISTRY_KIND] != "glusterfs" or host.flag(UNSUPPORTED):
-        return
-    if host[_GLUSTER_IPS] and "glusterfs_registry" in gluster_groups:
+def registry_on_gluster(host: Host) -> Iterator[Finding]:
+    """This rule applies if the inventory has the group glusterfs_registry, even without hosts."""
+    if host[_REGISTRY_KIND] == "glusterfs" and host[_GLUSTER_IPS] and not host.flag(UNSUPPORTED):
         why = "it names an external GlusterFS, but the group glusterfs_registry names one too"
         yield host.refuses(_GLUSTER_IPS, why, "Keep only the one that the registry uses.")
-    elif _GLUSTER_IPS not in host.values and not gluster_groups:
-        fix = f"List the GlusterFS hosts in [glusterfs_registry] or [glusterfs], or their addresses in {_GLUSTER_IPS}."
-        yield host.refuses(_REGISTRY_KIND, "the inventory names no GlusterFS hosts", fix)
 
 
 def old_monitoring(host: Host) -> Iterator[Finding]:

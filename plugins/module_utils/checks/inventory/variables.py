@@ -41,8 +41,7 @@ class Variables:
     hosts: Sequence[Host]
     node_groups: Observed[Sequence[str]]
     allows_embedded_etcd: bool
-    gluster_groups: Sequence[str]
-    """Those that the inventory has, even without hosts."""
+    has_registry_gluster: bool
     own_ca: Observed[OwnCa | None]
 
 
@@ -77,7 +76,7 @@ def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variable
         [of(host) for host in hosts] if scaleup.does(MASTER, NODE, ETCD) else [],
         _group_names(value(first, _GROUPS), playbook),
         allows_embedded_etcd=any(inventory.defines(first, name) for name in playbook.embedded_etcd_switches),
-        gluster_groups=[name for name in ("glusterfs", "glusterfs_registry") if name in inventory.groups],
+        has_registry_gluster="glusterfs_registry" in inventory.groups,
         own_ca=reduced(first, authentication.OWN_CA, OwnCa.of),
     )
 
@@ -121,7 +120,7 @@ def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
             Rule.ONE_NETWORK_PLUGIN: lambda host: _network(host, playbook),
             Rule.HTPASSWD_FILE: lambda host: authentication.htpasswd_file(host, playbook),
             Rule.CONSOLE_PORT: lambda host: features.console_port(host, playbook),
-            Rule.REGISTRY_ON_GLUSTER: lambda host: features.registry_on_gluster(host, given.gluster_groups),
+            **({Rule.REGISTRY_ON_GLUSTER: features.registry_on_gluster} if given.has_registry_gluster else {}),
             **({Rule.NODE_GROUPS: lambda host: _node_group(host, given.node_groups)} if host.name in nodes else {}),
             **({Rule.SCHEDULABLE_MASTERS: _schedulable} if host.name in masters else {}),
             **({Rule.CLUSTER_HOSTNAME: _cluster_hostname} if len(masters) > 1 else {}),
