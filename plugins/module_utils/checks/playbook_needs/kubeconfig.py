@@ -78,6 +78,8 @@ def _identity(cluster: Cluster) -> str:
 
 def _is_gates(path: str, sources: Sources) -> bool:
     try:
-        return os.path.realpath(sources.cluster.kubeconfig.origin) == os.path.realpath(path)
+        config, context = sources.cluster.kubeconfig, sources.cluster.context
+        # The playbook uses the file's current context, whatever preflight_context says.
+        return os.path.realpath(config.origin) == os.path.realpath(path) and context in (None, config.current)
     except Stop:
         return False
