@@ -170,6 +170,7 @@ def lose_node(cluster, name):
         cluster,
         "etcd",
         "EtcdEndpoints_ErrorUpdatingEtcdEndpoints::EtcdMembers_UnhealthyMembers::NodeController_MasterNodesReady",
+        "ClusterMemberControllerDegraded: unhealthy members found during reconciling members",
         f"EtcdEndpointsDegraded: {SHORT_OF_MEMBERS}",
         f"EtcdMembersDegraded: 2 of 3 members are available, {name} is unhealthy",
         not_ready,

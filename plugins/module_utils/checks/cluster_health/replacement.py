@@ -12,6 +12,8 @@ from ..common.masters import ControlPlane, leaving_masters
 
 # These controllers complain of a lost master or member, and may not name it.
 _OF_A_LOST_MASTER = ("NodeController", "EtcdMembers_", "EtcdMembersDegraded", "EtcdEndpoints", "DefragController")
+# From 4.9 to 4.13, the controller that adds members says this.
+_ANY_UNHEALTHY_MEMBER = "unhealthy members found during reconciling members"
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ class Replacement:
         )
 
     def _explains(self, text: str, controllers: Sequence[str]) -> bool:
-        # Such a message lists every member.
-        if is_about_too_few_members(text):
+        # Such a message lists every member, or none.
+        if is_about_too_few_members(text) or _ANY_UNHEALTHY_MEMBER in text:
             return self.is_short
         if _mentions(text, self.staying):
             return False

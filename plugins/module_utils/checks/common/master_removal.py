@@ -70,13 +70,13 @@ def _why_not_removed(plane: ControlPlane, master: Master) -> str:
     operator, status, machine = plane.operator, plane.status, master.machine
     if not machine and not (master.votes and master.complaint):
         return "it has no Machine that could be deleted"
-    if (
-        master.node
-        and not master.is_up
-        and status.is_behind(master.node.name)
-        and not operator.removes_during_a_rollout
-    ):
-        return f"the etcd operator removes no member until revision {status.latest_revision} has reached this dead node"
+    if not machine and any(master.address in one.addresses for one in plane.machines):
+        return "a new Machine has its address, so the etcd operator takes it for that Machine's member"
+    # A roll-out cannot finish on a sick master, nor on a new one that waits to be added.
+    stuck = [name for name, one in status.revisions.items() if status.is_behind(name) and not one.current]
+    stuck += [master.node.name] if master.node and status.is_behind(master.node.name) else []
+    if stuck and not operator.removes_during_a_rollout:
+        return f"the etcd operator removes no member until revision {status.latest_revision} has reached {stuck[-1]}"
     if machine and machine.deleted and plane.now - machine.deleted > REMOVAL_WITHIN:
         return (
             f"its Machine has been Deleting for {duration(plane.now - machine.deleted)}, and the member is still there"
@@ -96,8 +96,14 @@ def removal_advice(plane: ControlPlane, master: Master, when: str, is_by_hand: b
     """Return the remedy that takes a master out. `when` begins its first sentence, like "If it is gone for good"."""
     others = [one for one in plane.voters if one is not master]
     helper = _helper(plane, master)
-    if not helper or not plane.has_quorum or any(one.problem for one in others):
+    sick = [one for one in others if one.problem]
+    if not helper or not plane.has_quorum or not all(one.is_up for one in sick):
         return DISASTER_RECOVERY
+    if sick:
+        return (
+            f"Remove nothing yet, because etcd on {sick[0].title} is not healthy. If a revision is rolling out, wait "
+            "for it. Otherwise repair that member first. Then run this again."
+        )
     if not plane.operator.exists or plane.topology == basics.TWO_NODES:
         return (
             f"{when}, back etcd up. Then follow this cluster's own procedure in OpenShift's documentation to remove "
@@ -171,7 +177,7 @@ def _member_removal(master: Master, helper: str) -> str:
 def _notes(plane: ControlPlane, master: Master, steps: list[_Step]) -> Iterator[str]:
     done, machine = " ".join(step.does for step in steps), master.machine
     if "delete the" in done:
-        yield "The command saves a copy of each object that it deletes."
+        yield "The command saves a copy of each object that it deletes. Do not run it while etcd_ca fails."
     if machine and "delete the Machine" in done:
         yield "Deleting the Machine destroys its instance."
         # A healthy master's successor comes first.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum
 from typing import Sequence
 
 from ...core.findings import Finding, Stop, bad_input
 from ...core.hostnames import same_host
-from ...core.text import suggestion
+from ...core.text import few
 from ...playbooks.etcd_operator import EtcdOperator, quorum
 from ...sources.kube import basics
 from ...sources.kube.etcd import EtcdStatus
@@ -17,6 +17,8 @@ from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Node, Pod
 
 USUAL_SIZE = 3
+# A new Node is NotReady at first, and again when it reboots into its config.
+_BOOT_WITHIN = timedelta(hours=1)
 
 
 class Membership(Enum):
@@ -66,11 +68,13 @@ class Master:
 
     @property
     def problem(self) -> str:
-        """Why its member cannot be counted on. The Node counts too, since the operator's report may lag."""
+        """Why its member cannot be counted on. Its Node and pod count too, because the operator's report may lag."""
         if self.complaint:
             return f"the etcd operator reports that it {self.complaint}"
-        if not self.votes or self.is_up:
+        if not self.votes:
             return ""
+        if self.is_up:
+            return "its etcd pod is not ready" if self.pod and not self.pod.ready else ""
         return "its Node is not Ready" if self.node else "it has no Node"
 
     @property
@@ -112,7 +116,9 @@ class ControlPlane:
     def has_quorum(self) -> bool:
         # With fencing, Pacemaker restores the quorum on the node that is left.
         needed = 1 if self.topology == basics.TWO_NODES else quorum(len(self.voters))
-        return self.status.is_quorate and len(self.healthy_voters) >= needed
+        # The operator counts learners when it judges the quorum, and etcd does not.
+        has_learner = any(master.is_member and not master.votes for master in self.masters)
+        return (self.status.is_quorate or has_learner) and len(self.healthy_voters) >= needed
 
     @property
     def desired_size(self) -> int:
@@ -121,6 +127,11 @@ class ControlPlane:
     @property
     def is_short(self) -> bool:
         return len(self.voters) < self.desired_size
+
+    @property
+    def has_spare(self) -> bool:
+        """Whether a successor votes beside an old member. `desired_size` stays 3 on a cluster that has grown to 5."""
+        return len(self.voters) > self.desired_size and len(self.voters) % 2 == 0
 
     @property
     def needs_machines(self) -> bool:
@@ -149,7 +160,8 @@ def leaving_masters(plane: ControlPlane, replaced: str | None) -> list[Master]:
     def is_on_its_way_out(master: Master) -> bool:
         if master.is_member:
             return master.is_deleting or (master.votes and not master.node and not master.machine)
-        return master.is_deleting or not master.is_up
+        is_joining = bool(master.node and plane.now - master.node.created < _BOOT_WITHIN)
+        return master.is_deleting or not (master.is_up or is_joining)
 
     return [master for master in plane.masters if master is named or is_on_its_way_out(master)]
 
@@ -160,9 +172,14 @@ def require_known(plane: ControlPlane, replaced: str | None, nodes: Sequence[Nod
         return
     if any(same_host(node.name, replaced) for node in nodes):
         raise _not_a_master(f"{replaced} is not a control-plane node.", "For a worker, leave preflight_replace out.")
-    if not plane.is_short and all(master.name for master in plane.voters):
-        known = [master.name for master in plane.masters if master.name]
-        raise _not_a_master(f"No master or etcd member is called {replaced}.", suggestion(replaced, known))
+    # With an even number of voters, one may have been removed from a larger control plane.
+    if not (plane.is_short or plane.has_spare) and all(master.name for master in plane.voters):
+        # No name is suggested. The nearest one is often the successor, or another healthy master.
+        voters = few(master.name for master in plane.voters)
+        raise _not_a_master(
+            f"No master or etcd member is called {replaced}. The voting members are {voters}.",
+            "If it has been replaced already, leave preflight_replace out. Otherwise correct the name.",
+        )
 
 
 def _not_a_master(problem: str, fix: str) -> Stop:

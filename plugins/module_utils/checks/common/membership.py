@@ -71,12 +71,10 @@ def with_members(plane: ControlPlane, cluster: Cluster, has_every_node: bool) ->
         if not status:
             return replace(plane, doubt="there is no etcds.operator.openshift.io/cluster")
         endpoints = etcd.read_endpoints(cluster) if plane.operator.publishes_members else None
-        pods = {pod.node: pod for pod in etcd.read_pods(cluster).value}
+        plane = replace(_with_pods(plane, cluster), status=status)
     except NotCollected:
         return replace(plane, doubt="the must-gather lacks the Etcd object or the namespace openshift-etcd")
-    hosts = [replace(master, pod=pods.get(master.name)) for master in plane.masters]
-    plane = replace(plane, status=status, masters=hosts)
-    doubt = _why_unusable(status, endpoints, hosts)
+    doubt = _why_unusable(status, endpoints, plane.masters)
     if doubt:
         return replace(plane, doubt=doubt)
     matched = _matched(plane, endpoints)
@@ -145,6 +143,10 @@ def _voter(key: str, address: str, plane: ControlPlane) -> Master:
     holders = [host for host in plane.masters if address in _addresses(host)]
     host = min(holders, key=lambda one: one.node.created if one.node else plane.now, default=Master())
     machine = _machine_of(host.node, address, plane.machines)
+    since = plane.status.degraded_since
+    if machine and not host.node and since and machine.created > since:
+        # It is the successor's Machine, which has been given the dead member's address.
+        machine = None
     name = host.name or (machine.node if machine else "")
     member_id = key if _MEMBER_ID.fullmatch(key) else ""
     return Master(name, address, Membership.VOTER, member_id, "", host.node, machine, host.pod)
@@ -201,4 +203,12 @@ def control_plane_or_nodes(cluster: Cluster) -> ControlPlane:
     machines: Sequence[Machine] = ()
     with contextlib.suppress(Stop):
         machines, _ = read_master_machines(cluster)
-    return without_members(cluster, basics.nodes(cluster).value, machines)
+    plane = without_members(cluster, basics.nodes(cluster).value, machines)
+    with contextlib.suppress(Stop):
+        plane = _with_pods(plane, cluster)
+    return plane
+
+
+def _with_pods(plane: ControlPlane, cluster: Cluster) -> ControlPlane:
+    pods = {pod.node: pod for pod in etcd.read_pods(cluster).value}
+    return replace(plane, masters=[replace(master, pod=pods.get(master.name)) for master in plane.masters])

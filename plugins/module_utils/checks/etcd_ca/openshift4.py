@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Iterable, Iterator
 
 from ...core.backups import saving
@@ -18,6 +18,7 @@ from .signers import Bundle, KeyPair, Seen, Signer
 _SECRET = "The secret {secret} in {namespace}"
 _DESCRIBE = "Run: oc describe etcds.operator.openshift.io cluster"
 _NO_CERTIFICATES = "so the new master would get no etcd certificates"
+_NEW_SIGNER = timedelta(days=7)
 _RESTORE = (
     "Restore the secret from a copy, or from an etcd backup that is older than the damage. Do not make a new CA, since "
     "no member would trust it. Without a copy, ask Red Hat support."
@@ -63,7 +64,7 @@ ROTATING = CODES.add(
     "A rotation of etcd's signers is under way. The CA bundles changed at revision {revision}, and {nodes} did not get "
     "a later one yet. Until then a member may reject the new master's certificates.",
     f"Wait until every master has the latest revision. A dead master's Node has to go first. {_DESCRIBE}",
-    "4.17 and later.",
+    "4.x only.",
 )
 FAILING = CODES.add(
     "signing_fails",
@@ -77,7 +78,7 @@ FAILING = CODES.add(
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     found = [finding for signer in seen.signers for finding in _signer(seen, signer, now)]
     is_explained = any(finding.status is FAIL for finding in found)
-    found += if_known(seen.status, lambda status: _operator(seen, status, is_explained) if status else ())
+    found += if_known(seen.status, lambda status: _operator(seen, status, is_explained, now) if status else ())
     pairs = [signer.pair for signer in seen.signers if isinstance(signer.pair, KeyPair)]
     ends = [pair.certificate.not_after for pair in pairs if pair.certificate]
     is_compared = len(ends) == len(seen.signers) and all(isinstance(one.trusted, Bundle) for one in seen.signers)
@@ -140,11 +141,24 @@ def _dates(name: str, what: str, certificate: Certificate, now: datetime) -> Ite
         yield EXPIRING.about(name, what=what, expires=certificate.not_after, left_s=left)
 
 
-def _operator(seen: Seen, status: EtcdStatus, is_explained: bool) -> Iterator[Finding]:
+def _operator(seen: Seen, status: EtcdStatus, is_explained: bool, now: datetime) -> Iterator[Finding]:
     if status.signer_error and not is_about_too_few_members(status.signer_error) and not is_explained:
         yield FAILING.about("etcd", message=status.signer_error)
-    if seen.rotated_at is not None:
+    rotated_at = (
+        status.latest_revision - 1 if seen.rotated_at is None and _has_new_signer(seen, now) else seen.rotated_at
+    )
+    if rotated_at is not None:
         # A node at revision 0 is still joining, and gets the new bundles with its first.
-        behind = [node for node, revision in status.revisions.items() if 0 < revision.current <= seen.rotated_at]
+        behind = [node for node, revision in status.revisions.items() if 0 < revision.current <= rotated_at]
         if behind:
-            yield ROTATING.about("etcd", revision=seen.rotated_at, nodes=behind)
+            yield ROTATING.about("etcd", revision=rotated_at, nodes=behind)
+
+
+def _has_new_signer(seen: Seen, now: datetime) -> bool:
+    """Before 4.17 nothing records a rotation. A signer that is younger than another CA in its bundle shows one."""
+    for signer in seen.signers:
+        own = signer.pair.certificate if isinstance(signer.pair, KeyPair) else None
+        others = signer.trusted.certificates if isinstance(signer.trusted, Bundle) else ()
+        if own and any(now - own.not_before < _NEW_SIGNER < own.not_before - other.not_before for other in others):
+            return True
+    return False

@@ -109,7 +109,8 @@ def _master(plane: ControlPlane, master: Master, is_leaving: bool, steps: Sequen
     elif master.is_member and not master.votes:
         yield codes.LEARNER.about(master.title, member=master.title)
     elif master.votes and is_leaving and (why := why_by_hand(plane, master)):
-        fix = removal_advice(plane, master, "Add the new master first. Once it votes")
+        when = "If its successor is the newest voter" if plane.has_spare else "Add the new master first. Once it votes"
+        fix = removal_advice(plane, master, when)
         yield codes.REMOVAL_NEEDED.about(master.title, member=master.title, why=why, steps=described(steps), fix=fix)
     elif is_leaving and not master.is_member and not master.is_deleting:
         yield codes.LEFTOVER.about(

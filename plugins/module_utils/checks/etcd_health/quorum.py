@@ -26,6 +26,9 @@ def steps_of(plane: ControlPlane, leaving: Sequence[Master], count: int) -> Iter
         voters -= 1
         yield Step(f"without {master.title}", healthy, voters)
     waiting = [one for one in leaving if one.votes and not one.problem]
+    if waiting and plane.has_spare:
+        healthy, voters, count = healthy - 1, voters - 1, count - 1
+        yield Step(f"without {waiting.pop(0).title}", healthy, voters)
     for _ in range(max(count, len(waiting))):
         voters += 1
         # A learner does not count. Without learners, a member counts from the moment that it is added.

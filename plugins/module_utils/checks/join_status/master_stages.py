@@ -11,7 +11,7 @@ from ...playbooks.etcd_operator import NAMESPACE
 from ...sources.kube.etcd import is_about_too_few_members
 from ...sources.kube.objects import Node
 from ..common.master_addition import why_not_added
-from ..common.master_removal import MACHINES, guard_command, removal_advice, why_by_hand
+from ..common.master_removal import DISASTER_RECOVERY, MACHINES, guard_command, removal_advice, why_by_hand
 from ..common.masters import USUAL_SIZE, Master, leaving_masters
 from . import codes
 from .master_poller import STATIC_PODS
@@ -54,6 +54,8 @@ class MasterJoin:
             yield self._without_member()
         if not master.votes or master.problem or not master.is_serving:
             yield self._without_vote()
+        if not self._plane.has_quorum:
+            yield _pending(Stage.VOTER, f"etcd has no quorum ({self._status.message})", DISASTER_RECOVERY, AT_ONCE)
         yield from self._old_members()
         yield from self._static_pods()
 
@@ -82,6 +84,8 @@ class MasterJoin:
         """Return the remedy for what holds back a new revision, if anything does."""
         plane = self._plane
         for other in (one for one in plane.masters if one is not self._master):
+            if other.problem and other.is_up and not other.is_deleting and not self._is_old_member(other):
+                return f"The roll-out waits for etcd on {other.title}, which may only be restarting. {_DESCRIBE}"
             if other.problem or (other.node and not other.is_up and not other.is_deleting):
                 return removal_advice(plane, other, f"The roll-out waits for {other.title}. If that is gone for good")
         if plane.operator.has_quorum_guard and not self._status.is_guard_off and len(plane.voters) < USUAL_SIZE:
@@ -120,7 +124,7 @@ class MasterJoin:
     def _without_vote(self) -> JoinProgress:
         master = self._master
         if master.votes:
-            why = f"its member is listed as a voter, but {master.problem or 'does not serve'}"
+            why = f"its member is listed as a voter, but {master.problem if master.complaint else 'does not serve'}"
         else:
             why = f"its member is a learner{f', and {master.problem}' if master.problem else ' that has to catch up'}"
         how = f"It needs TCP 2379 and 2380 to and from the other masters, and a fast disk. {self._log}"
@@ -144,7 +148,7 @@ class MasterJoin:
 
     def _old_members(self) -> Iterator[JoinProgress]:
         plane, change = self._plane, self._setting.change
-        replaced, has_spare = change and change.replaced, len(plane.voters) > plane.desired_size
+        replaced, has_spare = change and change.replaced, plane.has_spare
         if self._old:
             remaining = [one for one in plane.masters if self._is_old_member(one)]
         else:
@@ -163,7 +167,10 @@ class MasterJoin:
 
     def _remaining(self, old: Master) -> JoinProgress:
         plane, why = self._plane, f"{old.title} is still an etcd member"
-        if by_hand := why_by_hand(plane, old):
+        if not (old.problem or old.is_deleting) and len(plane.voters) <= plane.desired_size:
+            why = f"{old.title} is a healthy member, and etcd has no voter to spare"
+            how = "Remove nothing. Check that preflight_replace names the old master, which may have gone already."
+        elif by_hand := why_by_hand(plane, old):
             why, how = f"{why}. You must remove it, because {by_hand}", removal_advice(plane, old, "To finish")
         elif old.machine and not old.is_deleting:
             why, how = f"{why}, and its Machine has not been deleted", removal_advice(plane, old, "To finish")
@@ -186,7 +193,25 @@ class MasterJoin:
     def proof(self) -> str:
         """Return the sentences that "joined" adds for a master."""
         change, plane = self._setting.change, self._plane
-        gone = f" The old member {change.replaced} has gone." if change and change.replaced else ""
+        replaced = change and change.replaced
+        if self._old or not replaced:
+            gone = f" The old member {replaced} has gone." if replaced else ""
+        elif replaced in self._master.names:
+            gone = f" Its Node is new, so it is taken for the successor of the earlier {replaced}."
+        else:
+            gone = f" No member is called {replaced}."
+        left = [
+            *(f"etcd on {one.title} is not healthy" for one in plane.sick),
+            *(
+                f"{one.title} still has a Node"
+                for one in leaving_masters(plane, None)
+                if one.node and not one.is_member
+            ),
+            *["the quorum guard is still off"] * (self._status.is_guard_off and len(plane.voters) >= USUAL_SIZE),
+        ]
+        gone += f" But {', and '.join(left)}. For the fix, run the gate with preflight_scaleup=control_plane." * bool(
+            left
+        )
         unread = len(self._seen.static_pods) < len(STATIC_PODS) and self._node.is_master
         untested = " The must-gather lacks its other control-plane pods." if unread else ""
         return f" It is one of etcd's {len(plane.voters)} voting members, and is healthy.{gone}{untested}"

@@ -29,7 +29,17 @@ def old_master(seen: Masters, setting: Setting) -> Master | None:
     if seen.at_first.is_reinstalled(found):
         # Only the member is old.
         return replace(found, node=None, machine=None)
-    return None if _is_recent(found.node, seen, setting) else found
+    return None if _is_recent(found.node, seen, setting) and _may_be_successor(found, seen, replaced) else found
+
+
+def _may_be_successor(master: Master, seen: Masters, replaced: str | None) -> bool:
+    """Whether this master could be a new one that has been given the name of the replaced one."""
+    machine, plane = master.machine, seen.at_first
+    # A ControlPlaneMachineSet never uses a Machine's name again.
+    if machine and machine.name == replaced and machine.is_of_control_plane_set:
+        return False
+    nodes = [one.node for one in plane.masters if one.node]
+    return not plane.has_spare and master.node is max(nodes, key=lambda node: node.created)
 
 
 def _has_another_member(before: Master, current: Master) -> bool:
