@@ -1,5 +1,5 @@
 ---
-# The play is on all hosts, so that no --limit or job slice can miss it. Its tasks run once, on the controller.
+# The play targets all hosts, so that no --limit or job slice can skip it. Its tasks run once, on the controller.
 - name: Check whether each cluster can grow
   hosts: localhost:all
   strategy: linear

@@ -1,5 +1,6 @@
 ---
-# On all hosts, so that no --limit can miss it. localhost is first, to take the blame that belongs to no host.
+# The play targets all hosts, so that no --limit can skip it.
+# localhost comes first, so the recap shows a failure there if no other host is at fault.
 - name: Preflight
   hosts: localhost:all
   strategy: linear
@@ -7,6 +8,6 @@
   max_fail_percentage: 0
   tags: always
   tasks:
-    # As a role, they would end with a step of Ansible's own that gathers every host's variables.
+    # Import the tasks, not the role. After a role, Ansible runs a step that gathers every host's variables.
     - name: Run the role's tasks
       ansible.builtin.import_tasks: ../roles/preflight/tasks/gate.yml

@@ -1,5 +1,5 @@
 ---
-# On all hosts, so that no --limit can miss it. The task runs once, and logs in to hosts by itself.
+# The play targets all hosts, so that no --limit can skip it. The task runs once, and logs in to the hosts itself.
 - name: Watch the new nodes join
   hosts: all:localhost
   strategy: linear

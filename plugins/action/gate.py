@@ -19,7 +19,7 @@ from ..plugin_utils.report.terminal import last_message, summary, where_written
 
 class ActionModule(Action):
     def perform(self) -> dict[str, Any]:
-        # All hosts of a play agree on this without talking to each other, and including the role again starts anew.
+        # All hosts of a play compute the same id. Including the role again gives a new one.
         run = hashlib.sha256(f"{self.play._uuid} {self._task.args.get('previous_run')}".encode()).hexdigest()[:24]
         outcome = once(constants.DEFAULT_LOCAL_TMP, run, self._decide)
         blocked = outcome["verdict"] != "pass"

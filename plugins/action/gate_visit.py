@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE)
-"""Put all checks' questions to one host. The gate's own task starts this one."""
+"""Send all checks' questions to one host. The gate's task starts this action."""
 
 from __future__ import annotations
 

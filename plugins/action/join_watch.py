@@ -17,7 +17,7 @@ from ..plugin_utils.report.timeline import Changes, ending, has_joined, verdict
 class ActionModule(Action):
     def perform(self) -> dict[str, Any]:
         changes = Changes()
-        # Into a pipe or a file, Ansible would hold standard output back until the task has ended.
+        # Ansible buffers standard output until the task ends, if it goes to a pipe or a file.
         result, notes = watch(self, lambda seen: _show(changes.lines(seen), stderr=True))
         lines = ["", *ending(result), *(f"\n{inert(note)}" for note in notes), " "]
         _show(lines, stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))

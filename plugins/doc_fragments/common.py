@@ -8,15 +8,15 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
 notes:
-  - Changes nothing, and gives the same result in check mode.
-  - An option wins over the inventory's variable, and that over the default, as in the role.
+  - The module changes nothing, and gives the same result in check mode.
+  - An option takes precedence over the inventory's variable, which takes precedence over the default.
   - The task fails when the status is C(fail) or C(error).
 """
 
     TIMEOUT = r"""
 options:
   timeout:
-    description: Seconds for one wait, such as a connection or a reply. By default C(preflight_timeout), or 5.
+    description: The timeout in seconds for each connection or reply. By default C(preflight_timeout), or 5.
     type: float
 """
 
@@ -24,8 +24,8 @@ options:
 options:
   openshift_ansible_version:
     description:
-      - The version of the playbooks that will run, in quotes.
-      - By default C(preflight_openshift_ansible_version), else the installed RPM's, else the newest of the release.
+      - The version of openshift-ansible that will run, in quotes.
+      - By default C(preflight_openshift_ansible_version), else the installed RPM's, else the newest for the release.
     type: raw
     version_added: 1.1.0
 """
@@ -37,5 +37,5 @@ options:
     type: dict
     version_added: 1.1.0
 notes:
-  - Runs where its task does, which needs Python 3.8+ and the collection's libraries, so run it on C(localhost).
+  - Run the module on C(localhost). The task's host needs Python 3.8+ and the collection's libraries.
 """

@@ -9,7 +9,7 @@ short_description: Internal to the role preflight
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Runs the checks and prints the verdict. It is no public interface, and may change in any release.
+  - Runs the checks and prints the verdict. It is not a public interface, and may change in any release.
 options:
   previous_run:
     description: The id of an earlier run in this playbook.

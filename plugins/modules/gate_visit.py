@@ -9,7 +9,7 @@ short_description: Internal to the role preflight
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Puts all checks' questions to one host. It is no public interface, and may change in any release.
+  - Sends all checks' questions to one host. It is not a public interface, and may change in any release.
 """
 
 EXAMPLES = r"""

@@ -10,7 +10,7 @@ version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Runs M(scaleup.preflight.join_status) with the playbook's variables, and prints each change as it happens.
-  - It is no public interface, and may change in any release.
+  - It is not a public interface, and may change in any release.
 """
 
 EXAMPLES = r"""

@@ -1,4 +1,4 @@
-"""The few things that the checks ask of X.509, on old and new `cryptography` alike."""
+"""Read X.509 certificates, with old and new versions of `cryptography`."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Certificate:
     public_key: bytes
 
     def covers(self, host: str) -> bool:
-        """Whether a client that dials this name or address accepts the certificate."""
+        """Whether the certificate is valid for this host name or address."""
         address = as_address(host)
         if address:
             return str(address) in self.names
@@ -39,7 +39,7 @@ class Certificate:
         key = x509.load_pem_x509_certificate(self.pem.encode()).public_key()
         child = x509.load_pem_x509_certificate(leaf.pem.encode())
         digest = child.signature_hash_algorithm
-        # A client finds the issuer by its name, so a CA that was issued anew under another does not count.
+        # A client finds the issuer by name, so a CA that was reissued under another name does not count.
         if child.issuer.rfc4514_string() != self.subject:
             return False
         try:
@@ -59,7 +59,7 @@ def pem_blocks(text: str) -> list[str]:
 
 
 def parse_bundle(text: str) -> list[Certificate]:
-    """The certificates in a PEM text, in order. Like OpenSSL, it stops at the first that is damaged."""
+    """Return the certificates in a PEM text, in order. Like OpenSSL, stop at the first damaged one."""
     x509 = require("cryptography.x509", "cryptography")
     from cryptography.exceptions import UnsupportedAlgorithm
 

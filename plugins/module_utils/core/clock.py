@@ -1,4 +1,4 @@
-"""Moments in time, always in UTC."""
+"""Read and format times, always in UTC."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ def utc_now() -> datetime:
 
 
 def from_timestamp(text: str) -> datetime:
-    """A Kubernetes timestamp, with or without microseconds."""
+    """Parse a Kubernetes timestamp, with or without microseconds."""
     return datetime.fromisoformat(text[:19]).replace(tzinfo=timezone.utc)
 
 

@@ -1,4 +1,4 @@
-"""JSON or YAML from a file or a variable, within limits."""
+"""Parse JSON or YAML from a file or a variable, with limits on its size and depth."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MOST_NODES = 1_000_000
 
 
 class Unreadable(ValueError):
-    """`cause` may quote the text, so for one that holds secrets show only `where`."""
+    """The text cannot be parsed. `cause` may quote it, so show only `where` if it contains secrets."""
 
     def __init__(self, cause: str, where: str = "") -> None:
         super().__init__(where)
@@ -49,7 +49,10 @@ def _loader(yaml: Any, times_as_text: bool) -> Any:
 
 
 def _require_bounded(yaml: Any, events: Any) -> None:
-    """Aliases of aliases make a few hundred bytes stand for billions of values, so they are counted in full."""
+    """Reject a document that is too large or too deep.
+
+    Nested aliases can expand a few hundred bytes to billions of values, so each alias counts at its full size.
+    """
     total = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
@@ -58,7 +61,7 @@ def _require_bounded(yaml: Any, events: Any) -> None:
             return
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
-            # Until it ends, an alias of it would be a loop.
+            # An alias inside its own anchor would be a loop.
             sizes[event.anchor] = MOST_NODES
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()

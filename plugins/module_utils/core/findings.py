@@ -1,4 +1,4 @@
-"""What a check says: codes, findings and results."""
+"""The output of a check: codes, findings and results."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ MOST_CHARACTERS = 1000
 
 
 class Status(Enum):
-    """From least to most serious. A known fault outranks a doubt."""
+    """A finding's status, from least to most serious. `fail` ranks above `error`."""
 
     SKIP = "skip"
     PASS = "pass"
@@ -50,15 +50,15 @@ class Finding:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
     def only_warning(self, when: bool = True) -> Finding:
-        """The same finding, unable to block, for a run that the fault does not stop."""
+        """Return the finding as a warning if `when` is true. Use this if the fault does not stop this scale-up."""
         return replace(self, status=WARN) if when and self.status.blocks else self
 
     def noting(self, **evidence: Any) -> Finding:
-        """The same finding with more evidence."""
+        """Return the finding with more evidence."""
         return replace(self, evidence={**self.evidence, **plain(evidence)})
 
     def required(self, when: bool = True) -> Finding:
-        """What was asked for and could not be tested is an error."""
+        """Turn `not_tested` into an error if `when` is true, which means that the user asked for the test."""
         is_testable = self.is_not_tested and not self.evidence.get("untestable")
         return replace(self, status=ERROR) if when and is_testable else self
 
@@ -69,10 +69,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Code:
-    """A kind of finding, declared once; the reference in docs/ is generated from these.
+    """A kind of finding. The reference in docs/ is generated from these declarations.
 
-    `summary` and `remedy` are format strings over the evidence, in which `{name!q}` quotes for a shell.
-    `note` tells the reference when the status is another than the declared one.
+    `summary` and `remedy` are format strings over the evidence, in which `{name!q}` quotes for a shell. `note` tells
+    the reader of the reference when a finding has a different status from the declared one.
     """
 
     name: str
@@ -82,7 +82,7 @@ class Code:
     note: str = ""
 
     def reworded(self, summary: str, remedy: str = "", status: Status | None = None) -> Code:
-        """The same code, for a case in which more can be said of the cause. Its `note` should mention the case."""
+        """Return the same code with a more specific text. The code's `note` should mention this case."""
         return replace(self, summary=summary, remedy=remedy or self.remedy, status=status or self.status)
 
     def about(self, subject: str, /, **evidence: Any) -> Finding:
@@ -105,8 +105,7 @@ NOT_TESTED = CODES.add(
     SKIP,
     "{what}: {why}",
     "{how}",
-    note="An error for a check in preflight_require and for one that was asked for, unless no setting can "
-    "get it tested.",
+    note="It is an error if you asked for the check, as with preflight_require, unless no setting can get it tested.",
 )
 BAD_INPUT = CODES.add("bad_input", ERROR, "{problem}", "{fix}")
 MISSING_LIBRARY = CODES.add(
@@ -143,17 +142,20 @@ def skip(reason: str) -> Stop:
 
 
 def not_tested(what: str, why: str, how: str, subject: str = "cluster") -> Finding:
-    """`what` reads like "Whether machines reach port 22623", and `how` says how to get it tested."""
+    """Return a `not_tested` finding.
+
+    `what` reads like "Whether machines reach port 22623", and `how` says how to get it tested.
+    """
     return NOT_TESTED.about(subject, what=what, why=why, how=how)
 
 
 def untestable(what: str, why: str, how: str, subject: str = "cluster") -> Finding:
-    """Like `not_tested`, for a question that no setting can answer. It never blocks."""
+    """Return a `not_tested` finding for a question that no setting can answer. It never blocks."""
     return not_tested(what, why, how, subject).noting(untestable=True)
 
 
 def explain(error: Exception, subject: str) -> Finding:
-    """The finding for an exception. An unexpected one's own text is left out: it may quote a secret."""
+    """Return the finding for an exception. An unexpected exception's text is left out, as it may quote a secret."""
     if isinstance(error, Stop):
         return error.finding
     *_, (frame, line) = traceback.walk_tb(error.__traceback__)
@@ -161,7 +163,7 @@ def explain(error: Exception, subject: str) -> Finding:
     return CRASHED.about(subject, error=type(error).__name__, place=place)
 
 
-# What was looked for, or the finding that says why it could not be had.
+# A collected value, or the finding that says why it could not be collected.
 Observed = Union[T, Finding]
 
 
@@ -173,7 +175,7 @@ def observe(look: Callable[[], T]) -> Observed[T]:
 
 
 def for_each(hosts: Iterable[str], look: Callable[[str], T]) -> dict[str, Observed[T]]:
-    """What goes wrong for one host, even a crash, leaves the others alone."""
+    """Call `look` for each host. An error or a crash for one host does not affect the others."""
     seen: dict[str, Observed[T]] = {}
     for host in hosts:
         try:
@@ -194,7 +196,7 @@ def if_known(seen: Observed[T], judge: Callable[[T], Iterable[Finding]]) -> Iter
 
 
 def split(seen: Iterable[Observed[T]]) -> tuple[list[T], list[Finding]]:
-    """What is known, and why the rest is not."""
+    """Separate the collected values from the findings that explain the missing ones."""
     items = list(seen)
     return [item for item in items if not isinstance(item, Finding)], [i for i in items if isinstance(i, Finding)]
 
@@ -208,7 +210,10 @@ class Result:
 
     @classmethod
     def of(cls, check: str, judge: Callable[[], Iterable[Finding]], host: str = CONTROLLER) -> Result:
-        """Run a judge to its end, and keep what it found before a crash. A judge without findings has crashed."""
+        """Run a judge and return its result. Findings from before a crash are kept.
+
+        A judge must return at least one finding. Otherwise the check reports `crashed`.
+        """
         findings: list[Finding] = []
         try:
             for finding in judge():
@@ -217,7 +222,7 @@ class Result:
                 raise LookupError("the judge said nothing")
         except Exception as error:
             findings.append(explain(error, host))
-        # One failure, such as a dead server, may stand in for several observations.
+        # One failure, such as a dead server, can give the same finding several times.
         distinct = {(f.name, f.status, f.subject, f.summary, f.evidence.get("rule")): f for f in findings}
         return cls(check, sorted(distinct.values(), key=lambda finding: -finding.status.rank), host)
 
@@ -229,7 +234,7 @@ class Result:
         return f"{self.check}.{finding.name}"
 
     def to_dict(self) -> dict[str, Any]:
-        """The public shape, in plain types: Ansible 2.9 cannot serialise an enum."""
+        """Return the result in its public format. It has only plain types, as Ansible 2.9 cannot serialise an enum."""
         return {
             "check": self.check,
             "status": self.status.value,
@@ -253,7 +258,7 @@ class Result:
 
 
 def or_else(findings: Iterable[Finding], healthy: Callable[[], Finding]) -> Iterable[Finding]:
-    """The findings, and the healthy one unless there is more to say than what was not tested."""
+    """Return the findings. Add `healthy` if there are none, or if they only say what was not tested."""
     silent = True
     for finding in findings:
         silent = silent and finding.is_not_tested
@@ -263,13 +268,13 @@ def or_else(findings: Iterable[Finding], healthy: Callable[[], Finding]) -> Iter
 
 
 def combined(problems: Sequence[Finding], verdict: Iterable[Finding]) -> list[Finding]:
-    """Problems that were found on the side, and a judge's findings without the pass that they contradict."""
+    """Merge `problems` with a judge's findings, and drop a pass that the problems contradict."""
     troubled = not all(problem.is_not_tested for problem in problems)
     return [*problems, *(finding for finding in verdict if not (troubled and finding.status is PASS))]
 
 
 def plain(value: Any) -> Any:
-    """Evidence as bounded JSON data."""
+    """Convert evidence to JSON data of limited size."""
     if value is None or isinstance(value, (bool, int, float)):
         return value
     if isinstance(value, Mapping):

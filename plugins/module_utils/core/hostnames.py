@@ -1,4 +1,4 @@
-"""Comparing host names with each other, with addresses and with NO_PROXY."""
+"""Compare host names with each other, with addresses and with NO_PROXY."""
 
 from __future__ import annotations
 
@@ -27,12 +27,12 @@ def as_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
 
 
 def canonical(host: str) -> str:
-    """Return a name or an address in one spelling."""
+    """Return a name or an address in its normal form."""
     return str(as_address(host) or host.lower().rstrip("."))
 
 
 def routable(addresses: Iterable[str]) -> set[str]:
-    """Return the IP addresses that can identify a machine, each in one spelling."""
+    """Return the IP addresses that can identify a machine, in their normal form."""
     parsed = filter(None, map(as_address, addresses))
     return {str(one) for one in parsed if not (one.is_loopback or one.is_link_local or one.is_unspecified)}
 
@@ -44,7 +44,7 @@ def same_host(one: str, other: str) -> bool:
 
 
 def bypasses_proxy(host: str, port: int, no_proxy: str) -> bool:
-    """Whether a Go program, such as oc or the API server, goes straight to this host."""
+    """Whether a Go program, such as oc or the API server, connects to this host without the proxy."""
     host = host.lower()
     address = as_address(host)
     if host == "localhost" or (address and address.is_loopback):
@@ -62,7 +62,7 @@ def bypasses_proxy(host: str, port: int, no_proxy: str) -> bool:
 
 
 def old_go_bypasses_proxy(host: str, no_proxy: str) -> bool:
-    """Up to Go 1.10, which built 3.x, an entry is a name or a domain: no `*.` and no CIDR."""
+    """Whether 3.x connects to this host without the proxy. Go 1.10 and older accept no `*.` and no CIDR."""
     entries = [entry for entry in no_proxy.split(",") if "*" not in entry and "/" not in entry]
     return no_proxy == "*" or bypasses_proxy(host, 0, ",".join(re.sub(r":\d+\s*$", "", entry) for entry in entries))
 

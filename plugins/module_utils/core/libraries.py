@@ -10,7 +10,7 @@ from .findings import MISSING_LIBRARY, Stop
 
 
 def require(module: str, package: str) -> Any:
-    """The module, or a finding that names the interpreter and the command that installs `package`."""
+    """Import a module. If that fails, raise Stop with the command that installs `package`."""
     try:
         return importlib.import_module(module)
     except ImportError:

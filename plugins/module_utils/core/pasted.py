@@ -1,4 +1,4 @@
-"""Tell a file's name from its content, which people paste in the name's place and which must not be shown."""
+"""Detect a file's content that was pasted in place of its path. Such content must not be shown."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""URLs that are given to a check."""
+"""Validate the URLs that a user gives to a check."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ def port_of(url: str) -> int:
 
 
 def checked_url(url: str, name: str, schemes: Sequence[str] = ("http", "https")) -> str:
-    """A URL that can go to a host: on a command line, so without a login, and into a request line."""
+    """Return the URL if it is safe to send to a host.
+
+    It travels on a command line, so it must have no user or password. It must also be valid in an HTTP request line.
+    """
     try:
         parts = urlsplit(url)
         plain = url.isascii() and url.isprintable() and " " not in url and "@" not in parts.netloc

@@ -1,4 +1,4 @@
-"""Options and variables as people write them: one parser for each kind of value."""
+"""Parse options and variables. There is one parser for each kind of value."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ DEFAULT_TIMEOUT = 5.0
 LONGEST_TIMEOUT = 3600
 
 _STRUCTURED = re.compile(r"^[\[{]|^- |:\s|\n")
-# Year first only: 01/02/2027 is another day on each side of the Atlantic.
+# The year must come first, because 01/02/2027 can mean January or February.
 _MOMENT = re.compile(
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
     r"(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?)?"
@@ -30,12 +30,12 @@ _DURATION = re.compile(
 
 
 def to_text(value: object) -> str:
-    # Some of Ansible's subclasses survive str(), and libyaml and pickle trip over them.
+    # str() can return one of Ansible's subclasses, which libyaml and pickle cannot handle.
     return "" if value is None else str.__str__(str(value))
 
 
 def to_bool(value: object, name: str | None = None) -> bool:
-    """With a `name`, what is no boolean is refused. Without, it is false, as for the playbook's `| bool`."""
+    """Parse a boolean. An invalid value is an error if `name` is given. Otherwise it is false, as with `| bool`."""
     text = to_text(value).strip()
     try:
         return bool(text and boolean(text, strict=bool(name)))
@@ -44,7 +44,7 @@ def to_bool(value: object, name: str | None = None) -> bool:
 
 
 def to_items(value: object, name: str) -> list[Any]:
-    """A list, given as one, as its only item, or as the text of either: `-e name=value` always gives text."""
+    """Parse a list or a single item. Either may be given as text, because `-e name=value` always gives text."""
     if isinstance(value, str):
         text = to_text(value).lstrip("\ufeff").strip()
         try:
@@ -64,7 +64,7 @@ def to_words(value: object, name: str) -> list[str]:
 
 
 def to_list(value: object, name: str) -> list[str]:
-    """Like to_words, but refuse what is left of `-e name=a, b`, which Ansible cuts at the space."""
+    """Like to_words, but reject a list that was cut short. Ansible cuts `-e name=a, b` at the space."""
     # For an option of the type list, Ansible has split the text already.
     text = ",".join(map(to_text, value)) if isinstance(value, (list, tuple)) else to_text(value)
     if re.fullmatch(r"[^\s\[{]\S*,", text):
@@ -128,7 +128,7 @@ def to_since(value: object, name: str) -> datetime | timedelta | None:
 
 
 def to_version(value: object, name: str) -> Version | None:
-    """Of OpenShift or of openshift-ansible."""
+    """Parse a version of OpenShift or of openshift-ansible."""
     if value in (None, ""):
         return None
     version = parse_version(value)

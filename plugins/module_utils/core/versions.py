@@ -1,4 +1,4 @@
-"""Versions of OpenShift and openshift-ansible, as tuples that compare."""
+"""Versions of OpenShift and openshift-ansible, as comparable tuples."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ NEWEST_PATCH = 9999
 
 
 def parse_version(value: object) -> Version | None:
-    """The leading numbers of `v3.11.74-1`, `4.18.0-ec.3` or `3.9`. None when there are fewer than two."""
+    """Return the leading numbers of `v3.11.74-1`, `4.18.0-ec.3` or `3.9`, or None if there are fewer than two."""
     match = re.match(r"\s*v?([0-9]{1,9}(?:\.[0-9]{1,9})+)(?![0-9])", str(value))
     if not match:
         return None
@@ -21,7 +21,7 @@ def parse_version(value: object) -> Version | None:
 
 
 def with_patch(version: Version) -> Version:
-    """A bare release stands for its newest patch."""
+    """Return the version with a patch number. A release without one counts as its newest patch."""
     return version if len(version) > 2 else (*version, NEWEST_PATCH)
 
 

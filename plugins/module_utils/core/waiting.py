@@ -1,4 +1,4 @@
-"""A limit on any wait."""
+"""Run any work with a time limit."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ class Overdue(Exception):
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Return what `work` returns, or raise Overdue.
+    """Return the result of `work`, or raise Overdue.
 
-    A socket's timeout limits neither a name look-up nor a server that trickles bytes, so the work runs in a thread
-    that is abandoned when time is up. It ends with the process, which under Ansible is one task.
+    A socket timeout does not limit a DNS lookup or a server that sends bytes slowly. So the work runs in a thread,
+    which is abandoned when time is up. The thread ends with the process, which under Ansible is one task.
     """
     returned: list[T] = []
     raised: list[BaseException] = []

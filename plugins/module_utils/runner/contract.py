@@ -1,4 +1,4 @@
-"""What a check is."""
+"""The interface that every check implements."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ CONTROL_PLANE_OPTIONS: Spec = {"scaleup": {"type": "str", "choices": [CONTROL_PL
 
 @dataclass(frozen=True)
 class Steps(Generic[Inputs, Seen]):
-    """A second way to answer a check's question. The steps are those of a Check."""
+    """An alternative set of steps for a check. The fields mean the same as in Check."""
 
     inputs: Callable[[Request], Inputs]
     collect: Callable[[Inputs, Sources], Coroutine[Any, None, Mapping[str, Observed[Seen]]]]
@@ -37,7 +37,7 @@ class Steps(Generic[Inputs, Seen]):
 
 @dataclass(frozen=True)
 class Check(Generic[Inputs, Seen]):
-    """Any step may raise Stop, whose finding is then the check's answer."""
+    """A check's steps and metadata. Any step may raise Stop, whose finding then becomes the check's result."""
 
     name: str
     runs_for: Sequence[ScaleupKind]
@@ -48,28 +48,28 @@ class Check(Generic[Inputs, Seen]):
     """Takes each value from an option, else from a variable, else its default."""
 
     collect: Callable[[Inputs, Sources], Coroutine[Any, None, Mapping[str, Observed[Seen]]]]
-    """Does all the I/O. It returns plain data without a secret, for each host that gets a result."""
+    """Does all the I/O. It returns plain data, with no secrets, for each host that gets a result."""
 
     judge: Callable[[str, Seen, datetime], Iterable[Finding]]
-    """Does no I/O and reads no clock."""
+    """Turns the collected data into findings. It does no I/O and reads no clock."""
 
     reads: Sequence[Right] = ()
     """The ClusterRole is generated from these."""
 
     optional_reads: Sequence[Right] = ()
-    """The optional role is generated from these. They expose logs or keys, and the check works without them."""
+    """The optional ClusterRole is generated from these. They expose logs or keys, and the check works without them."""
 
     expected: Callable[[Inputs, Cluster], Iterable[Sequence[Read]]] = lambda *_: ()
-    """Yields what `collect` will read for a 4.x machine, so that all checks' requests can be sent side by side.
+    """Yields what `collect` will read for a 4.x machine, so that all checks' requests can be sent in parallel.
 
     A later group may depend on the objects of an earlier one. Leaving a read out only costs time.
     """
 
     unneeded: Callable[[Request], str | None] = lambda _: None
-    """Why a scale-up of a kind in `runs_for` does without the check. A task asks for it all the same."""
+    """Returns why a scale-up of a kind in `runs_for` does not need the check. A task runs it anyway."""
 
     is_module: bool = False
-    """A task runs it as a real module, wherever that is sent. Otherwise it probes the task's host."""
+    """Whether a task runs the check as an Ansible module. Otherwise the check probes the task's host."""
 
     on_4x: Steps[Any, Any] | None = None
     """For a check that asks the hosts on 3.x: how it reads the API instead, in a control-plane scale-up."""

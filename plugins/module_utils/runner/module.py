@@ -1,4 +1,4 @@
-"""What every check that is a real module does around the runner."""
+"""The shared entry point of the checks that run as Ansible modules."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def module_options(check: Check[Any, Any]) -> dict[str, Any]:
 
 
 def run_module(check: Check[Any, Any]) -> None:
-    """Parse the task's arguments, run the check on them, and fail the task on `fail` or `error`."""
+    """Parse the task's arguments, run the check, and fail the task on `fail` or `error`."""
     module = _Discreet(argument_spec=module_options(check), supports_check_mode=True)
     options = dict(module.params)
     values = dict(options.pop(INVENTORY_OPTION) or {"groups": {}})

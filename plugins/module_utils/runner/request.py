@@ -1,4 +1,4 @@
-"""What a check is asked about: an inventory, the scale-up in it, and a task's options if there is a task."""
+"""The input of a check: the inventory, the scale-up that it describes, and the task's options if there are any."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _NAME_MACHINES = ("preflight_machine_set", "preflight_ignition_file", "preflight
 
 
 def scaleup_of(inventory: Inventory) -> Scaleup:
-    """preflight_scaleup decides, else a variable that names what is about to boot, else the groups."""
+    """Detect the scale-up from preflight_scaleup, else from a variable that names what will boot, else the groups."""
     hosts = Scaleup.of(inventory.groups).setting_hosts
     scaleup = Scaleup.of(inventory.groups, inventory.setting("preflight_scaleup", hosts))
     may_be_master = not scaleup.chosen or scaleup.does(MACHINE)
@@ -47,7 +47,7 @@ def _is_master_pool(value: object) -> bool:
 
 
 def to_name(value: object, name: str) -> str | None:
-    """An object's name, also as `oc get -o name` prints it."""
+    """Parse an object's name. The form that `oc get -o name` prints is accepted too."""
     text = to_text(value).strip().rpartition("/")[2]
     if value not in (None, "") and (isinstance(value, bool) or not re.fullmatch(r"[\w.-]{1,253}", text)):
         raise bad_input(f"{name} is not one name.", "Give a single name, as oc get shows it.")
@@ -70,7 +70,7 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)
     task_host: str | None = None
     rpm_version: Version | None = None
-    """That of the openshift-ansible package on the controller."""
+    """The version of the openshift-ansible RPM on the controller."""
     cluster_release: Callable[[], Version | None] = lambda: None
     required: Collection[str] = ()
     """The checks in preflight_require."""
@@ -79,7 +79,7 @@ class Request:
         return self.inventory.setting(variable, self.scaleup.setting_hosts)
 
     def parsed(self, option: str, variable: str, parse: Callable[[Any, str], T]) -> T:
-        """The option, else the variable. `parse` also gets the name under which it was given."""
+        """Parse the option, or else the variable. `parse` also gets the name under which the value was given."""
         if self.options.get(option) not in (None, ""):
             return parse(self.options[option], option)
         return parse(self.setting(variable), variable)
@@ -88,11 +88,11 @@ class Request:
         return self.parsed(option, variable, lambda value, _: value)
 
     def subjects(self, hosts: Sequence[str]) -> list[str]:
-        """The hosts that the scale-up gives this part, for which a task has only its own."""
+        """Return the hosts to check. In a task, that is only the task's own host."""
         return [self.task_host] if self.task_host else list(hosts)
 
     def others(self, hosts: Sequence[str]) -> list[str]:
-        """Further hosts to ask. A task logs in to none but its own."""
+        """Return further hosts to ask. A task gets none, because it logs in only to its own host."""
         return [] if self.task_host else list(hosts)
 
     def asks_for(self, check: str) -> bool:
@@ -128,7 +128,7 @@ class Request:
 
     @property
     def master_change(self) -> MasterChange | None:
-        """What is to happen to a 4.x control plane, or None for any other kind of scale-up."""
+        """Return the planned change to a 4.x control plane, or None for any other kind of scale-up."""
         if not self.scaleup.does(CONTROL_PLANE):
             return None
         replaced = self.parsed("replace", "preflight_replace", to_name)
@@ -148,7 +148,7 @@ class Request:
 
     @property
     def probe_host(self) -> str | None:
-        """The host that stands in for the new machines. A task's own does."""
+        """Return the host that tests the network for the new machines. In a task, that is the task's own host."""
         host = self.task_host or to_text(self.setting("preflight_probe_host")).strip()
         if host not in ("", CONTROLLER, self.task_host) and not self.inventory.knows(host):
             known = {CONTROLLER, *(name for names in self.inventory.groups.values() for name in names)}
@@ -158,7 +158,7 @@ class Request:
 
     @property
     def playbook_kubeconfig(self) -> Any:
-        """The file that a 4.x inventory names for scaleup.yml."""
+        """Return the kubeconfig that a 4.x inventory names for scaleup.yml."""
         return self.setting("openshift_node_kubeconfig_path") or self.setting("openshift_kubeconfig_path")
 
     @property
@@ -167,16 +167,16 @@ class Request:
 
     @property
     def playbook(self) -> Playbook:
-        """The one that will run, on the cluster's release."""
+        """Return the playbook that will run, given the cluster's release."""
         shown = self.cluster_release()
-        # If the cluster is of the other generation, the role still predicts the inventory's playbook.
+        # If the cluster has another major version, the role still predicts the inventory's playbook.
         fits = shown and (self.task_host or Playbook.of(shown).is_3x == self.expects_3x)
         return self.playbook_on(shown if fits else None)
 
     def playbook_on(self, release: Version | None) -> Playbook:
-        """Without a release, the inventory's stands in."""
+        """Return the playbook for a release. By default the inventory's release is used."""
         is_3x = Playbook.of(release).is_3x if release else self.expects_3x
-        # A package of the other generation is not the one that will run.
+        # An RPM for another major version is not the one that will run.
         packaged = self.rpm_version if self.rpm_version and Playbook.of(self.rpm_version).is_3x == is_3x else None
         version = self.named_version or packaged
         return Playbook.of(release or (self._release_3x() if is_3x else version or LAST_WITH_RHEL), version)
@@ -185,5 +185,5 @@ class Request:
         named = self.setting("openshift_release")
         release = parse_version(named) if named else LAST_3X
         if not release or release[0] != LAST_3X[0]:
-            raise bad_input(f"openshift_release is {named}, which is no 3.x release.", "Write it like '3.11'.")
+            raise bad_input(f"openshift_release is {named}, which is not a 3.x release.", "Write it like '3.11'.")
         return release[:2]

@@ -1,4 +1,4 @@
-"""Run checks: the same way for the role, for a task and for the tests."""
+"""Run checks. The role, single tasks and the tests all use this runner."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .read_ahead import read_ahead
 from .request import Request, scaleup_of
 from .sources import CAPTURE_VARIABLE, Sources
 
-# In this option, a module gets what its action plugin read of the inventory.
+# The action plugin uses this option to pass inventory values to the module.
 INVENTORY_OPTION = "inventory_values"
 
 
@@ -33,7 +33,7 @@ class Collected:
     def judge(self, now: datetime) -> list[Result]:
         def findings(host: str) -> Iterator[Finding]:
             found = if_known(self.seen[host], lambda seen: self.check.judge(host, seen, now))
-            return (_excused(finding).required(self.is_required) for finding in found)
+            return (_skip_if_not_collected(finding).required(self.is_required) for finding in found)
 
         def result(host: str) -> Result:
             return replace(Result.of(self.check.name, lambda: findings(host), host), duration_s=self.seconds)
@@ -41,8 +41,8 @@ class Collected:
         return [result(host) for host in self.seen]
 
 
-def _excused(finding: Finding) -> Finding:
-    """Only preflight_require makes an error of what a capture lacks, not a task or a check's own variable."""
+def _skip_if_not_collected(finding: Finding) -> Finding:
+    """Keep a gap in a must-gather as `not_tested`, even in a task. Only preflight_require makes it an error."""
     return replace(finding, status=SKIP) if finding.is_not_tested and LACKS_IN_CAPTURE in finding.evidence else finding
 
 
@@ -52,13 +52,13 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 
 
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
-    """Each check goes on until it has questions for hosts. Those are sent together, so a host gets one round trip."""
+    """Run all checks' `collect` steps. Their questions are sent together, so each host needs one round trip."""
     collected = [Collected(check.for_scaleup(request.scaleup), check.name in request.required) for check in checks]
     read_ahead([one.check for one in collected if not _unneeded(one.check, request)], request, sources)
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:
-        # What the existing hosts are asked depends on the new hosts' answers, so they come last.
+        # The questions for existing hosts depend on the new hosts' answers, so the new hosts are asked first.
         turn = [entry for entry in waiting if new_hosts.issuperset(entry[2].questions)] or waiting
         waiting = [entry for entry in waiting if not any(entry is other for other in turn)]
         began = time.monotonic()
@@ -77,7 +77,7 @@ def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Source
 
 
 def _unneeded(check: Check[Any, Any], request: Request) -> Observed[str | None]:
-    """Return why this scale-up does without the check. A task asks for its check in any case."""
+    """Return why this scale-up does not need the check, or None. A task always runs its check."""
     scaleup = request.scaleup
     if request.task_host:
         return None
@@ -129,7 +129,7 @@ def _asks_about_a_master(check: Check[Any, Any], options: Mapping[str, Any], sca
 
 
 def task_sources(check: Check[Any, Any], request: Request, hosts: Hosts) -> tuple[Request, Sources]:
-    """A check without the cluster options goes by the inventory's release."""
+    """Return a task's request and sources. A check without the cluster options uses the inventory's release."""
     sources = Sources(request, hosts)
     reads_release = check.uses_cluster_options(request.scaleup)
     return replace(request, cluster_release=sources.release) if reads_release else request, sources

@@ -1,4 +1,4 @@
-"""Where a run's checks look. All share one cluster client and one set of answers."""
+"""The data sources of a run. All checks share one cluster client and one set of answers from hosts."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ ADMIN, BOOTSTRAP = (question("files.read_secret", f"/etc/origin/master/{n}.kubec
 
 
 def inventory_kubeconfig(request: Request) -> object:
-    """None where the options choose the cluster."""
+    """Return the kubeconfig that the inventory names, or None if the options choose the cluster."""
     if names_a_cluster(request.options):
         return None
     return request.setting("preflight_kubeconfig") or request.playbook_kubeconfig
@@ -50,7 +50,7 @@ def inventory_context(request: Request) -> str | None:
 
 
 def capture_path(request: Request) -> str | None:
-    """A task's options hold the inventory's value already, unless they name a live cluster."""
+    """Return the must-gather's path. A task's options already have the inventory's, unless they name a cluster."""
     value = request.options.get("must_gather") if request.task_host else request.value("must_gather", CAPTURE_VARIABLE)
     if value is not None and (not isinstance(value, str) or looks_like_content(value) or "\0" in value):
         raise bad_input(f"{CAPTURE_VARIABLE} is not one path.", "Give the path of one folder or archive.")
@@ -58,13 +58,16 @@ def capture_path(request: Request) -> str | None:
 
 
 def require_live(request: Request, what: str) -> None:
-    """Call this before looking at anything but the cluster and the hosts, or advising how to. `what` is not tested."""
+    """Raise `not_tested` for `what` if the run is on a must-gather.
+
+    Call this before you use, or advise using, any source other than the cluster and the hosts.
+    """
     if capture_path(request):
         raise needs_live_cluster(what)
 
 
 def _unvisited(questions: Mapping[str, object], secret: bool) -> Iterator[Visit]:
-    return (Visit(host, failure=needs_live_cluster("What only a host can tell", host).finding) for host in questions)
+    return (Visit(host, failure=needs_live_cluster("What needs a login to a host", host).finding) for host in questions)
 
 
 class Sources:
@@ -91,7 +94,7 @@ class Sources:
             return CapturedCluster(capture, self.timeout)
         named, is_3x = inventory_kubeconfig(request), request.scaleup.is_3x
         chosen = {"context": context} if (context := inventory_context(request)) else {}
-        # The role takes no K8S_AUTH_* beside these. They could lead to another cluster, or be another one's login.
+        # The role ignores K8S_AUTH_* here, because those variables could belong to another cluster.
         if named:
             return Cluster({**request.options, "kubeconfig": named, **chosen}, self.timeout, try_other_names=is_3x)
         if self._first_master:
@@ -105,7 +108,7 @@ class Sources:
 
     @property
     def now(self) -> datetime:
-        """The moment that is judged: for a capture, its own."""
+        """Return the current time, or for a must-gather the time when it was made."""
         with contextlib.suppress(Exception):
             return self.cluster.transport.now if self.is_capture else utc_now()
         return utc_now()
@@ -126,7 +129,7 @@ class Sources:
         return None
 
     def launch(self, machine_set: MachineSet, account: Account) -> Launch:
-        """Return what the cloud has for a MachineSet. The cloud is asked once, even if that fails."""
+        """Return the cloud resources of a MachineSet. The cloud is asked only once, even if that fails."""
 
         def read() -> Launch:
             cluster_id = basics.infrastructure(self.cluster).get("infrastructureName") or ""
@@ -140,10 +143,10 @@ class Sources:
         return self._fetched(BOOTSTRAP) if self._first_master else None
 
     def _fetched(self, wanted: Question, *besides: Question) -> Kubeconfig:
-        """The first master's files stay in this process."""
+        """Read the first master's kubeconfig over ssh. Its content stays in this process."""
         scaleup, host = self._request.scaleup, str(self._first_master)
-        # In a secret visit Ansible also censors why ssh failed, so the login is tried with a harmless question first.
-        # The hosts that are asked later get it too, so that several dead ones cost one wait.
+        # With no_log, Ansible also hides why ssh failed, so the login is first tried with a harmless question. The
+        # hosts that are needed later are tried now too, so that several dead hosts cost one timeout.
         later = [*scaleup.existing_masters, *(scaleup.etcd_members if scaleup.kinds != (NODE,) else ())]
         self.hosts.send([Ask(dict.fromkeys([host, *later], (IDENTITY,)))])
         self.hosts.send([Ask({host: [wanted, *besides]})], secret=True)

@@ -1,4 +1,4 @@
-"""What the action plugins share."""
+"""The base class of the action plugins."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Action(ActionBase):
 
     @property
     def host(self) -> str:
-        """The host that the task's connection leads to."""
+        """Return the host that the task's connection leads to."""
         return str(self._task.delegate_to or self.task_vars["inventory_hostname"])
 
     @cached_property
@@ -43,7 +43,7 @@ class Action(ActionBase):
 
     @cached_property
     def controller_variables(self) -> set[str]:
-        """The play's connection variables that describe the controller. Those from -e apply to every host."""
+        """Return the play's connection variables that describe the controller. Those from -e apply to every host."""
         unfiltered = self._inventory_with(self._given)
         names = [name for name in self._given if not unfiltered.is_extra(name)]
         play_hosts = self.task_vars.get("ansible_play_hosts_all") or [self.host]
@@ -88,7 +88,7 @@ class Action(ActionBase):
         return dict(get_vars(play=self.play, host=host, task=task, _hosts=batch, _hosts_all=everyone, **old))
 
     def adopt_environment(self) -> None:
-        """Give the task's `environment` to the clients that run in this process, as a module would get it."""
+        """Apply the task's `environment` to the API clients in this process, as Ansible does for a module."""
         os.environ.update({str(name): str(value) for name, value in self._environment().items()})
 
     def environment_prefix(self) -> str:
@@ -106,7 +106,7 @@ class Action(ActionBase):
 
     @cached_property
     def worker(self) -> Any:
-        """Ansible's process for this task."""
+        """Return Ansible's worker process for this task."""
         return multiprocessing.current_process()
 
     def prepare_to_fork(self) -> None:

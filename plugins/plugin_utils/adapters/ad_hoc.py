@@ -49,15 +49,15 @@ class CheckAction(Action):
             return Result(check.name, [explain(error, self.host)]).to_task_result()
 
     def _would_run_like_this_process(self) -> bool:
-        """With this Python and as this user, while the task waits."""
+        """Whether the module would run with this Python, as this user, and without `async`."""
         variables = self.task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, self.task_vars)
         python = self._templar.template(variables.get("ansible_python_interpreter"))
         return python == sys.executable and not (self._task.async_val or self._connection.become)
 
     def _in_place_of_module(self, options: dict[str, Any]) -> dict[str, Any]:
-        """This spares packing the module and starting another Python, which take longer than most checks."""
+        """Run the check in this process. Packing a module and starting Python take longer than most checks."""
         before = os.getcwd()
-        # Where Ansible starts a local module.
+        # Ansible starts a local module in this folder.
         os.chdir(self._loader.get_basedir())
         try:
             request = task_request(self.check, options, self.inventory, CONTROLLER, rpm_version())
@@ -66,9 +66,9 @@ class CheckAction(Action):
             os.chdir(before)
 
     def _as_module(self, request: Request, is_local: bool) -> dict[str, Any]:
-        """A module cannot see the inventory, so it is sent the values that the check's `inputs` ask for."""
+        """Run the check as a module. It cannot see the inventory, so send it the values that `inputs` reads."""
         self.check.inputs(replace(request, cluster_release=lambda: LAST_3X if request.expects_3x else None))
-        # The inventory's kubeconfig is a file of the controller's.
+        # The inventory's kubeconfig is a file on the controller.
         if is_local and "kubeconfig" in self.check.options:
             inventory_kubeconfig(request)
             inventory_context(request)

@@ -1,4 +1,4 @@
-"""Keep what describes the controller apart from the way to a host."""
+"""Keep the controller's connection settings from being applied to other hosts."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ansible import constants, context
 from ...module_utils.core.findings import Stop, bad_input
 
 LOCAL = ("local", "ansible.builtin.local", "ansible.legacy.local")
-# The API clients read these variables. They hold credentials, and the probe needs none of them.
+# The API clients read these variables. They contain credentials, and the probe needs none of them.
 CLIENT_PREFIXES = ("OS_", "AWS_", "VMWARE_", "K8S_AUTH_")
 
 _CONNECTION, _PYTHON = "ansible_connection", "ansible_python_interpreter"
@@ -41,6 +41,6 @@ def without_credentials(environment: Mapping[str, Any]) -> dict[str, Any]:
 def not_the_controller(host: str) -> Stop:
     return bad_input(
         f"The connection to {host} is local, so the controller would be checked in its place.",
-        "Take out -c local, -e ansible_connection=local or the local connection that the play sets. If this host is "
+        "Remove -c local, -e ansible_connection=local or the local connection that the play sets. If this host is "
         "the controller, set ansible_connection=local for it in the inventory.",
     )

@@ -1,4 +1,4 @@
-"""The shell command that carries the probe and its questions to a host, and the answers in its output."""
+"""Build the shell command that runs the probe on a host, and parse the answers in its output."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ m.main(r)
 
 
 class ProbeCommand:
-    """One round trip. The answer is marked because login banners and shell profiles add text of their own."""
+    """One run of the probe. The answer has a marker, because login banners and shell profiles also print text."""
 
     def __init__(self, questions: Sequence[Question], seconds: float) -> None:
         self.questions = questions
@@ -87,7 +87,7 @@ class ProbeCommand:
             return None
 
     def complaint(self, output: str) -> str:
-        """The last thing that was said, short of any part of an answer."""
+        """Return the last line of the output that is not part of the probe's answer."""
         lines = [line.strip() for line in output.partition(self._mark)[0].splitlines()]
         said = [line for line in lines if line and not re.match(r"debug\d|(Shared c|C)onnection to .* closed\.$", line)]
         return said[-1][:300].rstrip(".") if said else "it printed nothing"

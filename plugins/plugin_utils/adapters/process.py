@@ -1,4 +1,4 @@
-"""What Ansible's main process knows and tells no plugin, and its display."""
+"""Read state of Ansible's main process that has no plugin API, and print through its display."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from ansible.utils.display import Display
 
 
 def stats_would_crash_upstream() -> bool:
-    """3.x's closing summary takes every custom stat for one of its own phases."""
+    """Whether set_stats would crash 3.x's installer_checkpoint callback, which treats every stat as a phase."""
     return any(name.endswith("installer_checkpoint") for name in list(sys.modules))
 
 
 def unparsed_inventories() -> list[str]:
-    """Ansible only warns of these, and goes on without their hosts."""
+    """Return the inventories that Ansible could not parse. Ansible only warns, and goes on without their hosts."""
     warnings = " ".join(map(str, getattr(Display(), "_warns", ())))
-    # Some releases keep them wrapped, also in the middle of a path.
+    # Some releases wrap these warnings, even in the middle of a path.
     paths = re.findall(r"Unable to parse\s+(.+?)\s+as\s+an\s+inventory\s+source", warnings, re.DOTALL)
     return sorted({path.replace("\n", "") for path in paths})
 

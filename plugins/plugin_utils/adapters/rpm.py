@@ -1,4 +1,4 @@
-"""The openshift-ansible package on the controller."""
+"""Find the version of the openshift-ansible RPM on the controller."""
 
 from __future__ import annotations
 

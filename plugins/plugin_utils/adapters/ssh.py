@@ -1,4 +1,4 @@
-"""Put questions to a host over the task's own connection, with a limit on the whole trip.
+"""Send questions to a host over the task's connection, with a limit on the total time.
 
 Hosts with Python 2.7 or 3.6 cannot run the modules of ansible-core 2.17 and later, so nothing here is a module.
 """
@@ -23,14 +23,14 @@ from . import lifetime, logins
 from .action import Action
 from .probe_command import PYTHONS, ProbeCommand
 
-# A question may resolve a name and then connect; before that comes the login.
+# A question may wait twice, for DNS and for a connection. The login is one more wait.
 _WAITS_ON_THE_HOST = 2
 _WAITS_TO_LOG_IN = 1
 _START_UP_S = 5
 
 
 def visit(action: Action, questions: Sequence[Question], timeout: float, secret: bool) -> Visit:
-    """`secret` keeps the answer out of the output and the log at every verbosity."""
+    """Run the probe on the task's host. `secret` keeps the answer out of the output and the log."""
     for notice in (question.notice for question in questions if question.notice):
         # Standard output may be a callback's JSON.
         Display().display(inert(f"{action.host}: {notice}"), stderr=True)
@@ -44,7 +44,7 @@ def visit(action: Action, questions: Sequence[Question], timeout: float, secret:
 
 
 def _refuse_the_controller(action: Action) -> None:
-    """A local connection may stand for a host only if the inventory itself says so."""
+    """Reject a local connection, unless the inventory itself sets one for this host."""
     host, own = action.host, action.own_variable
     if not action.is_local or host in constants.LOCALHOST or own(host, "ansible_connection") in logins.LOCAL:
         return
@@ -70,7 +70,7 @@ def _run(action: Action, probe: ProbeCommand, timeout: float) -> dict[Question, 
         shlex.split(named)
     except ValueError:
         problem = f"ansible_python_interpreter of {host} has an unmatched quote or ends in a backslash: {named}"
-        raise bad_input(problem, "Ansible hands it to a shell. Quote it as for one, or use another path.") from None
+        raise bad_input(problem, "Ansible passes it to a shell. Quote it for the shell, or use another path.") from None
     command = f"{action.environment_prefix()} {probe.text(interpreter)}".strip()
     try:
         with _limited(limit):
@@ -96,7 +96,10 @@ def _about_become(problem: str) -> bool:
 
 @contextlib.contextmanager
 def _settings(connection: Any, timeout: float, secret: bool) -> Iterator[None]:
-    """openshift-ansible's ansible.cfg tries ssh 15 times, for 30 s each. Ansible 2.9 keeps these settings elsewhere."""
+    """Override the ssh retries and timeout. openshift-ansible's ansible.cfg tries 15 times, for 30 s each.
+
+    Ansible 2.9 keeps these settings in a different place from later releases.
+    """
     seconds = max(round(timeout), 2)
     if connection.transport == "ssh":
         for option, value in (("timeout", seconds), ("reconnection_retries", 0), ("retries", 0)):
@@ -113,7 +116,7 @@ def _settings(connection: Any, timeout: float, secret: bool) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """Each task has a process of its own, so no other task sees this."""
+    """Replace an attribute temporarily. Each task has its own process, so no other task is affected."""
     original = getattr(owner, name, None)
     setattr(owner, name, value)
     try:
@@ -124,7 +127,7 @@ def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _limited(seconds: float) -> Iterator[None]:
-    """Raise Overdue after a time, and end what the connection started: Ansible's own task timeout leaves ssh behind."""
+    """Raise Overdue after `seconds`, and kill what the connection started. Ansible's own timeout leaves ssh running."""
 
     def expire(*_: object) -> None:
         lifetime.kill_programs()

@@ -17,10 +17,10 @@ _LOGIN_VARIABLE = re.compile(r"ansible_(ssh_|become|sudo_|su_|host$|user$|port$|
 
 
 class AnsibleInventory(Inventory):
-    """`given` are the variables of the play, the role and the task, without any host's.
+    """An inventory that renders variables through Ansible.
 
-    The task's own variables will not do for them: they hold those of whichever host happens to run the task, and the
-    address of its connection.
+    `given` are the variables of the play, the role and the task, without any host's. The task's own variables cannot be
+    used instead, because they include those of the host that runs the task, and its connection address.
     """
 
     def __init__(self, task_vars: Scope, given: Scope, loader: Any, extra_vars: Scope, environment: Any) -> None:
@@ -78,7 +78,7 @@ class AnsibleInventory(Inventory):
         return self.variable(host, name) if is_own else None
 
     def values_read(self) -> dict[str, Any]:
-        """The arguments of a plain Inventory that gives the same answers to what has been asked so far."""
+        """Return the arguments for a plain Inventory that has all the values read so far."""
         groups = {name: _plain(hosts) for name, hosts in self.groups.items() if name in GROUPS}
         return {"groups": groups, "settings": self._settings_read, "by_host": self._variables_read}
 
@@ -88,7 +88,7 @@ class AnsibleInventory(Inventory):
         }
 
     def written_alike(self, name: str, one: str, other: str) -> bool:
-        """Compared as written, since no check may need the variable."""
+        """Whether two hosts have the same value. It is not rendered, because no check may need the variable."""
         first, second = self._host(one).get(name), self._host(other).get(name)
         return first is second or bool(first == second)
 
@@ -143,7 +143,7 @@ def _unreadable(name: str, host: str | None, error: Exception) -> Stop:
 
 
 def _plain(value: Any) -> Any:
-    """Without Ansible's own types, which do not outlive the task."""
+    """Convert a value to plain Python types. Ansible's own types are valid only during the task."""
     if isinstance(value, Mapping):
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

@@ -1,8 +1,8 @@
-"""Visit any hosts side by side, from inside one task.
+"""Visit any hosts in parallel, from inside one task.
 
-A task of the play would start a process for each of the play's hosts, needed or not, and could reach no other host
-except one after another. So the gate's own worker process forks, and each child runs gate_visit for one host through
-Ansible's executor. That applies the host's login, `become` and `environment` exactly as for a task of the play.
+An ordinary task starts a process for every host of the play, and reaches other hosts only one after another. So the
+gate's worker process forks, and each child runs gate_visit for one host through Ansible's executor. That applies the
+host's login, `become` and `environment` exactly as for a task of the play.
 """
 
 from __future__ import annotations
@@ -29,12 +29,12 @@ from . import lifetime, logins, ssh
 from .action import Action
 from .forking import forks
 
-# For rendering a host's variables, which may run look-ups, on a busy controller.
+# The time allowed for rendering a host's variables, which may run lookups, on a busy controller.
 _PREPARATION_S = 30
 _EXIT_S = 5
 
 _fork = multiprocessing.get_context("fork")
-# In a child, what its gate_visit does.
+# In a child process, the function that gate_visit calls.
 assignment: Callable[[Action], None] | None = None
 
 
@@ -97,14 +97,14 @@ class Workers:
         source: dict[str, Any] = {"scaleup.preflight.gate_visit": {}}
         task = Task.load(source, own._parent, own._role, None, own.get_variable_manager(), self._action._loader)
         task.squash()
-        # These decide where the role runs, not whom it visits.
+        # These decide where the role runs, not which hosts it visits.
         task.when, task.delegate_to = [], None
         # A visit has a limit of its own, and the play's limit still applies to the gate's task.
         task.timeout = 0
         return task
 
     def _as_worker(self, task: Any, host: str, questions: Sequence[Question], secret: bool, pipe: Connection) -> None:
-        """Run in the child. The first thing that it sends is its outcome."""
+        """Visit one host, in the child process. The first message on the pipe is the outcome."""
 
         def answer(action: Action) -> None:
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -151,7 +151,7 @@ class Workers:
 
 
 def _report_exceptions(report: Callable[[Exception], None]) -> None:
-    """Have Ansible's executor show an exception before it turns that into a task result, which nobody would read."""
+    """Pass exceptions to `report`. Ansible's executor would put them in a task result that nobody reads."""
 
     def reporting(method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
@@ -169,7 +169,7 @@ def _report_exceptions(report: Callable[[Exception], None]) -> None:
 
 
 class _DisplayOnly:
-    """The queue to Ansible's main process, which expects no result of a task that it did not start."""
+    """A queue to Ansible's main process that drops results, since that process did not start this task."""
 
     def __init__(self, queue: Any) -> None:
         self._queue = queue

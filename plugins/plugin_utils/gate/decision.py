@@ -57,7 +57,7 @@ def decide(action: Action, run_checks: RunChecks = _run_once) -> tuple[Json, lis
     """Return the report, and the files that were written."""
     started, stopwatch = utc_now(), time.monotonic()
     settings = read_settings(action)
-    # Whoever is sent a capture seldom has the inventory too.
+    # Someone who receives a must-gather seldom has the inventory too.
     if not settings.scaleup.kinds and observe(lambda: action.inventory.setting(CAPTURE_VARIABLE, ())):
         settings.scaleup = Scaleup.of(action.inventory.groups, MACHINE.value)
     scope = Scope(settings.scaleup.name, hosts=settings.scaleup.new_hosts, notes=list(_notes(settings)))
@@ -66,7 +66,7 @@ def decide(action: Action, run_checks: RunChecks = _run_once) -> tuple[Json, lis
     try:
         results = [Result(GATE, [failure])] if failure else _results(action, settings, scope, run_checks)
     except Exception as error:
-        # As a verdict it stops the playbook in every case, which a task that merely fails does not.
+        # Report a verdict, because that always stops the playbook. A failed task does not.
         results = [Result(GATE, [explain(error, GATE)])]
 
     def report() -> Json:
@@ -113,11 +113,11 @@ def _results(action: Action, settings: Settings, scope: Scope, run_checks: RunCh
     if sources.is_capture:
         with contextlib.suppress(Stop):
             scope.cluster = {**scope.cluster, "captured": plain(sources.cluster.transport.now)}
-        results += _nothing_captured(results)
+        results += _require_usable_must_gather(results)
     return results
 
 
-def _nothing_captured(results: Sequence[Result]) -> list[Result]:
+def _require_usable_must_gather(results: Sequence[Result]) -> list[Result]:
     """Return an error if no check could judge the cluster from the must-gather."""
     readers = {check.name for check in CHECKS if check.reads_cluster}
     if any(result.check in readers and result.status is not SKIP for result in results):
@@ -142,7 +142,10 @@ def _describe_playbook(request: Request, scope: Scope, predicts: bool) -> None:
 
 
 def _unparsed(settings: Settings) -> Finding | None:
-    """A folder of inventories may hold a stray file, so one matters only if there is nothing to add."""
+    """Return an error if an inventory could not be parsed and the scale-up has nothing to add.
+
+    Otherwise it is not an error, because a folder of inventories may contain a stray file.
+    """
     if settings.scaleup.kinds or not unparsed_inventories():
         return None
     problem = f"Ansible could not read the inventory {few(unparsed_inventories())}."
@@ -165,7 +168,7 @@ def versions() -> dict[str, str]:
 
 @functools.lru_cache(maxsize=None)
 def _own_version() -> str:
-    """A built collection has the first file, and a clone the second."""
+    """Return the collection's version. A built collection has the first file, and a clone the second."""
     root = Path(__file__).resolve().parents[3]
     with contextlib.suppress(OSError):
         return str(parse_document((root / "MANIFEST.json").read_bytes())["collection_info"]["version"])

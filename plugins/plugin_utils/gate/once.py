@@ -1,7 +1,7 @@
-"""One verdict for a run, however many hosts reach the gate's task.
+"""Give a run one verdict, however many hosts reach the gate's task.
 
-`run_once` holds neither under the free strategy nor across the batches of `serial`. The first process to come does
-the work, and the others take its outcome from Ansible's private temporary folder, which it removes on exit.
+`run_once` has no effect under the free strategy or across the batches of `serial`. So the first process does the work,
+and the others read its outcome from Ansible's private temporary folder, which Ansible removes on exit.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import Any, Callable
 
 
 def once(private_folder: str, run: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Waiting for the lock is bounded, because the work is."""
+    """Do the work once for each `run`, and return its outcome. The work's timeouts also limit the wait for the lock."""
     stored, lock = Path(private_folder, f"preflight-{run}"), os.open(private_folder, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -23,6 +23,6 @@ def once(private_folder: str, run: str, work: Callable[[], dict[str, Any]]) -> d
         outcome: dict[str, Any] = json.loads(stored.read_text())
         return outcome
     finally:
-        # Closing would not do: the processes that the work forked hold the lock too.
+        # Closing the file is not enough, because forked processes share the lock.
         fcntl.flock(lock, fcntl.LOCK_UN)
         os.close(lock)

@@ -27,19 +27,19 @@ class Choice(NamedTuple):
 
 
 def focus_on_one_cluster(inventory: AnsibleInventory, *candidates: Sequence[str]) -> list[str]:
-    """Have the settings read from the hosts that name a cluster, and return those hosts.
+    """Find the hosts whose variables name a cluster, read the settings from them, and return them.
 
-    The first list that has any such host counts. Raises Stop if its hosts name several clusters.
+    The first list that has such a host is used. Raises Stop if its hosts name several clusters.
     """
     for hosts in candidates:
-        named = {host: found for host in hosts if (found := _naming(inventory, host))}
+        named = {host: found for host in hosts if (found := _cluster_variable(inventory, host))}
         if named:
             _require_one(named)
             first, (_, cluster) = next(iter(named.items()))
             inventory.first_hosts = [first]
             # Settings are also read from each group's first host, which may belong to a cluster outside --limit.
             for host in (*Scaleup.of(inventory.groups).setting_hosts, inventory.task_host):
-                if (other := _naming(inventory, host)) and not _are_one(cluster, other[1]):
+                if (other := _cluster_variable(inventory, host)) and not _are_one(cluster, other[1]):
                     inventory.foreign_hosts.add(host)
             return list(named)
     return []
@@ -50,7 +50,7 @@ def named_kubeconfig(inventory: AnsibleInventory) -> Any:
     return next(filter(None, (inventory.setting(name, ()) for name in CLUSTER_VARIABLES)), None)
 
 
-def _naming(inventory: AnsibleInventory, host: str) -> tuple[str, Choice] | None:
+def _cluster_variable(inventory: AnsibleInventory, host: str) -> tuple[str, Choice] | None:
     """Return the variable that chooses this host's cluster, and what it chooses."""
     context = inventory.as_set_for(host, CONTEXT_VARIABLE)
     for name in CLUSTER_VARIABLES:
@@ -66,7 +66,7 @@ def _require_one(named: Mapping[str, tuple[str, Any]]) -> None:
     for host, (name, value) in others:
         if not _are_one(value, expected):
             raise bad_input(
-                f"The inventory names more than one cluster: {name} of {host} leads to another than that of {first}. "
+                f"The inventory names more than one cluster: {name} of {host} points to a different one from {first}. "
                 "A run checks one cluster.",
                 "Run once for each cluster, with --limit and the name of its host or group. To check them all, put "
                 "their hosts in the group clusters, and run the playbook scaleup.preflight.fleet.",
@@ -78,7 +78,7 @@ def _are_one(one: Choice, other: Choice) -> bool:
 
 
 def _cluster_in(choice: Choice) -> object:
-    """Return the API server. Something that cannot be read as a kubeconfig stands for itself."""
+    """Return the API server's address. If the choice cannot be read as a kubeconfig, return it unchanged."""
     value, context = choice
     try:
         return Kubeconfig.load(value).select(to_text(context))[0]["server"]

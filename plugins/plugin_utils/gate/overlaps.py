@@ -28,9 +28,10 @@ def _where(naming: Naming, **wanted: object) -> Naming:
 
 @dataclass(frozen=True)
 class Overlap:
-    """A waiver for one of the `originals`, or for its whole check, also covers the `repeats`.
+    """One fault, and the codes that report it.
 
-    If the codes are `interchangeable`, each always means this fault, and a waiver for any of them covers all.
+    A waiver for one of the `originals`, or for its whole check, also covers the `repeats`. If the codes are
+    `interchangeable`, each always means this fault, and a waiver for any of them covers all.
     """
 
     fault: str
@@ -41,8 +42,8 @@ class Overlap:
     interchangeable: bool = False
 
 
-def _twins(name: str, original: str, *others: str, naming: Naming = _subject) -> Overlap:
-    """Several checks report the fault under one name."""
+def _same_name(name: str, original: str, *others: str, naming: Naming = _subject) -> Overlap:
+    """Return the overlap for a fault that several checks report under the same name."""
     return Overlap(name, [f"{original}.{name}"], [f"{check}.{name}" for check in others], naming, interchangeable=True)
 
 
@@ -74,13 +75,13 @@ _POINTER_ERRORS = ("not_tested", "bad_input", "api_forbidden", "api_error", "mal
 _HOST_ERRORS = (*_LOGIN_ERRORS, "probe_failed", "not_probed", "bad_input")
 
 OVERLAPS = (
-    _twins("user_data_untrusting", "cluster_health", "boot_config"),
-    _twins("config_server_ca_expired", "cluster_health", "boot_config"),
-    _twins("config_server_ca_expiring", "cluster_health", "boot_config"),
-    _twins("pool_missing", "cluster_health", "boot_config", naming=_evidence("pool")),
-    _twins("approver_down", "machine_set", "cluster_health"),
-    _twins("set_missing", "machine_set", "boot_config", "cluster_health"),
-    _twins(
+    _same_name("user_data_untrusting", "cluster_health", "boot_config"),
+    _same_name("config_server_ca_expired", "cluster_health", "boot_config"),
+    _same_name("config_server_ca_expiring", "cluster_health", "boot_config"),
+    _same_name("pool_missing", "cluster_health", "boot_config", naming=_evidence("pool")),
+    _same_name("approver_down", "machine_set", "cluster_health"),
+    _same_name("set_missing", "machine_set", "boot_config", "cluster_health"),
+    _same_name(
         "secret_missing",
         "machine_set",
         "boot_config",
@@ -133,7 +134,7 @@ OVERLAPS = (
 
 
 class Fault(NamedTuple):
-    """What a finding shares with other checks' findings."""
+    """Identifies a fault that several checks can report."""
 
     key: str
     """The same for every finding about this fault."""

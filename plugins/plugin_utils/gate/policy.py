@@ -1,4 +1,4 @@
-"""What the operator decided: which checks run, and which findings may not block."""
+"""The user's policy: which checks run, and which findings are waived."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ...module_utils.core.findings import bad_input
 from ...module_utils.core.text import inert, suggestion
 from ...module_utils.core.values import DEFAULT_TIMEOUT, to_bool, to_items, to_list, to_moment, to_text, to_timeout
 
-# The pseudo-check that reports bad settings. They cannot be waived: the settings include the waivers.
+# The pseudo-check that reports bad settings. Its findings cannot be waived, because waivers are settings too.
 GATE = "gate"
 
 KnownCodes = Mapping[str, Collection[str]]
@@ -26,7 +26,7 @@ _TIME_TYPES: Mapping[str, Callable[..., object]] = {
 
 @dataclass(frozen=True)
 class Waiver:
-    """`target` is a check's name or a finding's code. `expires` is the last day, or the last moment, in UTC."""
+    """One waiver. `target` is a check or a code. `expires` is its last day or moment, in UTC."""
 
     target: str
     reason: str
@@ -40,7 +40,7 @@ class Waiver:
         return self.expires is not None and in_utc(now).date() > self.expires
 
     def to_dict(self) -> dict[str, str]:
-        """As it would be written in preflight_waive."""
+        """Return the waiver as it would be written in preflight_waive."""
         fields = {
             "code" if "." in self.target else "check": self.target,
             "reason": self.reason,
@@ -61,7 +61,7 @@ class Policy:
     require: tuple[str, ...] = ()
 
     def left_out(self, check: str) -> str | None:
-        """Why the check is not to run, or None if it is."""
+        """Return why the policy skips the check, or None if it runs."""
         if check in self.skip:
             return "Left out by preflight_skip."
         if self.only and check not in self.only:
@@ -82,7 +82,7 @@ class Policy:
 def parse_policy(
     *, only: object, skip: object, waive: object, strict: object, timeout: object, require: object, codes: KnownCodes
 ) -> Policy:
-    """The policy in the role's variables, as Ansible hands them over. `codes` has each check's finding codes."""
+    """Parse the policy from the role's variables. `codes` has each check's finding codes."""
     policy = Policy(
         only=_checks(only, "preflight_only", codes),
         skip=_checks(skip, "preflight_skip", codes),
@@ -95,17 +95,17 @@ def parse_policy(
         require=_checks(require, "preflight_require", codes),
     )
     for check in filter(policy.left_out, policy.require):
-        raise bad_input(f"preflight_require names {check}. {policy.left_out(check)}", "Take it out of one of them.")
+        raise bad_input(f"preflight_require names {check}. {policy.left_out(check)}", "Remove it from one of them.")
     return policy
 
 
 def in_utc(moment: datetime) -> datetime:
-    """A time without a zone is taken as UTC, as in YAML."""
+    """Convert a time to UTC. A time without a zone is already in UTC, as in YAML."""
     return moment.astimezone(timezone.utc) if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 
 def _waiver_entries(value: object) -> list[object]:
-    # Before 2.19, a template whose value holds a date comes out as the text of its Python repr().
+    # Before 2.19, a template whose value contains a date is rendered as its Python repr().
     if isinstance(value, str) and "datetime.date" in value:
         with suppress(SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
             value = _from_repr(ast.parse(value.strip(), mode="eval").body)

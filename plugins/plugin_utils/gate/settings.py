@@ -73,7 +73,7 @@ def read_settings(action: Action) -> Settings:
 
 
 def read_scaleup(action: Action) -> Scaleup:
-    """Return the scale-up within --limit. Raises Stop if Ansible lost part of the input, or it names two clusters."""
+    """Return the scale-up within --limit. Raises Stop if input is missing, or if it names two clusters."""
     inventory, within_limit = action.inventory, action.hosts_within_limit()
     require_whole_values()
     require_whole(inventory.groups)
@@ -114,7 +114,7 @@ def _role_variables() -> list[str]:
 
 
 def _require_agreement(inventory: AnsibleInventory, hosts: Sequence[str]) -> None:
-    """One host's preflight_skip must not switch a check off for the others."""
+    """Raise Stop if the hosts' settings differ. One host's preflight_skip must not skip a check for the others."""
     for name in (name for name in _role_variables() if name not in (*CLUSTER_VARIABLES, CONTEXT_VARIABLE)):
         other = next((host for host in hosts if not inventory.written_alike(name, hosts[0], host)), None)
         if other:

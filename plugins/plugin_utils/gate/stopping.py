@@ -1,4 +1,4 @@
-"""How the role has to fail so that a block ends the playbook, and the recap blames the right hosts."""
+"""Decide how the role fails, so that a block ends the playbook and the recap shows the hosts at fault."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ MOST_HOSTS = 100
 
 
 def how_to_stop(play: Any, task: Any, task_vars: Mapping[str, Any], at_fault: Collection[str]) -> dict[str, Any]:
-    """`failing` are the hosts that fail, the others following. If none of them runs the role, one task fails for all.
+    """Return the values that the role's tasks use to stop the playbook.
 
-    Ansible goes on to the next play unless as many hosts failed in this one as it had. Hosts that an earlier play lost
-    count among those that it had, and cannot fail again. Under the free strategy, neither can those that skip the role.
-    Then only max_fail_percentage, which a role cannot set, or an error of Ansible's own ends the playbook: `abort` asks
-    for that error.
+    The hosts in `failing` fail first, and the others follow. If none of them runs the role, one task fails for all.
+
+    Ansible goes on to the next play unless every host of this play has failed in it. Hosts that an earlier play lost
+    still count, but cannot fail again. Under the free strategy, hosts that skip the role cannot fail either. In those
+    cases only max_fail_percentage or an Ansible error ends the playbook. A role cannot set the former, so `abort` asks
+    for the error.
     """
     is_linear = str(play.strategy).rpartition(".")[2] == "linear"
     batch = task_vars["ansible_play_batch"]
@@ -26,7 +28,7 @@ def how_to_stop(play: Any, task: Any, task_vars: Mapping[str, Any], at_fault: Co
 
 
 def _is_conditional(task: Any) -> bool:
-    """A task inherits no condition from a dynamic include."""
+    """Whether the task or a parent has a `when`. A task does not inherit one from a dynamic include."""
     while task is not None and not task.when:
         task = task._parent
     return task is not None

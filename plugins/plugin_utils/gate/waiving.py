@@ -17,7 +17,7 @@ PLACEHOLDER = "WHY"
 
 
 class Waiving:
-    """The findings that a waiver can cover. `hosts` are the inventory's."""
+    """Applies waivers to the findings that they can cover. `hosts` are the inventory's hosts."""
 
     def __init__(self, results: Sequence[Json], policy: Policy, hosts: Collection[str]) -> None:
         self._policy, self._hosts = policy, hosts
@@ -51,7 +51,7 @@ class Waiving:
             if not covered:
                 yield f"{name} matched nothing."
             elif waiver.reason == PLACEHOLDER:
-                yield f"{name} has the placeholder {PLACEHOLDER} for its reason. Put in the real one: it is the record."
+                yield f"{name} has the placeholder {PLACEHOLDER} for its reason. Replace it with your real reason."
 
     def _covers(self, waiver: Waiver, result: Json, finding: Json, fault: Fault | None) -> bool:
         subject = finding["subject"]

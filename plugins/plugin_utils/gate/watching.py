@@ -32,13 +32,13 @@ from .policy import Policy
 from .settings import read_scaleup, report_dir, unknown_variable_notes
 
 REPORT_NAME = "watch"
-# The playbook's variable for each option of join_status that the gate does not read too.
+# The variables for the options of join_status that only the watch uses.
 _OPTIONS = {"nodes": "preflight_nodes", "wait": "preflight_wait", "interval": "preflight_interval"}
 DEFAULT_WAIT_S = 1800
 
 
 def watch(action: Action, listener: Listener) -> tuple[Result, list[str]]:
-    """Return the result, and the notes to print. The cluster is found as the role finds it."""
+    """Run the watch, and return its result and the notes to print. It finds the cluster as the role does."""
     started, stopwatch = utc_now(), time.monotonic()
     scope, folder = Scope(MACHINE.value, versions=versions()), None
     try:
@@ -73,7 +73,7 @@ def _follow(action: Action, request: Request, listener: Listener, scope: Scope) 
     with contextlib.suppress(Stop):
         scope.cluster = basics.describe(sources.cluster) if result.findings[0].name != "bad_input" else {}
         scope.cluster = {**scope.cluster, **({"captured": plain(sources.now)} if sources.is_capture else {})}
-    # A node that a must-gather cannot tell about has not been shown to have joined.
+    # If a must-gather has no data about a node, the node does not count as joined.
     return replace(
         result, findings=[found.required(bool(found.evidence.get("is_of_a_node"))) for found in result.findings]
     )

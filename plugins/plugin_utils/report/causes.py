@@ -1,4 +1,4 @@
-"""Fold a report's findings into what a person reads: each cause once, however many hosts and checks share it."""
+"""Group a report's findings by cause, so that each is shown once however many hosts and checks share it."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Story:
     @property
     def subject(self) -> str:
         subject, source = self.finding["subject"], self.finding["evidence"].get("source")
-        # A flow of the cloud's model may lead to its subject, and then the source is another machine.
+        # A cloud flow may end at the finding's subject. Its source is then another machine.
         is_own = (
             isinstance(source, str) and as_address(source) and not self.finding["code"].startswith("security_group.")
         )
@@ -50,7 +50,7 @@ class Story:
 
     @property
     def fixes(self) -> tuple[str, ...]:
-        # A rule's remedy is exact, where the timeout's can only guess.
+        # Prefer the rule's remedy, which is exact. The timeout's remedy is only a guess.
         return _distinct(rule["remedy"] for rule in self.rules) or _distinct([self.finding["remedy"]])
 
     @property
@@ -65,7 +65,7 @@ class Story:
 
 @dataclass(frozen=True)
 class Variant:
-    """Stories that read the same."""
+    """Stories that have the same text."""
 
     stories: Sequence[Story]
 
@@ -83,7 +83,7 @@ class Variant:
 
     @property
     def paragraphs(self) -> list[tuple[str, str]]:
-        """Label and text, in reading order."""
+        """Return each paragraph's label and text, in reading order."""
         story = self.example
         return [
             ("", story.finding["summary"]),
@@ -95,7 +95,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class Passage:
-    """Labelled paragraphs, and whom they concern if that is not every subject of their cause."""
+    """Labelled paragraphs. `subjects` is set if they apply to only some subjects of the cause."""
 
     paragraphs: Sequence[tuple[str, str]]
     subjects: Sequence[str] = ()
@@ -124,7 +124,7 @@ class Cause:
         return _distinct(subject for variant in self.variants for subject in variant.subjects)
 
     def passages(self, most: int) -> list[Passage]:
-        """The text of the first variants. What all variants begin or end with is said once."""
+        """Return the text of the first variants. Paragraphs that all of them begin or end with appear once."""
         texts = [variant.paragraphs for variant in self.variants]
         start = _shared_length(texts)
         tail = _shared_length([text[start:][::-1] for text in texts])
@@ -140,7 +140,7 @@ class Cause:
 
 
 def causes(report: Json) -> list[Cause]:
-    """What needs reading, the most serious first."""
+    """Return the causes to show, the most serious first."""
     findings = [finding for result in report["results"] for finding in result["findings"] if _is_notable(finding)]
     variants = map(Variant, _grouped(_stories(findings), lambda story: story.wording))
     found = map(Cause, _grouped(variants, lambda variant: (frozenset(variant.codes), worst(variant.example.findings))))
@@ -148,7 +148,7 @@ def causes(report: Json) -> list[Cause]:
 
 
 def skipped_checks(report: Json) -> dict[str, list[str]]:
-    """The checks that ran nowhere, by reason."""
+    """Return the checks that were skipped on every host, by reason."""
     checks = defaultdict(list)
     for check, results in results_by_check(report["results"]).items():
         findings = [finding for result in results for finding in result["findings"]]
@@ -159,7 +159,7 @@ def skipped_checks(report: Json) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class Untested:
-    """Everything that one piece of advice would get tested."""
+    """The untested questions that have the same remedy."""
 
     findings: Sequence[Json]
 
@@ -173,7 +173,7 @@ class Untested:
 
     @property
     def summary(self) -> str:
-        """The questions that have the same reason share a sentence."""
+        """Return the questions as text. Those with the same reason share a sentence."""
         sentences = []
         for same in _grouped(self.findings, lambda one: one["evidence"].get("why") or one["summary"]):
             questions = _distinct(one["evidence"].get("what", "") for one in same)
@@ -207,13 +207,13 @@ def _joined(questions: Sequence[str]) -> str:
 
 
 def waiver_terms(finding: Json) -> str:
-    """The reason for which the finding is waived, if it is."""
+    """Return the waiver's reason, if the finding is waived."""
     waiver = finding.get("waiver", {})
     return str(waiver.get("reason", "")) + (f" (until {waiver['expires']})" if "expires" in waiver else "")
 
 
 def split_command(remedy: str) -> tuple[str, str]:
-    """A remedy's prose, and the command that ends it, if any."""
+    """Split a remedy into its prose and the command that ends it, if any."""
     prose, *command = _COMMAND.split(remedy, maxsplit=1)
     return prose, "".join(command)
 
@@ -232,7 +232,7 @@ def command_lines(command: str) -> list[str]:
 
 
 def _is_notable(finding: Json) -> bool:
-    # A requirement that someone switched off is no fault, but a pass must not hide it.
+    # A requirement that someone switched off is not a fault, but the summary must still show it.
     return finding["status"] not in ("pass", "skip") or finding["code"].endswith(".disabled")
 
 
@@ -252,7 +252,7 @@ def _stories(findings: Sequence[Json]) -> Iterator[Story]:
 
 
 def _flow(finding: Json) -> Hashable:
-    # A waived half stays apart, so that the half that still blocks is not mistaken for waived.
+    # Keep waived findings separate, so that one that still blocks does not look waived.
     return finding["subject"], str(finding["evidence"].get("port")), "waiver" in finding
 
 
@@ -268,6 +268,6 @@ def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def _shared_length(sequences: Sequence[Sequence[Hashable]]) -> int:
-    """How many items all the sequences begin with."""
+    """Return the length of the sequences' common prefix."""
     columns = list(zip(*sequences))
     return next((index for index, column in enumerate(columns) if len(set(column)) > 1), len(columns))

@@ -1,4 +1,4 @@
-"""Write the report's files, each whole or not at all."""
+"""Write the report files atomically."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .model import Json
 
 
 def write_reports(report: Json, folder: str | os.PathLike[str], stem: str = "preflight") -> list[str]:
-    """Return the paths that were written."""
+    """Write the three reports, and return their paths."""
     texts = {
         f"{stem}.json": as_json(report),
         f"{stem}.xml": junit.render(report),
@@ -48,10 +48,10 @@ def write_files(texts: Mapping[str, str], folder: str | os.PathLike[str]) -> lis
 
 def _write(folder: Path, texts: Mapping[str, str]) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
-    # Not tempfile: its files are private, and a CI server often collects reports as another user.
+    # Avoid tempfile, because its files are private and a CI server often collects reports as another user.
     drafts = {name: folder / f".{name}.{uuid.uuid4().hex}" for name in texts}
     with ExitStack() as cleanup:
-        # All are drafted before any is replaced, so that a full disk cannot leave files of two runs side by side.
+        # Write all drafts before replacing any file, so that a full disk cannot mix the files of two runs.
         for name, draft in drafts.items():
             with draft.open("x", encoding="utf-8") as file:
                 cleanup.callback(draft.unlink, missing_ok=True)

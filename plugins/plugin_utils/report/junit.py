@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each check and a case for each host. It has a red case exactly when the gate blocks."""
+"""Render JUnit XML, with a suite for each check and a case for each host. A case fails only if the gate blocks."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _properties(report: Json) -> dict[str, str]:
 
 
 def _untested(result: Json) -> Iterator[Element]:
-    """What a check left untested beside its verdict gets a case of its own, so that a green one does not hide it."""
+    """Yield a separate case for each untested part of a check, so that a passing case does not hide it."""
     for finding in result["findings"]:
         if is_not_tested(finding) and finding["status"] == "skip" and worst(result["findings"]) != "skip":
             name = f"{result['host']}: {finding['evidence']['what']}"
@@ -63,7 +63,7 @@ def _case(result: Json) -> Element:
         tag = "error" if outcome == "error" else "failure"
         SubElement(case, tag, type=decisive["code"], message=decisive["summary"]).text = details
         return case
-    # JUnit has no word for a waiver. Of those it has, "skipped" stays visible and does not claim a pass.
+    # JUnit has no status for a waiver. "skipped" stays visible and does not claim a pass.
     if outcome == "waived":
         SubElement(case, "skipped", message=f"Waived: {waiver_terms(decisive)}")
     elif outcome == "skip":

@@ -20,7 +20,7 @@ SCHEMA_VERSION = 1
 # A standing is a status after the waivers. From most to least serious:
 STANDINGS = ("fail", "error", "warn", "waived", "pass", "skip")
 NOTHING_CHECKED = (
-    "Nothing was checked, and that is no pass. See preflight_only, preflight_skip, --limit and the inventory's groups."
+    "Nothing was checked, so the gate blocks. See preflight_only, preflight_skip, --limit and the inventory's groups."
 )
 
 
@@ -35,7 +35,7 @@ def build_report(
     duration_s: float,
     hosts: Collection[str],
 ) -> Json:
-    """The document that docs/preflight.schema.json describes. `hosts` are the inventory's."""
+    """Build the document that docs/preflight.schema.json describes. `hosts` are the inventory's hosts."""
     entries = [{**result.to_dict(), "host": inert(result.host, 300)} for result in results]
     waiving = Waiving(entries, policy, hosts)
     waiving.mark_shared_causes()
@@ -45,7 +45,7 @@ def build_report(
             finding["cluster_unread"] = True
         finding["blocks"] = _blocks(finding, policy.strict)
 
-    # With nothing to add only the inventory was looked at, and waiving its finding must not make that a pass.
+    # With nothing to add, only the inventory was checked. Waiving its finding must not give a pass.
     nothing_checked = scope.scaleup == NO_SCALEUP or all(result.status is SKIP for result in results)
     blocked = nothing_checked or any(finding["blocks"] for finding in _findings(entries))
     standings = standing_by_check(entries)
@@ -65,7 +65,7 @@ def build_report(
         "notes": list(dict.fromkeys(inert(note) for note in all_notes if note)),
         "results": entries,
     }
-    # The round trip leaves plain types only, and spells out a NaN, which JSON cannot hold.
+    # The round trip leaves only plain types, and turns NaN, which is not valid JSON, into text.
     return dict(json.loads(json.dumps(report), parse_constant=str))
 
 
@@ -97,7 +97,7 @@ def standing_by_check(results: Iterable[Json]) -> dict[str, str]:
 
 
 def tally(report: Json) -> str:
-    """The counts in words, such as "1 failed, 2 warnings, 3 passed"."""
+    """Return the counts in words, such as "1 failed, 2 warnings, 3 passed"."""
     nouns = {"error": "error", "warn": "warning"}
     participles = {"fail": "failed", "pass": "passed", "skip": "skipped"}
     untested = len(wholly_untested(report))
@@ -125,7 +125,7 @@ def blocking_codes(report: Json) -> list[str]:
 
 
 def stats(report: Json) -> Json:
-    """For set_stats. AWX passes these on as variables, which get templated, so they hold no free text."""
+    """Return the data for set_stats. It has no free text, because AWX passes it on as templated variables."""
     return {
         "preflight_verdict": report["verdict"],
         "preflight_counts": dict(report["counts"]),
@@ -153,7 +153,7 @@ def _blocks(finding: Json, strict: bool) -> bool:
 
 
 def passes_unread(report: Json) -> bool:
-    """Whether the run passes only because it was waived that the cluster could not be read."""
+    """Whether the run passes only because a waiver covers the failure to read the cluster."""
     return report["verdict"] == "pass" and any(
         finding.get("cluster_unread") for finding in _findings(report["results"])
     )

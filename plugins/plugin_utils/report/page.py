@@ -1,4 +1,4 @@
-"""One self-contained HTML file, to attach to a ticket."""
+"""Render the report as one self-contained HTML file."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Row:
-    """`cells` has a standing for each column, or "" where the check says nothing about these hosts."""
+    """A row of the grid. `cells` has a standing for each check, or "" if it has no result for these hosts."""
 
     hosts: Sequence[str]
     cells: Sequence[str]
@@ -81,7 +81,10 @@ def render(report: Json) -> str:
 
 
 def grid(report: Json) -> Grid:
-    """Hosts by checks. When there are many, those that fared alike share a row, and the odd ones come first."""
+    """Build the grid of hosts by checks.
+
+    If there are many hosts, equal results share a row, and rare ones come first.
+    """
     hosts = dict.fromkeys(result["host"] for result in report["results"] if result["host"] != CONTROLLER)
     about = defaultdict(list)
     for result in report["results"]:

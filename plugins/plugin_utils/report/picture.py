@@ -46,7 +46,7 @@ class Hop:
 
 @dataclass(frozen=True)
 class Node:
-    """A hop in its place. `arrival` and `departure` are its halves of the wire: "live", "dead", or "" for none."""
+    """A positioned hop. `arrival` and `departure` style the lines beside it: "live", "dead", or "" for none."""
 
     hop: Hop
     x: int
@@ -56,7 +56,7 @@ class Node:
 
     @property
     def labels(self) -> list[str]:
-        """SVG text does not wrap, so these are cut. The page lists every hop in full below the picture."""
+        """Return the labels, shortened because SVG text does not wrap. The page also lists every hop in full."""
         texts = (self.hop.kind, self.hop.name, self.hop.address)
         # Names that share a cluster's prefix differ at their end, and those that share a domain at their start.
         half = _LONGEST_LABEL // 2
@@ -78,7 +78,7 @@ class Picture:
 
     @property
     def reach(self) -> int:
-        """Half the distance between two hops."""
+        """Return half the distance between two hops."""
         return self.width // min(len(self.hops), HOPS_IN_A_ROW) // 2
 
     @property
@@ -98,7 +98,7 @@ class Picture:
 
 
 def picture(cause: Cause) -> Picture | None:
-    """The path behind the first of the cause's stories, if it is about one."""
+    """Return the picture for the cause's first story, or None if that has no packet path."""
     story = cause.variants[0].example
     hops = _modelled(story) or _probed(story.finding)
     return Picture(hops[0].name, hops) if hops else None
@@ -107,7 +107,7 @@ def picture(cause: Cause) -> Picture | None:
 def _modelled(story: Story) -> list[Hop]:
     for finding in story.findings:
         path = finding["evidence"].get("path")
-        # Elsewhere, `path` is a file's.
+        # In other checks' evidence, `path` is a file path.
         if finding["code"].startswith("security_group.") and isinstance(path, list):
             return [Hop.of(hop) for hop in path]
     return []

@@ -1,4 +1,4 @@
-"""What a verdict is about, and which checks it rests on."""
+"""Describe the cluster, hosts and checks that a verdict covers."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Scope:
 
 
 def sentences(report: Mapping[str, Any]) -> list[str]:
-    """A report from before these fields has none."""
+    """Return the sentences that say what the report covers. An older report without these fields gives none."""
     cluster, scope, said = report.get("cluster", {}), report.get("scope", {}), []
     if "captured" in cluster:
         said.append(f"From a capture of {cluster['captured'][:16].replace('T', ' ')} UTC, not from the live cluster.")

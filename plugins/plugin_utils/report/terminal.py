@@ -1,4 +1,4 @@
-"""The summary for someone at 2 a.m.: the verdict, then each cause once, with its fix."""
+"""Render the terminal summary: the verdict, then each cause once, with its fix."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _COMMAND_IN_PROSE = re.compile(rf"\b{PROGRAM} .*?(?=[),;]|\. |$)")
 
 
 def summary(report: Json, verbose: bool = False, offers_waiver: bool = True) -> str:
-    """With `verbose`, the skipped checks are listed too."""
+    """Return the summary. With `verbose`, the skipped checks are listed too."""
     verdict = "BLOCKED" if report["verdict"] == "blocked" else "PASSED"
     caveat = f"{UNREAD}. " if passes_unread(report) else ""
     found = causes(report)
@@ -68,7 +68,7 @@ def _coverage(report: Json, verbose: bool) -> Iterator[str]:
         yield tagged("PASS", ", ".join(name + "\0(in\0part)" * is_partial for name, is_partial in passed.items()))
     for one in untested(report):
         prose, command = split_command(one.remedy)
-        yield tagged("NOT TESTED ", f"{', '.join(one.checks)}   {one.summary} Fix:\0{_glued(prose)}")
+        yield tagged("NOT TESTED ", f"{', '.join(one.checks)}   {one.summary} Fix:\0{_unbreakable(prose)}")
         yield from (f"{_MARGIN}  {line}" for line in command_lines(command))
     for reason, checks in skipped_checks(report).items() if verbose else ():
         yield tagged("SKIP", f"{', '.join(checks)}   {reason}")
@@ -92,13 +92,13 @@ def _passage(passage: Passage) -> Iterator[str]:
     for label, text in passage.paragraphs:
         line = f"{label}: {text}" if label else text
         prose, command = split_command(line) if label == "Fix" and len(margin + line) > WIDTH else (line, "")
-        yield _wrapped(_glued(prose) if label == "Fix" else prose, margin)
+        yield _wrapped(_unbreakable(prose) if label == "Fix" else prose, margin)
         # A command is never wrapped, so that it can be pasted.
         yield from (f"{margin}  {line}" for line in command_lines(command))
 
 
-def _glued(prose: str) -> str:
-    """Keep a command that is mentioned in passing on one line. NUL is free to stand for its spaces: see inert()."""
+def _unbreakable(prose: str) -> str:
+    """Keep an inline command on one line, by replacing its spaces with NUL. inert() has removed any real NUL."""
     return _COMMAND_IN_PROSE.sub(lambda match: match.group().replace(" ", "\0"), prose)
 
 

@@ -1,4 +1,4 @@
-"""The option that a blocked run offers, which waives what blocks and no more."""
+"""Build the waiver option that a blocked run prints. It covers only the findings that block."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..gate.policy import GATE
 from ..gate.waiving import PLACEHOLDER
 from .model import Json
 
-WAY_OUT = "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:"
+WAY_OUT = "To go ahead anyway, pass this instead of any other preflight_waive. Replace WHY with your reason:"
 MOST_WAIVED_BY_NAME = 3
 
 _NEVER_OFFERED = (f"{GATE}.", "inventory.nothing_to_add")
@@ -34,7 +34,7 @@ def waiver_option(report: Json) -> str | None:
 
 
 def _is_worth_waiving(finding: Json) -> bool:
-    """Waiving a mistyped input or an unread cluster would pass what was never checked."""
+    """Whether to offer a waiver. Waiving bad input or an unread cluster would pass something that was never checked."""
     code = finding["code"]
     return not (code.startswith(_NEVER_OFFERED) or code.endswith(".bad_input") or finding.get("cluster_unread"))
 

@@ -1,6 +1,6 @@
 ---
-# The role has no defaults file: a default would hide what the inventory sets for the hosts of another play.
-# Types are loose where the role's own parser gives a better message.
+# The role has no defaults file, because a default would hide what the inventory sets for another play's hosts.
+# Some types are `raw`, because the role's own parser gives better error messages.
 argument_specs:
   gate:
     short_description: Run the checks that a scale-up needs, and stop the playbook if one of them blocks
@@ -11,9 +11,10 @@ argument_specs:
     options:
       preflight_scaleup:
         description: >-
-          C(auto), the default, goes by the groups. Otherwise C(node), C(master), C(etcd), C(etcd_migrate),
-          C(worker) for 4.x RHEL hosts, C(machine) for 4.x machines that Ansible does not log in to, or
-          C(control_plane) for a 4.x master. What applies to C(machine) also applies to C(control_plane).
+          The kind of scale-up. The default, C(auto), detects it from the other variables and the inventory's groups.
+          The kinds are C(node), C(master), C(etcd), C(etcd_migrate), C(worker) for 4.x RHEL hosts, C(machine) for 4.x
+          machines that Ansible does not log in to, and C(control_plane) for a 4.x master. Everything for C(machine)
+          also applies to C(control_plane).
         type: str
       preflight_replace:
         description: >-
@@ -22,23 +23,24 @@ argument_specs:
         type: str
       preflight_kubeconfig:
         description: >-
-          A path or a dictionary. By default C(openshift_node_kubeconfig_path) or C(openshift_kubeconfig_path);
-          on 3.x the first master's
-          C(admin.kubeconfig); else C(K8S_AUTH_*), C(KUBECONFIG) or C(~/.kube/config).
-          With none of these, a scale-up of machines that runs in a pod uses the pod's service account.
+          The kubeconfig, as a path or a dictionary. By default C(openshift_node_kubeconfig_path) or
+          C(openshift_kubeconfig_path), or on 3.x the first master's C(admin.kubeconfig). After those, the role tries
+          C(K8S_AUTH_*), C(KUBECONFIG) and C(~/.kube/config). If there is none and the role runs in a pod, a scale-up of
+          machines uses the pod's service account.
         type: raw
       preflight_context:
         description: >-
-          The kubeconfig context to use. By default the current one. With it, only C(K8S_AUTH_KUBECONFIG) of the
-          C(K8S_AUTH_*) variables is read.
+          The kubeconfig context to use. By default the current one. If it is set, the role ignores all C(K8S_AUTH_*)
+          variables except C(K8S_AUTH_KUBECONFIG).
         type: str
       preflight_must_gather:
         description: >-
-          Judge this capture instead of a live cluster: a folder of C(oc adm must-gather) or C(oc adm inspect), or a
-          C(.tar), C(.tar.gz) or C(.tar.xz) of one.
+          A must-gather to check instead of a live cluster. Give the folder that C(oc adm must-gather) or C(oc adm
+          inspect) wrote, or a C(.tar), C(.tar.gz) or C(.tar.xz) of it.
         type: str
       preflight_rules:
-        description: The site's own conditions, as a list of rules for C(site_rules).
+        description: >-
+          Your site's own requirements, as a list of rules for C(site_rules).
         type: raw
       preflight_only:
         description: Run only these checks, given as a list or a comma-separated string.
@@ -58,23 +60,25 @@ argument_specs:
         description: Whether warnings block too. By default they do not.
         type: raw
       preflight_timeout:
-        description: Seconds for one wait. By default 5.
+        description: >-
+          The timeout in seconds for each wait, such as a connection or a reply. By default 5.
         type: raw
       preflight_report_dir:
         description: A folder on the controller for C(preflight.json), C(preflight.xml) and C(preflight.html).
         type: str
       preflight_openshift_ansible_version:
         description: >-
-          The version of the playbooks that will run, in quotes. By default that of the installed RPM, else the newest
-          of the cluster's release.
+          The version of openshift-ansible that will run, in quotes. By default the installed RPM's version, or else the
+          newest version for the cluster's release.
         type: raw
       preflight_max_pending:
-        description: The most pending certificate requests. By default 100 more than the cluster's nodes or machines.
+        description: >-
+          The maximum number of pending CSRs. By default 100 more than the number of nodes or machines in the cluster.
         type: raw
       preflight_cloud_provider:
         description: >-
-          C(openstack), C(aws) or C(vsphere). It has C(machine_set) ask that platform. The first two also turn
-          C(security_group) on. Unset, no cloud API is contacted.
+          The cloud that C(machine_set) queries, which is C(openstack), C(aws) or C(vsphere). The first two also enable
+          C(security_group). If it is not set, no cloud API is contacted.
         type: str
       preflight_cloud:
         description: >-
@@ -88,22 +92,30 @@ argument_specs:
         description: The cloud's region, if its own settings do not give it.
         type: str
       preflight_cloud_network:
-        description: The Neutron network or the VPC, if the same addresses exist in several.
+        description: >-
+          The Neutron network or the VPC. Set it if several networks use the same addresses.
         type: str
       preflight_cloud_target:
         description: For C(machine), the address of api-int as the machines will see it. By default the controller resolves it.
         type: str
       preflight_machine_addresses:
-        description: For C(machine), the new machines' addresses or their subnet, which C(security_group) needs unless a set is named.
+        description: >-
+          For C(machine), the new machines' addresses or their subnet. C(security_group) needs this unless you name a
+          MachineSet.
         type: raw
       preflight_machine_groups:
-        description: For C(machine), the security groups that machines which do not exist yet will get.
+        description: >-
+          For C(machine), the security groups that the new machines will have.
         type: raw
       preflight_machine_count:
-        description: For C(machine), how many will join. By default the hosts of C(preflight_nodes_config) or C(preflight_machine_addresses), or 1.
+        description: >-
+          For C(machine), the number of machines to add. By default the number of hosts in C(preflight_nodes_config) or
+          C(preflight_machine_addresses), or else 1.
         type: raw
       preflight_thorough:
-        description: Also ask the registries for manifests with the pull secret, and ask each new host's package manager.
+        description: >-
+          Whether to run the slower tests too. They fetch image manifests with the pull secret, and query each new
+          host's package manager.
         type: raw
       preflight_packages_timeout:
         description: Seconds that a host's package manager may take, with C(preflight_thorough). By default 300.
@@ -112,22 +124,26 @@ argument_specs:
         description: The MachineSet that is about to be scaled up. It implies C(preflight_scaleup=machine).
         type: str
       preflight_ignition_file:
-        description: The pointer config that new hosts will boot, such as C(worker.ign). It implies C(preflight_scaleup=machine).
+        description: >-
+          The pointer Ignition config that new hosts will boot, such as C(worker.ign). It implies
+          C(preflight_scaleup=machine).
         type: str
       preflight_nodes_config:
         description: The C(nodes-config.yaml) for C(oc adm node-image create), or its folder. It implies C(preflight_scaleup=machine).
         type: str
       preflight_machine_pool:
         description: >-
-          For C(machine), the pool that they are meant for. By default the pointer config's, else
-          C(openshift_node_machineconfigpool), else C(worker). The pool C(master) implies
+          For C(machine), the MachineConfigPool that the new machines should join. By default the pool in the pointer
+          config, else C(openshift_node_machineconfigpool), else C(worker). The pool C(master) implies
           C(preflight_scaleup=control_plane).
         type: str
       preflight_boot_image_version:
-        description: For C(machine), the OpenShift release of their boot image, in quotes. By default what the cluster shows.
+        description: >-
+          For C(machine), the OpenShift release of the boot image, in quotes. By default it is inferred from the
+          cluster.
         type: raw
       preflight_probe_host:
         description: >-
-          For C(machine), an inventory host or C(localhost) that is on the machines' network and is no node. It tries
-          what they will need to reach.
+          For C(machine), the host that tests the connections which the new machines will need. Give C(localhost) or an
+          inventory host. It must be on the machines' network, and must not be a node.
         type: str

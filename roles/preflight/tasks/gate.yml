@@ -1,6 +1,6 @@
 ---
-# The tasks run once, so a large inventory costs no process for each host. The gate logs in to hosts by itself.
-# But Ansible decides a run-once task by the play's first host, so where a `when` leaves that one out, all hosts try.
+# The tasks run once, so Ansible does not start a process for each host. The gate logs in to the hosts itself.
+# Ansible evaluates a run-once task's `when` only for the first host. If that host is skipped, the tasks run on all.
 - name: See whether the first host runs the gate
   ansible.builtin.assert:
     that: true
@@ -28,7 +28,7 @@
   run_once: "{{ preflight_first_host is not skipped }}"  # noqa: run-once[task]
   tags: always
 
-# An error in run_once ends the whole playbook. plugin_utils/gate/stopping.py says when that is the only way.
+# An error in run_once ends the whole playbook. plugin_utils/gate/stopping.py explains when that is needed.
 - name: Fail the hosts at fault
   ansible.builtin.fail: &blocked
     msg: "{{ preflight_result.message }}"

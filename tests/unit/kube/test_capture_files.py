@@ -79,11 +79,11 @@ SAME = {
 }
 LARGE = tar({**ONE, "log": NOISE})
 REFUSED = {
-    "empty": (b"", "no tar archive"),
-    "text": (gzip.compress(b"a log\n" * 999), "no tar archive"),
+    "empty": (b"", "not a tar archive"),
+    "text": (gzip.compress(b"a log\n" * 999), "not a tar archive"),
     "zip": (b"PK\3\4", "zip archive, which has to be unpacked first"),
-    "Insights": (tar({"config/node/a.json": "{}"}), "An Insights archive will not do"),
-    "two": (tar({**under("before", ONE), **under("after", ONE)}), "several captures (after/, before/)"),
+    "Insights": (tar({"config/node/a.json": "{}"}), "Insights archives and nested archives"),
+    "two": (tar({**under("before", ONE), **under("after", ONE)}), "several must-gathers (after/, before/)"),
     "cut gz": (gzip.compress(LARGE)[:-9999], "cut short"),
     "cut xz": (lzma.compress(LARGE, preset=0)[:-9999], "cut short"),
     "damaged xz": (overwritten(lzma.compress(LARGE, preset=0)), "damaged"),

@@ -35,7 +35,7 @@ def test_the_verdict_then_each_cause_once_then_the_way_out():
         "",
         "PASS  inventory",
         "",
-        "To go ahead in spite of what blocks, pass this in place of any other preflight_waive, and say WHY:",
+        "To go ahead anyway, pass this instead of any other preflight_waive. Replace WHY with your reason:",
         """      -e '{"preflight_waive": [{"code": "mcs_endpoint.timeout", "reason": "WHY"}]}'""",
     ]
 

@@ -1,4 +1,4 @@
-"""What Azure Red Hat OpenShift (ARO) records about its network. Its nodes resolve some names by themselves."""
+"""Read the network settings of Azure Red Hat OpenShift (ARO), whose nodes resolve some names locally."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Aro:
 
 @shared
 def read_aro(cluster: Cluster) -> Aro | None:
-    """Return None for any other cluster."""
+    """Return the ARO settings, or None if this is not an ARO cluster."""
     if basics.platform(cluster) != "Azure":
         return None
     record = observe(lambda: cluster.get(ARO_CLUSTERS, "cluster"))

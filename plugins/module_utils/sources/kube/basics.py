@@ -1,4 +1,4 @@
-"""What several checks ask of a cluster: its nodes, its pods and its release."""
+"""Read what several checks need from a cluster: its nodes, its pods and its release."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .objects import Node, Object, Pod, dig, time_in
 HIGHLY_AVAILABLE, WITH_ARBITER = "HighlyAvailable", "HighlyAvailableArbiter"
 SINGLE_NODE, TWO_NODES, HOSTED = "SingleReplica", "DualReplica", "External"
 
-# What `release` and `nodes` need.
+# The permissions that `release` and `nodes` need.
 READS = [NODES.to_list(), CLUSTER_VERSIONS.to_get("version")]
 
 
@@ -31,7 +31,7 @@ def nodes(cluster: Cluster) -> Listing[list[Node]]:
 
 
 def nodes_if_readable(cluster: Cluster) -> list[Node]:
-    """Return no nodes if they cannot be read. Use this where they only add detail to a verdict."""
+    """Return the nodes, or an empty list if they cannot be read. Use this where they only add detail."""
     with contextlib.suppress(Stop):
         return nodes(cluster).value
     return []
@@ -67,7 +67,7 @@ def is_hosted(cluster: Cluster) -> bool:
 
 @shared
 def release(cluster: Cluster) -> Version | None:
-    """The OpenShift release, such as (3, 11), or None for a cluster that shows none."""
+    """Return the OpenShift release, such as (3, 11), or None if the cluster does not show it."""
     item = cluster_version(cluster)
     if item:
         return _release_4(item)
@@ -92,7 +92,7 @@ def upgraded_at(cluster: Cluster) -> datetime | None:
 
 
 def describe(cluster: Cluster) -> dict[str, str]:
-    """Its name, API address, full version and platform, as far as they can be read."""
+    """Return the cluster's name, API address, full version and platform, as far as they can be read."""
     facts = {}
     with contextlib.suppress(Exception):
         facts["api"] = cluster.credentials.server
@@ -116,6 +116,6 @@ def describe(cluster: Cluster) -> dict[str, str]:
 
 
 def platform(cluster: Cluster) -> str:
-    """Such as AWS, BareMetal or None. It is empty on 3.x."""
+    """Return the platform, such as AWS, BareMetal or None. It is empty on 3.x."""
     status = infrastructure(cluster)
     return str(dig(status, "platformStatus", "type") or status.get("platform") or "")

@@ -45,7 +45,7 @@ class Listing(Generic[T]):
     gaps: list[Finding] = field(default_factory=list)
 
     def complaints(self) -> list[Finding]:
-        """Findings about the objects that are not in `value`."""
+        """Return findings about the objects that are not in `value`."""
         if not self.malformed:
             return self.gaps
         return [
@@ -55,7 +55,7 @@ class Listing(Generic[T]):
 
 
 class Cluster:
-    """Connects on first use. Once the server has failed, every later read fails at once, for the same reason."""
+    """A client that connects on first use. After the server fails, every later read fails with the same error."""
 
     is_must_gather = False
 
@@ -103,11 +103,11 @@ class Cluster:
 
     @property
     def context(self) -> str | None:
-        """The kubeconfig context, unless it is the current one."""
+        """Return the kubeconfig context, unless it is the current one."""
         return self._options.get("context") or None
 
     def read_ahead(self, reads: Iterable[Read]) -> None:
-        """Send these requests side by side, and keep each reply or error until `get` or `list` asks for it."""
+        """Send these requests in parallel, and keep each reply or error until `get` or `list` asks for it."""
         wanted = {_key(*_request_for(read)): read for read in reads}
         wanted = {key: read for key, read in wanted.items() if key not in self._asked}
         if wanted and not self._down:
@@ -120,11 +120,11 @@ class Cluster:
             self._asked.update(wanted)
 
     def failures(self) -> builtins.list[Finding]:
-        """Return the errors that left the cluster unread: a dead server's, or every refusal if nothing was read."""
+        """Return why the cluster could not be read: the server's failure, or every refusal if nothing was read."""
         return [self._down.finding] if self._down else [] if self._has_objects else self._refusals
 
     def forget(self) -> None:
-        """Read everything anew from here on. After a failure, log in again too: a plugin's token may have expired."""
+        """Clear the cache. After a failure, also log in again, because a plugin's token may have expired."""
         for kept in (self.remembered, self._ahead, self._asked):
             kept.clear()
         if self._down:
@@ -135,7 +135,7 @@ class Cluster:
             self.transport.start_anew()
 
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
-        """One object, or None if it or its kind does not exist."""
+        """Return one object, or None if it or its kind does not exist."""
         path = kind.path(namespace, name)
         if path not in self.remembered:
             self.remembered[path] = self._read(kind, path, "get", kind.describe(namespace, name))
@@ -148,7 +148,7 @@ class Cluster:
         return item
 
     def get_path(self, path: str) -> Object | None:
-        """A document that is no resource, such as /version. Some servers hide theirs."""
+        """Return a document that is not a resource, such as /version, or None if the server hides it."""
         try:
             return self._request(path, "get", path)
         except Forbidden:
@@ -162,7 +162,7 @@ class Cluster:
         labels: str | None = None,
         fields: str | None = None,
     ) -> Listing[list[T]]:
-        """Every object of a kind, each reduced by `digest` to what a judge needs."""
+        """List every object of a kind. `digest` reduces each one to what a judge needs."""
 
         def keep(found: list[T], item: Object) -> None:
             if len(found) >= MOST_KEPT:
@@ -180,7 +180,7 @@ class Cluster:
         labels: str | None = None,
         fields: str | None = None,
     ) -> Listing[T]:
-        """Add every object to one value, page by page. An expired list starts afresh."""
+        """Fold every object into one value, page by page. If the list expires, start again."""
         for _ in range(1 + RESTARTS):
             listing = Listing(start(), kind.describe(namespace), exists=False)
             try:
@@ -194,7 +194,7 @@ class Cluster:
                             listing.malformed.append(_name(item))
                             listing.problems[_name(item)] = str(error)
                     if len(listing.malformed) > MOST_KEPT:
-                        raise self.transport.bad_reply(f"what it sent for {kind.plural} are no such objects")
+                        raise self.transport.bad_reply(f"its list of {kind.plural} has too many malformed objects")
                 listing.gaps = self.gaps_in(kind, namespace)
                 return listing
             except ListExpired:
@@ -240,7 +240,7 @@ class Cluster:
             self._refusals = [] if self._has_objects else [*self._refusals, refusal.finding]
             if not isinstance(refusal, Forbidden):
                 raise
-            # The server checks RBAC before it looks the kind up, so a kind that it lacks is forbidden too.
+            # The server checks RBAC before it looks up the kind, so an unknown kind is also reported as forbidden.
             served = self._served(kind, verb, resource)
             if "resources" in served and all(entry["name"] != kind.plural for entry in served["resources"] or []):
                 return None
@@ -265,7 +265,7 @@ class Cluster:
 
 
 def shared(read: Callable[[Cluster], U]) -> Callable[[Cluster], U]:
-    """Read once per cluster, however many checks ask."""
+    """Cache the result of `read` for each cluster, so that all checks share it."""
 
     @functools.wraps(read)
     def remembered(cluster: Cluster) -> U:
@@ -304,7 +304,7 @@ def _key(path: str, query: Mapping[str, object] | None) -> object:
 
 
 def _one_ahead(pages: Iterator[T]) -> Iterator[T]:
-    """The server prepares the next page while this one is judged."""
+    """Yield the pages, and fetch the next one while the current one is processed."""
     with ThreadPoolExecutor(1) as background:
         coming = background.submit(next, pages, None)
         while (page := coming.result()) is not None:

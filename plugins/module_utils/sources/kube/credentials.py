@@ -1,4 +1,4 @@
-"""From options and a kubeconfig to what a request needs: an address, a TLS context and a header."""
+"""Build a request's address, TLS context and header from the options and a kubeconfig."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Credentials:
         return proxy if "://" in proxy else f"http://{proxy}"
 
     def masked(self, text: str) -> str:
-        """A proxy or a webhook may echo the request's header in its error."""
+        """Remove the credential from a text. A proxy or a webhook may echo the request's header in its error."""
         secret = (self.authorization or "").partition(" ")[2]
         return text.replace(secret, "********") if secret else text
 
@@ -83,7 +83,7 @@ def load_credentials(config: Kubeconfig, options: Mapping[str, Any], timeout: fl
     except (OSError, ValueError) as error:
         raise config.invalid(_damage(error)) from None
     if not (authorization.isascii() and authorization.isprintable()):
-        raise config.invalid("its token holds a line break or another character that no token has.")
+        raise config.invalid("its token contains a line break or another invalid character.")
     return Credentials(
         server=server,
         tls=tls,
@@ -104,7 +104,7 @@ def _check_fields(fields: Mapping[str, Any], config: Kubeconfig) -> None:
         if not isinstance(fields.get(key, ""), str):
             raise config.invalid(f"its {key} is not text.")
     for key in FILE_KEYS:
-        # A CA that is left empty would mean the system's.
+        # With an empty CA, the system's CAs would be trusted.
         if f"{key}-data" in fields and not _is_encoded_pem(fields[f"{key}-data"]):
             raise config.invalid(f"its {key}-data is not PEM in base64. oc config view hides it unless given --raw.")
         if key not in fields or f"{key}-data" in fields or (key == "tokenFile" and "token" in fields):
@@ -128,23 +128,23 @@ def _is_encoded_pem(value: Any) -> bool:
 def _without_helpers(
     user: dict[str, Any], cluster: Mapping[str, Any], config: Kubeconfig, timeout: float
 ) -> dict[str, Any]:
-    """The user with plain credentials in place of a plugin or a provider."""
+    """Return the user with plain credentials in place of an exec plugin or an auth-provider."""
     plugin, provider = user.pop("exec", None), user.pop("auth-provider", None)
     if {"token", "tokenFile", "client-certificate", "client-certificate-data"} & set(user):
         return user
     if plugin:
-        return credentials_from(plugin, _as_told_to_a_plugin(cluster), timeout)
+        return credentials_from(plugin, _cluster_info_for_plugin(cluster), timeout)
     if provider:
-        # Refreshing would use up the refresh token that the file holds.
+        # Do not refresh the token, because that would use up the refresh token in the file.
         settings = provider.get("config") if isinstance(provider, Mapping) else None
         if not isinstance(settings, Mapping) or not (settings.get("id-token") or settings.get("access-token")):
-            raise config.invalid("its auth-provider holds no token. Run any oc command with it first.")
+            raise config.invalid("its auth-provider has no token. Run any oc command with it first.")
         return {"token": settings.get("id-token") or settings["access-token"]}
     return user
 
 
-def _as_told_to_a_plugin(cluster: Mapping[str, Any]) -> dict[str, Any]:
-    """client-go's form: the CA as data, and the plugin's own extension as `config`."""
+def _cluster_info_for_plugin(cluster: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the cluster as client-go passes it to a plugin: the CA as data, and the extension as `config`."""
     kept = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression")
     told = {key: cluster[key] for key in (*kept, "certificate-authority-data") if key in cluster}
     with contextlib.suppress(KeyError, OSError):
@@ -222,7 +222,7 @@ def _present(tls: ssl.SSLContext, certificate: str, key: str, is_only_login: boo
     for own in parse_bundle(certificate)[:1]:
         if own.not_after < utc_now() and is_only_login:
             raise Stop(CERTIFICATE_EXPIRED.about("controller", name=own.subject, expired=own.not_after))
-    # Python's ssl reads a key only from a file, which exists for the moment that this takes.
+    # Python's ssl reads a key only from a file. The file is removed as soon as it has been read.
     try:
         with tempfile.NamedTemporaryFile(prefix="preflight-") as pair:
             pair.write(f"{key}\n{certificate}".encode())

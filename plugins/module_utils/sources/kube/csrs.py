@@ -68,7 +68,8 @@ class Csr:
         conditions = {one["type"]: one for one in listed if one.get("status", "True") == "True"}
         approved = (time_in(conditions, "Approved", "lastUpdateTime") or created) if "Approved" in conditions else None
         signer, requestor, usages = spec.get("signerName"), spec.get("username") or "", spec.get("usages") or ()
-        # The bootstrapper files a node's first CSR, so only the PEM names the node. Other signers' CSRs are not parsed.
+        # The bootstrapper creates a node's first CSR, so only the PEM names the node. Other signers' CSRs are not
+        # parsed.
         is_of_node = signer in KUBELET_SIGNERS or requestor.startswith(NODE_PREFIX)
         is_parsed = signer in _NO_SIGNER or (is_of_node and (in_full or not approved))
         subject = _subject(spec["request"], in_full) if is_parsed else Subject()
@@ -91,7 +92,7 @@ class Csr:
 
     @property
     def node(self) -> str:
-        """The node that it asks a certificate for. For another CSR, the common name."""
+        """Return the name of the node that the CSR is for. For any other CSR, return the common name."""
         name = self.subject.common_name
         return name[len(NODE_PREFIX) :] if name.startswith(NODE_PREFIX) else name
 
@@ -137,7 +138,7 @@ def _subject(encoded: str, in_full: bool) -> Subject:
         names = tuple(str(name.value) for listed in lists for name in listed)
         return Subject(common_name, attributes(x509.NameOID.ORGANIZATION_NAME), names)
     except Exception:  # The errors of cryptography share no base class.
-        raise WrongField("is not a certificate request in PEM and base64", "spec.request") from None
+        raise WrongField("is not a CSR in PEM and base64", "spec.request") from None
 
 
 def fold_csrs(cluster: Cluster, start: Callable[[], T], add: Callable[[T, Object], None]) -> Listing[T]:

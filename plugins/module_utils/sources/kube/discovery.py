@@ -25,7 +25,7 @@ class Served:
 
 
 class Discovery:
-    """Asks for one group at a time, and for none twice."""
+    """Resolves kinds. It requests one API group at a time, and each group only once."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
@@ -33,7 +33,7 @@ class Discovery:
         self.silent_groups: set[str] = set()
 
     def resolve(self, written: str) -> Served | None:
-        """NAME, NAME.GROUP or NAME.VERSION.GROUP, where the start of the group will do. The server's first wins."""
+        """Resolve NAME, NAME.GROUP or NAME.VERSION.GROUP. GROUP may be a prefix. The server's first match wins."""
         name, _, qualifier = written.lower().partition(".")
 
         def rank(entry: tuple[str, str]) -> int | None:
@@ -56,7 +56,7 @@ class Discovery:
 
     @cached_property
     def _versions(self) -> list[tuple[str, str]]:
-        """In the server's order, with each group's preferred version first."""
+        """Return the API versions in the server's order, with each group's preferred version first."""
         groups = self._discoverer.parse_api_groups()["apis"]
         others = [
             (group, version)
@@ -95,7 +95,7 @@ def _discoverer(cluster: Cluster) -> Any:
 
     class ReadOnlyClient(dynamic.DynamicClient):  # type: ignore[name-defined]
         def request(self, method: str, path: str, **_: Any) -> Any:
-            # The library wants versions only to choose the legacy /oapi, whose kinds are in groups too.
+            # The library reads /version only to choose the legacy /oapi, whose kinds are also in API groups.
             if path.startswith("/version"):
                 return {}
             document = cluster.get_path(f"/{path.lstrip('/')}")
@@ -103,7 +103,7 @@ def _discoverer(cluster: Cluster) -> Any:
                 raise Stop(cluster.transport.bad_reply(f"it does not say which kinds it serves at {path}").finding)
             return SimpleNamespace(groups=document.get("groups") or [], resources=document.get("resources"))
 
-    # The library's default is a file that all runs share, and that may describe another cluster at the same address.
+    # By default all runs share one cache file, which may describe another cluster at the same address.
     with tempfile.TemporaryDirectory(prefix="preflight-") as folder:
         client = SimpleNamespace(configuration=SimpleNamespace(host=cluster.transport.server))
         return ReadOnlyClient(client, cache_file=os.path.join(folder, "discovery.json")).resources

@@ -1,4 +1,4 @@
-"""Why the cluster could not be read. Every check that asks the API server can give these."""
+"""The errors for a cluster that cannot be read. Every check that uses the API server can report these."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Sequence
 
 from ...core.findings import ERROR, Codes, Finding, Stop, not_tested
 
-# The key in its evidence that marks a finding as something that a capture cannot tell.
+# This evidence key marks a finding about something that a must-gather cannot show.
 LACKS_IN_CAPTURE = "capture"
 
 _CHECK_PATH = (
@@ -52,7 +52,7 @@ FORBIDDEN = CODES.add(
 UNTRUSTED = CODES.add(
     "api_untrusted",
     ERROR,
-    "The kubeconfig's CA does not vouch for {server}: {problem}.",
+    "The kubeconfig's CA does not verify the certificate of {server}: {problem}.",
     "Use this cluster's own kubeconfig, or correct its certificate-authority.",
 )
 UNREACHABLE = CODES.add(
@@ -95,7 +95,7 @@ MALFORMED = CODES.add(
 CAPTURE_UNREADABLE = CODES.add(
     "capture_unreadable",
     ERROR,
-    "The capture {path} cannot be read: {problem}.",
+    "The must-gather {path} cannot be read: {problem}.",
     "Give the folder that oc adm must-gather or oc adm inspect wrote, or a whole .tar, .tar.gz or .tar.xz of it.",
 )
 
@@ -105,13 +105,13 @@ UNREAD_NAMES = frozenset(code.name for code in CODES if code not in (FORBIDDEN, 
 
 
 def malformed(subject: str, resource: str, names: Sequence[str], problem: str) -> Finding:
-    """The finding for objects that cannot be read. `problem` is that of the first, if it is known."""
+    """Return the finding for objects that cannot be read. `problem` describes the first one, if it is known."""
     told = f" In {names[0]}, {problem}." if problem else ""
     return MALFORMED.about(subject, count=len(names), resource=resource, names=list(names), problem=told)
 
 
 class NotCollected(Stop):
-    """A capture cannot answer this. The finding is `not_tested`."""
+    """The must-gather does not have this data. The finding is `not_tested`."""
 
 
 def not_collected(what: str, why: str, how: str = "Run against the live cluster.", subject: str = "cluster") -> Stop:
@@ -120,4 +120,4 @@ def not_collected(what: str, why: str, how: str = "Run against the live cluster.
 
 
 def needs_live_cluster(what: str, subject: str = "cluster") -> Stop:
-    return not_collected(what, "a capture is judged without any host or network.", subject=subject)
+    return not_collected(what, "a must-gather is checked without any host or network.", subject=subject)

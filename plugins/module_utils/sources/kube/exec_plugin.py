@@ -1,4 +1,4 @@
-"""Run a kubeconfig's credential plugin, within a limit."""
+"""Run a kubeconfig's credential plugin, with a time limit."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MOST_BYTES = 1024 * 1024
 
 
 def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], timeout: float) -> dict[str, str]:
-    """The plugin's answer, as the fields of a kubeconfig's user. Nothing that it prints is ever shown."""
+    """Run the plugin, and return its credentials as the fields of a kubeconfig user. Its output is never shown."""
     command = str(plugin.get("command"))
 
     def failure(problem: str) -> Stop:
@@ -58,7 +58,7 @@ def credentials_from(plugin: Mapping[str, Any], cluster: Mapping[str, Any], time
 
 @contextlib.contextmanager
 def _started(command: list[str], environment: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
-    """A shell kills the plugin's process group when its own input closes, which also happens if we are killed."""
+    """Start the plugin. A helper shell kills its process group when this process closes a pipe or is killed."""
     apart: dict[str, Any] = {"stderr": subprocess.DEVNULL, "start_new_session": True}
     shell = ["/bin/sh", "-c", 'read -r group && { read -r _; kill -KILL "-$group"; }']
     with subprocess.Popen(shell, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **apart) as guard:
@@ -68,7 +68,7 @@ def _started(command: list[str], environment: Mapping[str, str]) -> Iterator[sub
             env={**os.environ, **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            # It names itself before it runs, so that there is no moment at which it is unknown.
+            # The child reports its id before exec, so the helper can always kill it.
             preexec_fn=partial(_announce, lifeline.fileno()),
             **apart,
         ) as process, lifeline:
@@ -80,7 +80,7 @@ def _announce(pipe: int) -> None:
 
 
 def _output(process: subprocess.Popen[bytes], timeout: float) -> bytes:
-    """What it printed before it ended, or before it had printed too much."""
+    """Return the plugin's output. Stop reading when it ends or exceeds the size limit."""
     stdout = cast("IO[bytes]", process.stdout)
     deadline, output = time.monotonic() + timeout, b""
     with selectors.DefaultSelector() as selector:

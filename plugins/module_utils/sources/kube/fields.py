@@ -218,8 +218,8 @@ BARE_METAL_HOST: Shape = {
     "status": {"errorType": str, "errorMessage": str, "provisioning": {"state": str}},
 }
 
-# The API server does not validate a providerSpec, so these are the fields that people really get wrong.
-# The OpenStack and bare-metal providers read it as YAML, which takes a number for a string.
+# The API server does not validate a providerSpec, so mistakes in these fields are common. The OpenStack and bare-metal
+# providers read it as YAML, and accept a number in place of a string.
 ANY_PROVIDER: Shape = dict.fromkeys(("userDataSecret", "credentialsSecret"), _NAMED)
 _AWS_REFERENCE: Shape = {"id": str, "filters": [{"name!": str, "values": [str]}]}
 _OPENSTACK_REFERENCE: Shape = {"uuid": SCALAR, "name": SCALAR, "filter": {}}

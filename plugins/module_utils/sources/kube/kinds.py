@@ -21,7 +21,7 @@ class Right:
 
 @dataclass(frozen=True)
 class Read:
-    """One object, or without a `name` one list."""
+    """A request for one object, or for a list if there is no `name`."""
 
     kind: Kind
     name: str | None = None
@@ -78,7 +78,7 @@ LEASES = Kind("coordination.k8s.io/v1", "leases", fields.LEASE)
 DEPLOYMENTS = Kind("apps/v1", "deployments", fields.DEPLOYMENT)
 DAEMON_SETS = Kind("apps/v1", "daemonsets", fields.DAEMON_SET)
 DEPLOYMENT_CONFIGS = Kind("apps.openshift.io/v1", "deploymentconfigs", fields.DEPLOYMENT_CONFIG)
-# 3.x serves only the second version of these two.
+# For these two kinds, 3.x serves only the second API version.
 CSRS = [Kind(f"certificates.k8s.io/{v}", "certificatesigningrequests", fields.CSR) for v in ("v1", "v1beta1")]
 API_SERVICES = [Kind(f"apiregistration.k8s.io/{v}", "apiservices", fields.WITH_CONDITIONS) for v in ("v1", "v1beta1")]
 

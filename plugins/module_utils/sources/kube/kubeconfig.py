@@ -22,7 +22,7 @@ FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "token
 
 @dataclass
 class Kubeconfig:
-    """Entries by name, in the order of the files."""
+    """The clusters, users and contexts of the merged files, by name and in file order."""
 
     origin: str
     current: str = ""
@@ -32,7 +32,7 @@ class Kubeconfig:
 
     @classmethod
     def load(cls, source: object = None) -> Kubeconfig:
-        """From a dict, a path, or a list of paths as in KUBECONFIG. With nothing, from where oc looks."""
+        """Load a dict, a path, or a list of paths as in KUBECONFIG. By default, look where oc looks."""
         if isinstance(source, Mapping):
             return cls("given as a dict")._add(source)
         listed = source or os.environ.get("KUBECONFIG") or DEFAULT_PATH
@@ -55,16 +55,16 @@ class Kubeconfig:
 
     @classmethod
     def parse(cls, content: bytes, origin: str, remote: bool = False) -> Kubeconfig:
-        """A `remote` file comes from a host, which may neither run a program nor read a file on the controller."""
+        """Parse a kubeconfig. A `remote` one comes from a host, so it may not name programs or files."""
         config = cls(origin)
         config._add(config._document(content))
         entries = [*config.users.values(), *config.clusters.values()]
         if remote and any(key in entry for entry in entries for key in ("exec", "auth-provider", *FILE_KEYS)):
-            raise config.invalid("it refers to files or programs of that host instead of holding its credentials.")
+            raise config.invalid("it refers to files or programs of that host instead of containing its credentials.")
         return config
 
     def select(self, context: str | None = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The cluster and the user of a context, by default the current one."""
+        """Return the cluster and the user of a context. By default the current context is used."""
         name = context or self.current
         if not self.contexts:
             raise self.invalid("it has no contexts.")
@@ -79,14 +79,14 @@ class Kubeconfig:
         return dict(cluster), dict(self.users.get(str(chosen.get("user")), {}))
 
     def require_user(self, context: str | None = None) -> None:
-        """A context may name no user, but one that names a missing user would be anonymous by mistake."""
+        """Reject a context that names a missing user, since it would be anonymous by mistake. Naming none is valid."""
         name = context or self.current
         user = self.contexts[name].get("user")
         if user is not None and str(user) not in self.users:
             raise self.invalid(f"context {name} names the user {user}, who is not in it.")
 
     def other_servers(self, context: str | None = None) -> list[str]:
-        """Further addresses of the same cluster: the same user, and the same CA."""
+        """Return the cluster's other addresses: those with the same user and the same CA."""
         cluster, user = self.select(context)
         trust = ("certificate-authority", "certificate-authority-data")
         servers = []
@@ -118,22 +118,22 @@ class Kubeconfig:
             raise self.invalid(f"it is neither YAML nor JSON{error.where and f' ({error.where})'}.") from None
 
     def _add(self, document: object, folder: Path | None = None) -> Kubeconfig:
-        """The first file to set something wins."""
+        """Merge a document into this kubeconfig. The first file that sets a value wins."""
         if not isinstance(document, Mapping):
             raise self.invalid("it is not a kubeconfig.")
         self.current = self.current or str(document.get("current-context") or "")
         for section, key in _SECTIONS.items():
             try:
                 for entry in document.get(section) or []:
-                    body = _anchored(dict(entry.get(key) or {}), folder or Path.cwd())
+                    body = _with_absolute_paths(dict(entry.get(key) or {}), folder or Path.cwd())
                     getattr(self, section).setdefault(str(entry["name"]), body)
             except (AttributeError, KeyError, TypeError, ValueError):
                 raise self.invalid(f"its {section} are not a list of named entries.") from None
         return self
 
 
-def _anchored(body: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Paths in a kubeconfig count from the file that holds them."""
+def _with_absolute_paths(body: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Resolve an entry's relative paths against the folder of its kubeconfig file."""
     body = {key: value for key, value in body.items() if value not in (None, "")}
     for key in FILE_KEYS:
         if key in body and not looks_like_content(body[key]):

@@ -80,5 +80,5 @@ class Selector:
 
 
 def _text(value: object) -> str:
-    """A host selector may have a number or a boolean for a label's value."""
+    """Convert a label's value to text. A BareMetalHost selector may use a number or a boolean."""
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

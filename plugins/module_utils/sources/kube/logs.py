@@ -1,4 +1,4 @@
-"""The end of the logs of a workload's pods, read with a limit."""
+"""Read the last lines of the logs of a workload's pods."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _LINE = re.compile(
 
 
 class Line(NamedTuple):
-    """The text may contain a credential. Pass it through `redacted` before keeping it."""
+    """One log line. It may contain a credential, so pass the text through `redacted` before keeping it."""
 
     time: datetime
     is_error: bool
@@ -57,7 +57,7 @@ def read_logs(cluster: Cluster, namespace: str, labels: str, container: str, que
 
 def _read(cluster: Cluster, namespace: str, pod: Pod, container: str) -> Log:
     try:
-        # A kubelet that does not answer says nothing about the API server, so this goes past the cluster's memory.
+        # Use the transport directly, so that a kubelet's timeout does not mark the API server as down.
         text = cluster.transport.log(namespace, pod.name, container, MOST_LINES, MOST_BYTES)
     except Forbidden:
         raise

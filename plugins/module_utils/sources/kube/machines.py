@@ -37,7 +37,7 @@ _OS_LABEL, _ROLE_LABEL = "machine.openshift.io/os-id", "machine.openshift.io/clu
 
 
 class Complaint(NamedTuple):
-    """What a provider says is wrong, and since when."""
+    """An error that a provider reports, and when it began."""
 
     message: str
     since: datetime
@@ -48,14 +48,14 @@ class Machine:
     name: str
     created: datetime
     provisioned: datetime | None
-    """When its instance came to exist."""
+    """When its instance was created."""
     owner: str
     """The name of its MachineSet, if it has one."""
     spec: Any
     """Its providerSpec, as `normalized_spec` returns it."""
     phase: str
     message: str
-    """The provider's own words about what went wrong, if anything did."""
+    """The provider's error message, if there is one."""
     has_error: bool
     node: str
     provider_id: str
@@ -115,7 +115,7 @@ class Machine:
             internal_names=addresses_in(item, "InternalDNS"),
             has_host="metal3.io/BareMetalHost" in (metadata.get("annotations") or {}),
             is_windows=labels.get(_OS_LABEL) == "Windows",
-            # Before 4.7 only the message says so. The second is that of AWS for an instance that ended at launch.
+            # Before 4.7 only the message shows this. AWS gives the second for an instance that ended at launch.
             lost_instance=is_missing or "find created instance" in message or "in a terminated state" in message,
             is_master=labels.get(_ROLE_LABEL) == "master",
             updated=time_in(status, "lastUpdated") or created,
@@ -132,7 +132,7 @@ class Machine:
 
     @property
     def has_etcd_hook(self) -> bool:
-        """Whether the etcd operator keeps it from being deleted while it has a member."""
+        """Whether the etcd operator's hook prevents deletion while the Machine has an etcd member."""
         return ETCD_HOOK in self.drain_hooks
 
 
@@ -218,7 +218,7 @@ class MachineSet:
         return self.machine_labels.get(_ROLE_LABEL) == "master"
 
     def spec_of(self, machine: Machine) -> Any:
-        """Return the Machine's providerSpec without the defaults that were added for what this one leaves out."""
+        """Return the Machine's providerSpec, without the defaults for fields that this MachineSet leaves out."""
         cluster_id = self.machine_labels.get(CLUSTER_LABEL, "")
         return without_defaults(machine.spec, self.spec, self.platform, cluster_id)
 
@@ -228,7 +228,7 @@ class MachineSet:
 
 
 def _secrets(provider: Object, platform: str) -> tuple[SecretName | None, SecretName | None]:
-    """Return the user data's and the credentials' secret, as the webhook and the provider will take them."""
+    """Return the names of the user-data and credentials Secrets, as the webhook and the provider resolve them."""
 
     def secret(reference: Any, default: str | None, has_namespace: bool) -> SecretName | None:
         name, namespace = dig(reference, "name") or default, has_namespace and dig(reference, "namespace")

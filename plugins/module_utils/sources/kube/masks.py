@@ -21,6 +21,6 @@ def is_masked(*values: object) -> bool:
 
 
 def masked(what: str, subject: str = "cluster") -> Finding:
-    """The `not_tested` finding for a question that needs a masked value."""
+    """Return the `not_tested` finding for a question that needs a masked value."""
     how = "Use the must-gather as it was before must-gather-clean masked it, or run against the live cluster."
     return not_collected(what, "the must-gather's addresses or names are masked.", how, subject).finding

@@ -21,7 +21,7 @@ _CONFIG_KEYS = ("state", "reason", "currentConfig", "desiredConfig", "currentIma
 
 
 def dig(value: Any, *path: str) -> Any:
-    """A nested field, or None where the path ends early."""
+    """Return a nested field, or None if any part of the path is missing."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -38,19 +38,19 @@ def holds(item: Object, name: str) -> bool:
 
 
 def reason(item: Object, name: str) -> str:
-    """What a condition says about itself."""
+    """Return a condition's own explanation of its status."""
     found = condition(item, name)
     return abridged(str(found.get("message") or found.get("reason") or "no reason given"))
 
 
 def time_in(value: Any, *path: str) -> datetime | None:
-    """The timestamp in a nested field, if there is one."""
+    """Return the timestamp in a nested field, if there is one."""
     text = dig(value, *path)
     return from_timestamp(text) if text else None
 
 
 def addresses_in(item: Object, only: str | None = None) -> tuple[str, ...]:
-    """A Node's or a Machine's names and addresses, in lower case. `only` chooses one type."""
+    """Return a Node's or a Machine's names and addresses, in lower case. `only` chooses one type."""
     entries = dig(item, "status", "addresses") or []
     return tuple(entry["address"].lower().rstrip(".") for entry in entries if only in (None, entry["type"]))
 
@@ -123,12 +123,12 @@ class Node:
 
     @property
     def runs_etcd(self) -> bool:
-        """Whether it should have an etcd member on 4.x. An arbiter is no master, but has one."""
+        """Whether the node should have an etcd member on 4.x. An arbiter is not a master, but has one."""
         return self.is_master or "arbiter" in self.roles
 
     def goes_by(self, name: str) -> bool:
         address = as_address(name)
-        # An inventory's loopback address is a tunnel's end, and names no machine.
+        # A loopback address in an inventory is the end of a tunnel, so it does not identify a machine.
         return same_host(self.name, name) or bool(address and not address.is_loopback and name in self.addresses)
 
 

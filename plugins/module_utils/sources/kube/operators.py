@@ -9,14 +9,14 @@ from .cluster import Cluster, Listing, shared
 from .kinds import OPERATORS
 from .objects import Object, condition, dig, holds, reason
 
-# In the words of the machine-config operator, and of the network operator.
+# Matches the messages of the machine-config operator and of the network operator.
 _AWAITED = re.compile(r"(?:is not ready\. status: \([^()]*unavailable: |is not available \(awaiting )(\d{1,6})")
 _CRASHING = re.compile(r'(\w+ "[^"]{1,300}") rollout is not making progress - pod \S+ is in CrashLoopBackOff')
 
 
 @dataclass(frozen=True)
 class Trouble:
-    """An operator that is made of several controllers gives a reason for each that complains."""
+    """Why an operator is unhealthy. An operator with several controllers gives a reason for each failing one."""
 
     reasons: tuple[str, ...]
     message: str
@@ -29,9 +29,10 @@ class Trouble:
 
 @dataclass(frozen=True)
 class Operator:
-    """`awaits` is the most nodes on which any of its daemon sets lacks a pod, as far as it says.
+    """A ClusterOperator's status.
 
-    `crashing` has the workload of each pod that it says is in a crash loop.
+    `awaits` is the largest number of pods that it reports missing from one DaemonSet. `crashing` names the workload of
+    each pod that it reports in a crash loop.
     """
 
     name: str

@@ -23,7 +23,7 @@ CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def with_environment(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Cluster options that were not given come from K8S_AUTH_*."""
+    """Fill in missing cluster options from K8S_AUTH_*."""
     options = dict(params)
     for name, spec in CLUSTER_OPTIONS.items():
         variables = [f"K8S_AUTH_{spelling.upper()}" for spelling in (name, *spec.get("aliases", ()))]
@@ -35,7 +35,7 @@ def with_environment(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def names_a_cluster(options: Mapping[str, Any]) -> bool:
-    """As in kubernetes.core, an address with credentials of its own needs no file."""
+    """Whether the options choose a cluster. As in kubernetes.core, `host` with credentials needs no kubeconfig."""
     return bool(
         options.get("kubeconfig") or (options.get("host") and (options.get("api_key") or options.get("client_cert")))
     )

@@ -1,4 +1,4 @@
-"""Which rendered MachineConfig a MachineConfigPool stands for."""
+"""Find the rendered MachineConfig of a MachineConfigPool."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Compare providerSpecs, whatever Go, the machine API's webhook or a provider has added to them."""
+"""Compare providerSpecs, ignoring what Go, the machine API's webhook or a provider has added to them."""
 
 from __future__ import annotations
 

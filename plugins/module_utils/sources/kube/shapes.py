@@ -16,7 +16,7 @@ from ...core.urls import port_of
 from .masks import is_masked
 
 Shape = Any
-# For a string that its reader also takes as a number or a boolean.
+# For a string field that also accepts a number or a boolean.
 SCALAR = (str, int, float)
 
 _WORDS = {

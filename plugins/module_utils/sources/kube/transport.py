@@ -1,4 +1,4 @@
-"""GET JSON from the API server, and say in an operator's words why that failed."""
+"""GET JSON from the API server, and turn each failure into a finding."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from . import errors
 from .credentials import Credentials
 from .kinds import PODS
 
-# All replies of one run together may take this many times the limit for one.
+# All requests of one run together may take this many times the timeout.
 MOST_WAITS = 24
 
 _ABSENT, _EXPIRED, _THROTTLED = 404, 410, 429
@@ -33,7 +33,7 @@ class Forbidden(Stop):
 
 
 class ListExpired(Exception):
-    """The server no longer holds the snapshot that earlier pages came from."""
+    """The server no longer has the snapshot that the earlier pages came from."""
 
 
 class Transport:
@@ -46,7 +46,7 @@ class Transport:
 
     @property
     def now(self) -> datetime:
-        """The time by the server's clock."""
+        """Return the time by the server's clock."""
         return utc_now() + self._clock_ahead
 
     @property
@@ -54,11 +54,11 @@ class Transport:
         return True
 
     def start_anew(self) -> None:
-        """Each poll of a watch has the time of a whole run."""
+        """Reset the total time limit. Each poll of a watch gets as much time as a whole run."""
         self.slowest_s = self._spent_s = 0.0
 
     def get(self, path: str, verb: str, resource: str, query: Mapping[str, object] | None = None) -> Any:
-        """The decoded object, or None if the server has no such thing."""
+        """Return the decoded object, or None if it does not exist."""
         began = time.monotonic()
         if self._spent_s > MOST_WAITS * self._timeout:
             limit = f"{MOST_WAITS * self._timeout:g} s in all ({MOST_WAITS} times preflight_timeout)"
@@ -96,7 +96,7 @@ class Transport:
 
     def _refusal(self, status: int, body: Mapping[str, Any] | None, verb: str, resource: str, took_s: float) -> Stop:
         message = abridged(self._credentials.masked(str((body or {}).get("message") or "no reason given")))
-        # A server that admits anonymous requests forbids those that it cannot attribute.
+        # A server that allows anonymous requests answers 403, not 401, if it cannot identify the user.
         if status == 401 or (status == 403 and 'User "system:anonymous"' in message):
             credential = self._credentials.describe()
             return Down(errors.UNAUTHORIZED.about("cluster", server=self.server, credential=credential))
@@ -104,7 +104,7 @@ class Transport:
             return self.bad_reply("HTTP 403 from something other than an API server")
         if status == 403:
             return Forbidden(errors.FORBIDDEN.about("cluster", verb=verb, resource=resource))
-        # One aggregated API or one corrupt object can fail while the rest works, and asking on is cheap if it is quick.
+        # One aggregated API or corrupt object can fail while the rest works. So go on if the failure was quick.
         everything = status in _NO_BACKEND or took_s > self._timeout / 2
         evidence = {"server": self.server, "http_status": status, "resource": resource, "message": message}
         return (Down if everything else Stop)(errors.SERVER_ERROR.about("cluster", **evidence))

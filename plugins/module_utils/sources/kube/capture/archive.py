@@ -78,7 +78,7 @@ class Archive:
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[_Stream]:
-        """Open the archive by its first bytes, since browsers and ticket systems rename files."""
+        """Open the archive. Its first bytes give the format, because browsers and ticket systems rename files."""
         with open(self._path, "rb") as file:
             start = file.read(8)
             file.seek(0)
@@ -124,7 +124,7 @@ class _Kept:
 
 
 class _Stream:
-    """What tarfile reads from. It limits the time of a pass, and the size of a header, which tarfile does not."""
+    """The stream that tarfile reads. It limits the time of a pass and the size of a header."""
 
     def __init__(self, file: IO[bytes] | gzip.GzipFile, is_compressed: bool) -> None:
         self._file, self._is_compressed, self._position = file, is_compressed, 0
@@ -161,7 +161,7 @@ def _headers(stream: Any) -> Iterator[tarfile.TarInfo]:
     try:
         archive: Any = tarfile.TarFile(fileobj=stream)
     except tarfile.ReadError:
-        raise Refused("it is no tar archive") from None
+        raise Refused("it is not a tar archive") from None
     entries = 0
     while header := archive.next():
         entries += 1
@@ -172,6 +172,6 @@ def _headers(stream: Any) -> Iterator[tarfile.TarInfo]:
         if archive.offset > limits.MOST_UNPACKED_BYTES:
             raise Refused(f"it unpacks to more than {limits.MOST_UNPACKED_BYTES >> 30} GiB")
         yield header
-    # tarfile takes a damaged or missing header for the end, and the checksum comes only after the padding.
+    # tarfile treats a damaged or missing header as the end. The checksum comes only after the padding.
     if stream.tell() != archive.offset + tarfile.BLOCKSIZE or stream.read(_CHUNK_BYTES).strip(b"\0"):
         raise EOFError

@@ -1,4 +1,4 @@
-"""The kinds that the captured cluster served, in the form of the API's discovery."""
+"""Answer API discovery requests from a must-gather."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .layout import DISCOVERY, Place
 
 
 class Catalogue:
-    """A recent oc saves the server's own answer. Without that, only the kinds that were collected are known."""
+    """The kinds that the cluster served. A recent oc saves that list. Otherwise only collected kinds are known."""
 
     def __init__(self, contents: Contents) -> None:
         self._groups: dict[str, dict[str, list[dict[str, Any]]]] = {}

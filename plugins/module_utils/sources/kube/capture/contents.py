@@ -1,4 +1,4 @@
-"""The objects in a capture, and the line between "there is none" and "it was not collected"."""
+"""Read the objects in a must-gather, and distinguish "there is none" from "it was not collected"."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from ..objects import Object, condition, dig
 from .layout import TIMESTAMP, Files, Layout, Place
 from .members import Member, Members
 
-# Files of single objects do not say whether they are all. These kinds are collected by kind, where others, such as
-# secrets and roles, are collected by name.
+# must-gather collects every object of these kinds, so their files form a complete list. Other kinds, such as Secrets
+# and Roles, are collected by name.
 _GATHERED_GROUPS = re.compile(r"(config|machine|machineconfiguration|operator|autoscaling)\.openshift\.io|metal3\.io")
 _GATHERED_KINDS = (
     "nodes",
@@ -44,7 +44,7 @@ class Contents:
 
     @cached_property
     def time(self) -> datetime:
-        """When collecting began. Every object was read later, so no age is overstated."""
+        """Return when collection began. Every object was read later, so no age is overstated."""
         stamp = self.layout.notes.get(TIMESTAMP)
         found = stamp and _GO_TIME.search(self.members.read(stamp))
         if found:
@@ -57,16 +57,19 @@ class Contents:
         raise self.members.unreadable("it has no timestamp file and no node's heartbeat to tell when it was made")
 
     def one(self, place: Place, name: str) -> Object | None:
-        """None if it did not exist. Raises LookupError if it was not collected."""
+        """Return one object, or None if it did not exist. Raises LookupError if it was not collected."""
         files = self._files(place)
         found = next((item for item in self._objects(place, [name], name) if item["metadata"]["name"] == name), None)
-        # One file alone may well have been asked for by its name.
+        # A single file may have been collected by name, so it does not prove that the list is complete.
         if not (found or files.whole or (_is_gathered(place) and len(files.by_name) > 1)):
             raise LookupError
         return found
 
     def every(self, place: Place, words: Sequence[str] = ()) -> list[Object]:
-        """Objects without one of the `words` may be left out. Raises LookupError if they were not all collected."""
+        """Return all objects of a kind. Raises LookupError if they were not all collected.
+
+        Objects that contain none of the `words` may be left out.
+        """
         files = self._files(place)
         if not (files.whole or (_is_gathered(place) and files.by_name)):
             raise LookupError
@@ -76,7 +79,7 @@ class Contents:
         try:
             return parse_document(self.members.read(member) if content is None else content, times_as_text=True)
         except Unreadable as error:
-            # The parser's own words may quote a MachineConfig's files.
+            # The parser's error message may quote a MachineConfig's files.
             where = f" ({error.where})" if error.where and content is None else ""
             raise self.members.unreadable(f"{member.name} is damaged or too large{where}") from None
 
@@ -90,12 +93,15 @@ class Contents:
                 listed.add(self._checked(item, files.whole)["metadata"]["name"])
                 yield _as_served(item, place)
         for name, member in sorted(files.by_name.items()):
-            # A pod that is not in the list was gone when that was made.
+            # A pod that is not in the list was already gone when the list was made.
             if name not in listed and only in (None, name) and not (files.whole and place.plural == "pods"):
                 yield _as_served(self._checked(self.document(member), member), place)
 
     def _items(self, member: Member, words: Sequence[str]) -> Iterator[Any]:
-        """One by one, since parsed YAML takes thirty times the room of its text, and most items are not asked for."""
+        """Yield a list's items one by one.
+
+        Parsed YAML is 30 times the size of its text, and most items are not needed.
+        """
         content = self.members.read(member)
         start, end = _LIST.match(content), _LIST_END.search(content)
         if start and end:
@@ -106,13 +112,13 @@ class Contents:
         whole = self.document(member, content)
         is_list = isinstance(whole, dict) and str(whole.get("kind")).endswith("List")
         if not is_list or not isinstance(whole.get("items") or [], list):
-            raise self.members.unreadable(f"{member.name} is cut short, or is no list")
+            raise self.members.unreadable(f"{member.name} is cut short, or is not a list")
         yield from whole.get("items") or []
 
     def _checked(self, item: Any, member: Member) -> Any:
         metadata = item.get("metadata") if isinstance(item, dict) else None
         if not isinstance(metadata, dict) or not isinstance(metadata.get("name"), str):
-            raise self.members.unreadable(f"{member.name} is cut short, or holds no Kubernetes object")
+            raise self.members.unreadable(f"{member.name} is cut short, or contains no Kubernetes object")
         return item
 
 
@@ -128,7 +134,7 @@ def _as_served(item: dict[str, Any], place: Place) -> Object:
 
 
 class _SecretData(Dict[str, Any]):
-    """A capture keeps a secret's keys, and a note of each value's length. No check may take that for the value."""
+    """A Secret's masked data. A must-gather has only each value's length, which no check may use as the value."""
 
     def __init__(self, data: dict[str, Any], secret: str) -> None:
         super().__init__(data)

@@ -1,4 +1,4 @@
-"""Notice the objects whose files a must-gather lacks, from the other objects that refer to them.
+"""Detect objects that are missing from a must-gather, using the other objects that refer to them.
 
 A must-gather has one file for each Node, Machine and pool. If it was interrupted or trimmed, the rest looks complete.
 """
@@ -73,17 +73,17 @@ class Gaps:
             roles = (dig(node, "metadata", "labels", f"{ROLE_PREFIX}master") for node in self._every(kinds.NODES))
             lacks_masters = counts.get("master", 0) > sum(role is not None for role in roles)
         lacking = sum(counts.values()) - len(present)
-        # A Machine keeps its nodeRef when its Node is deleted, so it only names what the pools show to be missing.
+        # A Machine keeps its nodeRef when its Node is deleted. So use it only if the pools show a missing Node.
         return Gap(_absent(masters + (running if lacking > 0 else []), present), lacking, lacks_masters)
 
     def _pools(self, present: set[str]) -> Gap:
-        """Deleting a pool also deletes its rendered configs."""
+        """Find missing pools from their rendered configs, which would have been deleted with the pool."""
         files = self._contents.layout.places.get(_place(kinds.MACHINE_CONFIGS))
         rendered = (re.fullmatch(r"rendered-(.+)-[0-9a-f]+", name) for name in (files.by_name if files else ()))
         return Gap(_absent((found[1] for found in rendered if found), present))
 
     def _rendered_configs(self, present: set[str]) -> Gap:
-        """A pool whose rendered config was really deleted becomes Degraded."""
+        """Find missing rendered configs. If one had really been deleted, its pool would be Degraded."""
         pools = [pool for pool in self._every(kinds.POOLS) if not holds(pool, "Degraded")]
         named = (dig(pool, part, "configuration", "name") for pool in pools for part in ("spec", "status"))
         return Gap(_absent(named, present))
@@ -102,7 +102,7 @@ class Gaps:
             yield from (dig(owner, "name") for owner in listed if dig(owner, "kind") == "MachineSet")
 
     def _every(self, kind: Kind, namespace: str | None = None, words: Sequence[str] = ()) -> list[Object]:
-        """A kind that is absent or damaged proves nothing."""
+        """Return the objects of a kind, or an empty list if their files are absent or damaged."""
         with contextlib.suppress(LookupError, Stop):
             return self._contents.every(_place(kind, namespace), words)
         return []

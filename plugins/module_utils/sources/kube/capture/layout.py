@@ -27,7 +27,7 @@ _LOG = re.compile(
     r"(?P<root>(?:[^/]+/)*?)namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)"
     r"/(?P<container>machine-config-server|machine-approver-controller)/(?P=container)/logs/current\.log"
 )
-# Where the checks themselves look. An archive's first pass keeps these files.
+# The paths that the built-in checks read. An archive's first pass keeps these files.
 _LIKELY = re.compile(
     r"(?:^|/)(?:cluster-scoped-resources/(?:core/nodes|certificates\.k8s\.io/|apiregistration|metal3\.io/"
     r"|(?:config|machineconfiguration|operator)\.openshift\.io/)"
@@ -44,7 +44,7 @@ class Place(NamedTuple):
 
 @dataclass
 class Files:
-    """A kind is a list in one file, or one file for each object, or both."""
+    """The files of one kind: a list in one file, one file for each object, or both."""
 
     whole: Member | None = None
     by_name: dict[str, Member] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Layout:
 
     @classmethod
     def of(cls, members: Members) -> Layout:
-        """must-gather has a folder for each of its images, and inspect has none."""
+        """Find the root folder and index it. must-gather has a folder for each image, and inspect has none."""
         roots: dict[str, Layout] = defaultdict(cls)
         for member in members.named(_is_wanted, _is_likely):
             found = _OBJECTS.fullmatch(member.name)
@@ -103,7 +103,7 @@ def _main_root(roots: dict[str, Layout], members: Members) -> str:
     if not filled:
         raise members.unreadable(
             "it has no objects under cluster-scoped-resources/ or namespaces/, so neither must-gather nor oc adm "
-            "inspect made it. An Insights archive will not do, nor an archive inside another"
+            "inspect made it. Insights archives and nested archives are not supported"
         )
     # A plug-in's image adds a folder for its own product, and some scripts inspect into a folder of their own.
     candidates = [root for root in filled if Place("config.openshift.io", "clusterversions") in roots[root].places]
@@ -111,7 +111,7 @@ def _main_root(roots: dict[str, Layout], members: Members) -> str:
     top = min(candidates, key=len)
     run = top if all(root.startswith(top) for root in candidates) else _parent(top)
     if len(candidates) > 1 and not (run in roots and all(root.startswith(run) for root in candidates)):
-        raise members.unreadable(f"it holds several captures ({few(sorted(candidates), 3)}), so name one of them")
+        raise members.unreadable(f"it has several must-gathers ({few(sorted(candidates), 3)}), so name one of them")
     return max(sorted(candidates), key=lambda root: len(roots[root].places))
 
 

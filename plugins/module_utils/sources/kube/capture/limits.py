@@ -13,7 +13,7 @@ MOST_KEPT_BYTES, MOST_UNCOMPRESSED_BYTES = 256 << 20, 48 << 20
 
 
 class Refused(Exception):
-    """The must-gather is past a limit, or in a format that is not read. The message says which."""
+    """The must-gather exceeds a limit, or has an unsupported format. The message says which."""
 
 
 def require_few(entries: int) -> None:

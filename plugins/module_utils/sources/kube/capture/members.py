@@ -22,7 +22,7 @@ Chooser = Callable[[str], object]
 
 @dataclass(frozen=True)
 class Member:
-    """`name` is the path within the must-gather. Only a plain file has `content`."""
+    """One file. `name` is its path within the must-gather. Only a regular file has `content`."""
 
     name: str
     size: int
@@ -34,7 +34,7 @@ class Members:
         self.path = path
 
     def named(self, is_wanted: Chooser, is_likely: Chooser) -> list[Member]:
-        """List the wanted files. Of a compressed archive, the likely ones are kept in memory meanwhile."""
+        """List the wanted files. For a compressed archive, also keep the likely ones in memory."""
         with self._explained():
             mode = os.stat(self.path).st_mode
             if stat.S_ISDIR(mode):

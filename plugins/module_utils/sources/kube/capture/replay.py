@@ -35,7 +35,7 @@ _PATH = re.compile(
 
 
 class CapturedCluster(Cluster):
-    """The capture is opened once, on first use."""
+    """A cluster that is backed by a must-gather, which is opened on first use."""
 
     is_must_gather = True
 
@@ -58,14 +58,14 @@ class CapturedCluster(Cluster):
 
     @cached_property
     def credentials(self) -> Credentials:
-        """Only the address, which is for show."""
+        """Return only the server's address, which the summary shows."""
         return Credentials(
             self.transport.server, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "", None, False, None, None, ""
         )
 
 
 class Replay(Transport):
-    """It has no session, so it cannot send anything."""
+    """A transport that answers from a must-gather. It has no HTTP session, so it cannot send anything."""
 
     def __init__(self, contents: Contents) -> None:
         self._contents, self._time = contents, contents.time
@@ -148,7 +148,7 @@ def _not_collected(place: Place, resource: str) -> Stop:
 
 def _how_to_collect(place: Place) -> str:
     kind = f"{place.plural}.{place.group}".rstrip(".")
-    # Only a whole namespace comes with lists of its built-in kinds, which show what is absent too.
+    # Only a fully collected namespace has lists of its built-in kinds, which prove that an object is absent.
     is_listed = place.namespace and place.group in ("", "apps", "batch")
     words = [f"ns/{place.namespace}"] if is_listed else [kind, *(("-n", place.namespace) if place.namespace else ())]
     return (
