@@ -9,12 +9,12 @@ short_description: Check that the etcd CA can sign certificates that the members
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - On OpenShift 4 it reads the signers' secrets through the API, from the controller. It verifies that they exist, are
-    in date, and are trusted by the members. The rest of this description is about 3.x.
-  - Verifies all that C(openssl ca) needs, without signing, and that this CA signed the host's own member
-    certificates.
-  - Only one member holds the CA. On the others the task is skipped, and names the inventory's CA host. The role
-    also compares with every member, and names the one that holds the CA when that is another.
+  - On OpenShift 4, the check reads the signer secrets through the API, from the controller. It verifies that the
+    signers exist, are currently valid and are trusted by the members. The rest of this description is about 3.x.
+  - Verifies every file that C(openssl ca) needs, without signing anything. It also verifies that this CA signed the
+    host's member certificates.
+  - Only one member has the CA. On the other members, the task is skipped and names the inventory's CA host. The role
+    compares the CA with every member's certificates. If another member has the right CA, the role names it.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become). The CA's key never
     leaves the host.
 extends_documentation_fragment:
@@ -29,12 +29,12 @@ options:
   conf_dir:
     description:
       - The folder with the member's C(ca.crt), C(server.crt) and C(peer.crt).
-      - By default C(etcd_conf_dir), else the one above I(ca_dir).
+      - By default C(etcd_conf_dir), or else the parent folder of I(ca_dir).
     type: str
   scaleup:
     description:
       - Read an OpenShift 4 cluster's API instead of asking the task's host. The cluster options apply only then.
-      - It is implied by a kubeconfig or a must-gather, unless the task or the inventory describes 3.x hosts.
+      - A kubeconfig or a must-gather implies this option, unless the task or the inventory describes 3.x hosts.
     type: str
     choices: [control_plane]
 """

@@ -5,14 +5,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: etcd_health
-short_description: Ask etcd whether it is healthy and can take another member
+short_description: Check that etcd is healthy and can accept another member
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - On OpenShift 4 it reads what the etcd operator says through the API, from the controller. It tells whether the
-    operator will add the new member, and who removes the old one.
-  - On 3.x it asks the host's own etcd for the member list, and each member for its health and its leader, with the
-    host's peer certificate.
+  - On OpenShift 4, the check reads the etcd operator's status through the API, from the controller. It reports whether
+    the operator will add the new member, and whether you or the operator must remove the old one.
+  - On 3.x, it asks the host's etcd for the member list. It then asks each member for its health and its leader. It
+    authenticates with the host's peer certificate.
   - On 3.x it runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become).
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -33,13 +33,13 @@ options:
     elements: str
   adding:
     description:
-      - Whether a member is about to be added. If not, a failed member only warns while the quorum holds.
-      - By default as the inventory's scale-up has it, or true.
+      - Whether a member is about to be added. If not, a failed member only warns as long as etcd has a quorum.
+      - By default true, unless the inventory describes a scale-up that adds no etcd member.
     type: bool
   scaleup:
     description:
       - Read an OpenShift 4 cluster's API instead of asking the task's host. The cluster options apply only then.
-      - It is implied by a kubeconfig or a must-gather, unless the task or the inventory describes 3.x hosts.
+      - A kubeconfig or a must-gather implies this option, unless the task or the inventory describes 3.x hosts.
     type: str
     choices: [control_plane]
   replace:

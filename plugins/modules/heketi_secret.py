@@ -10,10 +10,10 @@ short_description: Check that heketi is ready and that its admin key is the expe
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Compares the key in the running heketi pod with the admin secret, and with I(admin_key) if that is given. For a
-    heketi outside the cluster it sends a signed C(GET /clusters).
-  - Given the playbook's version, or an inventory in which this heketi gains a node, it also works out which key the
-    playbook will send. No key appears in any result.
+  - Compares the key in the running heketi pod with the admin secret, and with I(admin_key) if that is set. For an
+    external heketi, it sends a signed C(GET /clusters).
+  - Also predicts which key the playbook will send, if you set the playbook's version or the inventory adds a node to
+    this heketi. No key appears in any result.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -24,13 +24,15 @@ options:
   name:
     description:
       - The instance, as in C(heketi-NAME). openshift-ansible calls them C(storage) and C(registry).
-      - By default each one that gains a node in the inventory, or C(storage).
+      - By default, each instance to which the inventory adds a node, or else C(storage).
     type: str
   namespace:
-    description: Its namespace. By default the inventory's, else C(glusterfs), or C(default) for a registry or I(url).
+    description:
+      - The instance's namespace.
+      - By default the inventory's value, or else C(glusterfs). For a registry, or with I(url), it is C(default).
     type: str
   admin_key:
-    description: A key that the server should accept. By default the inventory's.
+    description: A key that the server should accept. By default the key in the inventory.
     type: str
   url:
     description: The URL of an external heketi, such as C(http://heketi.example.com:8080). It needs PyJWT.

@@ -9,8 +9,8 @@ short_description: Tell which scale-up an inventory describes, and whether the p
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Reads the groups as Ansible resolved them, child groups included, and applies the rules of the playbook that will
-    run.
+  - Reads the groups as Ansible resolved them, including child groups. It then applies the rules of the playbook that
+    will run.
   - On 3.x it also applies the playbook's sanity checks to the variables of the new hosts and the masters.
   - Contacts no host.
 extends_documentation_fragment:
@@ -18,7 +18,7 @@ extends_documentation_fragment:
   - scaleup.preflight.common.playbook
 options:
   scaleup:
-    description: The kind of scale-up. Without it, C(preflight_scaleup) is used, or else C(auto) goes by the groups.
+    description: The kind of scale-up. The default is C(preflight_scaleup), or else C(auto), which uses the groups.
     type: str
     choices: [auto, master, node, etcd, etcd_migrate, worker, machine, control_plane]
 """
@@ -38,7 +38,7 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - On a pass the evidence has the C(scaleup) and its new C(hosts).
+    - If the check passes, the evidence contains the C(scaleup) and its new C(hosts).
   returned: always
   type: list
   elements: dict

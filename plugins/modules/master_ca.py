@@ -5,13 +5,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: master_ca
-short_description: Check that a 3.x master holds what a scale-up signs with and copies
+short_description: Check that a 3.x master has the files that a scale-up signs with and copies
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Checks C(ca.crt), a matching C(ca.key), C(ca.serial.txt), the files that a new master gets, their dates, and
-    C(bootstrap.kubeconfig), as the inventory's C(openshift_release) needs them, or else 3.11.
-  - On a master that lacks the CA's serial file and is not the inventory's CA host, the task is skipped and names it.
+  - Checks C(ca.crt), a matching C(ca.key), C(ca.serial.txt), C(bootstrap.kubeconfig), the files that a new master gets,
+    and the certificates' dates. The required files depend on the inventory's C(openshift_release), by default 3.11.
+  - If the master lacks the CA's serial file and is not the inventory's CA host, the task is skipped and names the CA
+    host.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. It needs C(become). No key leaves the host.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -23,7 +24,7 @@ options:
     default: /etc/origin/master
   scaleup:
     description:
-      - What is to be added. From 3.10, a node needs only C(bootstrap.kubeconfig).
+      - The kind of host to add. From 3.10, a node needs only C(bootstrap.kubeconfig).
       - By default the inventory's scale-up, or C(master).
     type: str
     choices: [master, node]

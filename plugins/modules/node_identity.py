@@ -9,9 +9,9 @@ short_description: Check the name under which a new host will register
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - The name must be valid, not localhost, and not a node's already. On 4.x the inventory name must not be part of a
-    node's name. Files from an earlier join draw a warning.
-  - The role also compares the new hosts with each other, and on 3.x has the masters resolve each name.
+  - The name must be valid, must not be localhost, and must not belong to an existing node. On 4.x the inventory name
+    must not be part of a node's name. The check warns about files from an earlier join.
+  - The role also compares the new hosts with each other. On 3.x it asks the masters to resolve each name.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. The cluster is read from the controller.
 extends_documentation_fragment:
   - scaleup.preflight.common

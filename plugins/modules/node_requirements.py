@@ -5,12 +5,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: node_requirements
-short_description: Check that a new host is a machine that the cluster can take
+short_description: Check that a new host meets the cluster's requirements
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Compares the operating system, architecture, FIPS mode and MTU with the cluster's, and checks memory, disk,
-    NetworkManager and SELinux. What is only recommended warns.
+  - Compares the host's operating system, architecture, FIPS mode and MTU with the cluster. It also checks memory, disk,
+    NetworkManager and SELinux. If the host only misses a recommendation, the check warns.
   - Honours C(memory_availability), C(disk_availability) and C(*) in the variable C(openshift_disable_check).
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later. The cluster is read from the controller.
 extends_documentation_fragment:
@@ -21,7 +21,7 @@ extends_documentation_fragment:
 options:
   release:
     description:
-      - Judge the host for this OpenShift release, such as C(4.18), without reading a cluster. Put it in quotes.
+      - Check the host for this OpenShift release, such as C(4.18), without reading a cluster. Put it in quotes.
       - Architecture, FIPS mode and MTU are then not compared.
     type: raw
   role:
@@ -48,7 +48,7 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - The evidence has what the host has and what is needed.
+    - The evidence has the host's value and the required value.
   returned: always
   type: list
   elements: dict

@@ -9,9 +9,10 @@ short_description: Check that a new host can install the packages of this releas
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Asks the host's own dnf or yum for the packages that scaleup.yml installs, and installs none. It needs root, and
-    may take minutes. A task does so with or without C(preflight_thorough).
-  - The package manager's files go to one private folder in C(/var/tmp), which is removed, also in check mode.
+  - Asks the host's dnf or yum about the packages that scaleup.yml installs, without installing them. It needs root and
+    may take minutes. A task runs the check even without C(preflight_thorough).
+  - The package manager writes to one private folder in C(/var/tmp), even in check mode. The folder is removed
+    afterwards.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -20,7 +21,7 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   release:
-    description: The OpenShift release, such as C('4.18'). With it no cluster is read.
+    description: The OpenShift release, such as C('4.18'). If it is set, the check does not read a cluster.
     type: raw
   time_limit:
     description: Seconds that the package manager may take. By default C(preflight_packages_timeout), or 300.
@@ -28,12 +29,12 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Ask each new worker's dnf for the cluster's release
+- name: Check that each new worker can install the packages of the cluster's release
   scaleup.preflight.packages:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
   become: true
 
-- name: Try a host before its cluster is at hand
+- name: Check a host without access to the cluster
   scaleup.preflight.packages:
     release: "4.18"
     time_limit: 600
@@ -48,7 +49,7 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - The evidence names the C(manager), the C(repositories) that it read, and any C(packages) at fault.
+    - The evidence names the C(manager), the C(repositories) that it read, and any affected C(packages).
   returned: always
   type: list
   elements: dict

@@ -5,15 +5,16 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: playbook_needs
-short_description: Check that scaleup.yml has its tools, its login and its other hosts
+short_description: Check that scaleup.yml has the programs, kubeconfig and existing hosts that it needs
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - On 3.x, every existing host whose facts the run gathers must take a login. That blocks.
-  - The controller needs an Ansible that the playbook and the hosts' Python allow. On 4.x it also needs C(oc),
-    C(openssl) and a working kubeconfig where the playbook looks for one. These warn, since the scale-up may run from
-    another machine.
-  - A task looks at the controller and logs in to its own host. The role logs in to all of them.
+  - On 3.x, Ansible must be able to log in to every existing host whose facts the playbook gathers. Otherwise the check
+    fails.
+  - The controller needs an Ansible version that supports both the playbook and the hosts' Python. On 4.x it also needs
+    C(oc), C(openssl) and a working kubeconfig at the path that the playbook uses. These problems only warn, because the
+    scale-up may run from another machine.
+  - A task inspects the controller and logs in to its own host. The role logs in to all of the hosts.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -22,7 +23,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Check this controller, and that this host takes a login
+- name: Check the controller and the login to this host
   scaleup.preflight.playbook_needs:
     openshift_ansible_version: "3.11.146"
 """
@@ -35,7 +36,7 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - On a pass the evidence has the C(needs) that are met, and the existing C(hosts) that took a login.
+    - If the check passes, the evidence lists the C(needs) that are met and the existing C(hosts) that it logged in to.
   returned: always
   type: list
   elements: dict

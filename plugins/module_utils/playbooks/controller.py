@@ -1,11 +1,11 @@
-"""Which Ansible can run a playbook on which hosts."""
+"""Which Ansible versions support each playbook and each host Python."""
 
 from __future__ import annotations
 
 from ..core.versions import Version, dotted
 from .releases import Playbook
 
-# The oldest Python on which modules run, by the ansible-core that raised it.
+# The oldest host Python that modules support, keyed by the ansible-core version that raised the minimum.
 _HOST_PYTHONS: dict[Version, Version] = {(2, 0): (2, 6), (2, 17): (3, 7), (2, 18): (3, 8), (2, 20): (3, 9)}
 
 
@@ -26,6 +26,6 @@ def is_too_new(ansible: Version, playbook: Playbook) -> bool:
 
 
 def requirement(playbook: Playbook) -> str:
-    """The playbook's Ansible, as pip is asked for it."""
+    """Return the pip requirement for an Ansible that the playbook supports."""
     oldest, beyond = playbook.ansible
     return f"{'ansible-core' if oldest >= (2, 11) else 'ansible'}>={dotted(oldest)},<{dotted(beyond)}"

@@ -53,7 +53,7 @@ class Gluster:
         return str(self.own("namespace", "glusterfs" if in_cluster else "default"))
 
     def devices(self, host: str) -> list[str]:
-        """The topology's template loops over them, so a bare path will not do."""
+        """Return the host's glusterfs_devices. The topology template loops over them, so a single path gives none."""
         devices = self.inventory.variable(host, "glusterfs_devices", [])
         return to_words(devices, f"glusterfs_devices of {host}") if str(devices).lstrip().startswith("[") else []
 
@@ -61,7 +61,7 @@ class Gluster:
         return self._variable(self.prefix + name, default)
 
     def inherited(self, name: str, default: Any) -> Any:
-        """The registry follows storage in these."""
+        """Return a setting for which the registry instance defaults to the storage instance's value."""
         return self.own(name, self._variable(_STORAGE + name, default))
 
     def _variable(self, name: str, default: Any = None) -> Any:
@@ -69,6 +69,6 @@ class Gluster:
 
 
 def growing(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> list[Gluster]:
-    """The instances that gain a node, in the playbook's order."""
+    """Return the instances that gain a node, in the playbook's order."""
     both = [Gluster(inventory, scaleup, is_registry) for is_registry in (False, True)]
     return [gluster for gluster in both if scaleup.is_3x and playbook.has_gluster_step and gluster.new_hosts]

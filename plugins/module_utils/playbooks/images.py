@@ -8,7 +8,7 @@ ENTERPRISE = "openshift-enterprise"
 
 
 def default_oreg_url(playbook: Playbook, deployment_type: str) -> str | None:
-    """As in roles/openshift_facts/defaults/main.yml."""
+    """Return the default oreg_url from roles/openshift_facts/defaults/main.yml."""
     is_last = playbook.version >= (3, 11)
     stem = {
         ENTERPRISE: f"{'registry.redhat.io' if is_last else 'registry.access.redhat.com'}/openshift3/ose",
@@ -18,5 +18,5 @@ def default_oreg_url(playbook: Playbook, deployment_type: str) -> str | None:
 
 
 def accepts_common_name(playbook: Playbook) -> bool:
-    """Whether a certificate that has no alternative names is good for the host in its subject."""
+    """Whether the runtime matches the host against the common name if a certificate has no alternative names."""
     return playbook.release < (4, 10)

@@ -20,7 +20,7 @@ ROLE_DEFAULTS = {
 
 
 class Inventory:
-    """As plain values, which is how a module gets it. On the controller, a subclass asks Ansible."""
+    """An inventory of plain values, as a module receives it. On the controller, a subclass queries Ansible."""
 
     def __init__(
         self,
@@ -40,37 +40,37 @@ class Inventory:
         return other
 
     def with_defaults(self, defaults: Scope) -> Inventory:
-        """For role defaults and facts that have to be worked out first."""
+        """Return a copy with more defaults, for role defaults and facts that must be computed first."""
         other = copy.copy(self)
         other._defaults = {**self._defaults, **defaults}
         return other
 
     def variable(self, host: str | None, name: str, default: Any = None) -> Any:
-        """As the scale-up will see it on `host`, or else as the play or the role was given it."""
+        """Return a variable as the scale-up will see it on `host`, or else the value given to the play or role."""
         value = self._variable(host, name)
         return default if value is None else value
 
     def setting(self, name: str, hosts: Sequence[str]) -> Any:
-        """A variable about the whole run: the play's, else that of one of `hosts`."""
+        """Return a setting for the whole run, from the play or else from one of `hosts`."""
         return self._fixed.get(name, self._settings.get(name))
 
     def flag(self, host: str | None, name: str, default: bool = False) -> bool:
         return to_bool(self.variable(host, name, default))
 
     def aliases(self, host: str) -> list[str]:
-        """The inventory's names for a host. Ansible logs in by the last."""
+        """Return the inventory's names for a host. Ansible connects to the last one."""
         names = (self.variable(host, name) for name in ("ansible_host", "ansible_ssh_host"))
         return [host, *(str(name) for name in names if name)]
 
     def defines(self, host: str, name: str) -> bool:
-        """Without rendering it: it may be vaulted, or use facts that only the scale-up gathers."""
+        """Whether the variable is set. It is not rendered, because it may be vaulted or use the scale-up's facts."""
         return name in self._settings or name in self._by_host.get(host, {})
 
     def knows(self, host: str) -> bool:
         return any(host in hosts for hosts in self.groups.values())
 
     def is_extra(self, name: str) -> bool:
-        """Whether it was given with -e, which outranks what a play sets."""
+        """Whether the variable was passed with -e, which overrides what a play sets."""
         return name in self._extra
 
     def _variable(self, host: str | None, name: str) -> Any:

@@ -11,10 +11,10 @@ from ..core.versions import Version, dotted, parse_version
 from .inventory import Inventory
 from .releases import LAST_WITH_RHEL, Playbook
 
-# Stands for the version that the playbook picks from the host's own list of cri-o packages.
+# A placeholder for the cri-o version that the playbook picks from the host's package list.
 LISTED_CRIO = "LISTED_CRIO"
 
-# Names, with the first branch that installs them and the first that no longer does.
+# Each row has package names, the first branch that installs them, and the first branch that no longer does.
 _Table = Sequence[Tuple[str, Version, Version]]
 _EVER, _NEVER = (0,), (5,)
 
@@ -94,12 +94,12 @@ _PRODUCTS = {"openshift-enterprise": "atomic-openshift", "origin": "origin"}
 
 @dataclass(frozen=True)
 class Installation:
-    """`specs` are written as for `dnf install`."""
+    """What the playbook installs on one host, and how. `specs` use the syntax of `dnf install`."""
 
     specs: Sequence[str]
     release: Version
     kubernetes: Version | None = None
-    """Set where the playbook lists cri-o, and stops if the last one is older than this."""
+    """The oldest cri-o version that the playbook accepts, or None if the playbook does not list cri-o packages."""
     upgrades: bool = False
     may_erase: bool = False
     disabled_module: str | None = None
@@ -107,7 +107,7 @@ class Installation:
     adds_repositories: bool = False
 
     def age_of_crio(self, version: str) -> int:
-        """Below 0 if it is for an older Kubernetes, and above for a newer one."""
+        """Return -1, 0 or 1 if this cri-o is for an older, the same or a newer Kubernetes."""
         minor, wanted = (parse_version(version) or ())[:2], self.kubernetes or ()
         return (minor > wanted) - (minor < wanted)
 
@@ -120,12 +120,12 @@ def installs_packages(playbook: Playbook) -> bool:
 
 
 def package_manager(major: str) -> str:
-    """The one that Ansible's `package` picks on this major version of RHEL."""
+    """Return the package manager that Ansible's `package` module uses on this major version of RHEL."""
     return "yum" if major == "7" else "dnf"
 
 
 def installation(playbook: Playbook, inventory: Inventory, host: str, major: str, machine: str) -> Installation | None:
-    """None if the inventory does not say which 3.x product this is."""
+    """Return what the playbook installs on `host`, or None if the inventory does not name the 3.x product."""
     facts = {"ansible_distribution_major_version": major, "ansible_architecture": machine}
     inventory = inventory.with_defaults(facts)
     return _on_3x(playbook, inventory, host) if playbook.is_3x else _on_4x(playbook, inventory, host, major, machine)
@@ -144,7 +144,7 @@ def _on_4x(playbook: Playbook, inventory: Inventory, host: str, major: str, mach
     inventory = inventory.with_defaults({**set_by_tasks, "crio_latest": LISTED_CRIO})
 
     def listed(name: str, default: Sequence[str], key: str | None = None) -> list[str]:
-        """These are role defaults, so an inventory may replace each."""
+        """Return the inventory's package list `name`, or else the role's default."""
         value: Any = inventory.variable(host, name)
         if key and isinstance(value, Mapping):
             value = value.get(key, [])
@@ -189,7 +189,7 @@ def _on_3x(playbook: Playbook, inventory: Inventory, host: str) -> Installation 
 
 
 def _version_suffix(version: str) -> str:
-    """As the filter lib_utils_oo_image_tag_to_rpm_version."""
+    """Convert a version to a package name suffix, like the filter lib_utils_oo_image_tag_to_rpm_version."""
     version = re.sub(r"^v([^-]*).*", r"\1", version)
     return f"-{version}" if version and not version.startswith("-") else version
 

@@ -1,4 +1,7 @@
-"""What each release of OpenShift, and each version of its openshift-ansible, does. Nothing else compares versions."""
+"""The behaviour that differs between OpenShift releases and openshift-ansible versions.
+
+Checks use these properties instead of comparing versions themselves.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from ..core.versions import Version, dotted, parse_version, with_patch
 LAST_3X = (3, 11)
 LAST_WITH_RHEL = (4, 18)
 
-# What roles/openshift_master_certificates copies to a new master, by the release that began to.
+# The files that roles/openshift_master_certificates copies to a new master, keyed by the first release that does.
 AGGREGATOR_FILES = ("aggregator-front-proxy.crt", "aggregator-front-proxy.key", "aggregator-front-proxy.kubeconfig")
 _MASTER_FILES = {
     (3, 0): (
@@ -25,12 +28,15 @@ _MASTER_FILES = {
 
 
 def release_of_kubernetes(version: Version | None) -> Version | None:
-    """OpenShift 3.N is Kubernetes 1.N, up to 3.11."""
+    """Return the OpenShift 3 release for a Kubernetes version. OpenShift 3.N is Kubernetes 1.N, up to 3.11."""
     return (3, version[1]) if version and version[:2] <= (1, 11) else None
 
 
 def approvers_that_count(from_a_node: bool, multus: bool, for_a_kubelet: bool) -> Iterator[Version]:
-    """Each way of counting that takes in an unapproved request, named after the release that brought it."""
+    """Yield the machine approver's counting rules that include this pending CSR.
+
+    Each rule is identified by the release that introduced it.
+    """
     # cluster-machine-approver's pkg/controller/csr_check.go, at the tip of each release branch.
     counts = {(4, 1): True, (4, 11): from_a_node, (4, 14): from_a_node and not multus, (4, 16): for_a_kubelet}
     return (since for since, counted in counts.items() if counted)
@@ -38,7 +44,7 @@ def approvers_that_count(from_a_node: bool, multus: bool, for_a_kubelet: bool) -
 
 @dataclass(frozen=True)
 class Rhel:
-    """The RHEL that a release takes. With `enforced` the playbook stops on another."""
+    """The RHEL versions that a release supports. If `enforced` is set, the playbook stops on any other."""
 
     name: str
     majors: Sequence[int] = ()
@@ -60,7 +66,7 @@ class Playbook:
 
     @classmethod
     def of(cls, release: Version, version: Version | None = None) -> Playbook:
-        """By default the newest of that release."""
+        """Return the playbook for a release. `version` defaults to the newest for that release."""
         return cls(release[:2], with_patch(version or release))
 
     def __str__(self) -> str:
@@ -74,7 +80,10 @@ class Playbook:
 
     @property
     def bootstraps(self) -> bool:
-        """A node asks the API for its certificates, and the control plane runs as pods. Before, a master signs."""
+        """Whether nodes get certificates through CSRs and the control plane runs as pods.
+
+        Before 3.10, a master signs the certificates.
+        """
         return self.release >= (3, 10)
 
     @property
@@ -95,7 +104,7 @@ class Playbook:
 
     @property
     def join_files(self) -> list[str]:
-        """What an earlier join leaves on a host, and the playbook keeps."""
+        """The files that an earlier join leaves on a host and that the playbook keeps."""
         if self.is_3x:
             return [f"/etc/origin/node/{name}" for name in ("bootstrap.kubeconfig", "node.kubeconfig", "certificates")]
         return ["/etc/kubernetes/kubeconfig", "/var/lib/kubelet/kubeconfig", "/etc/machine-config-daemon/currentconfig"]
@@ -106,7 +115,7 @@ class Playbook:
 
     @property
     def awaits_sync_pods(self) -> bool:
-        """In a master scale-up."""
+        """Whether a master scale-up waits for the sync pods."""
         return self.version >= (3, 10, 42)
 
     @property
@@ -114,7 +123,7 @@ class Playbook:
         return max((s for s in approvers_that_count(True, False, True) if s <= self.release), default=(4, 1))
 
     def approver_allowance(self, nodes: int, machines: int) -> int:
-        """What the cluster's size adds to the machine approver's limit."""
+        """Return how many pending CSRs the cluster's size adds to the machine approver's limit."""
         return 0 if self.release < (4, 2) else machines if self.release < (4, 10) else max(machines, nodes)
 
     # The host
@@ -137,18 +146,18 @@ class Playbook:
         return self.version >= (3, 11, 120)
 
     def oldest_kernel(self, system: str, version_id: str) -> str | None:
-        """From playbooks/init/base_packages.yml."""
+        """Return the oldest kernel that playbooks/init/base_packages.yml accepts, or None if it accepts any."""
         oldest = {"7.5": "3.10.0-862.31.1", "7.6": "3.10.0-957.27.2", "7.7": "3.10.0-1062"}
         return oldest.get(version_id) if system == "rhel" and (3, 11, 143) <= self.version < (4,) else None
 
     @property
     def disables_swap_units(self) -> bool:
-        """Before, it knew only of the swap in /etc/fstab."""
+        """Whether the playbook disables systemd swap units. Earlier versions handle only /etc/fstab."""
         return self.version >= (4, 11)
 
     @property
     def leaves_firewalld(self) -> bool:
-        """3.x opens its ports in firewalld, and later versions of 4.x disable it."""
+        """Whether the playbook ignores firewalld. 3.x opens its ports, and later 4.x versions disable it."""
         return (4,) <= self.version < (4, 1, 13)
 
     # The 4.x config server
@@ -158,7 +167,7 @@ class Playbook:
         return self.version >= (4, 4)
 
     def bootstrap_server(self, api: str, port: object) -> str:
-        """openshift_node_bootstrap_server as roles/openshift_node/defaults/main.yml derives it, traps included."""
+        """Derive openshift_node_bootstrap_server as roles/openshift_node/defaults/main.yml does, bugs included."""
         stem = api.rpartition(":")[0]
         if self.asks_api_int:
             stem = re.sub("://api-int|://api" if self.version >= (4, 13) else "://api", "://api-int", stem)
@@ -166,7 +175,10 @@ class Playbook:
 
     @property
     def ignition_headers(self) -> dict[str, str]:
-        """The server converts the config to the version that these ask for, and that conversion can fail."""
+        """The playbook's headers for the Ignition request.
+
+        The server converts the config to the requested version, and that conversion can fail.
+        """
         sent = {"User-Agent": "Ignition/0.35.0" if self.version >= (4, 6) else "ansible-httpget"}
         if self.version >= (4, 11):
             sent["Accept"] = "application/vnd.coreos.ignition+json; version=3.2.0"
@@ -180,7 +192,7 @@ class Playbook:
 
     @property
     def api_server_settings(self) -> list[str]:
-        """By release, since an upgrade leaves the old files behind."""
+        """The API server's environment files. They depend on the release, because an upgrade leaves old ones."""
         if self.bootstraps:
             return ["/etc/origin/master/master.env"]
         products = ("atomic-openshift", "origin")
@@ -192,30 +204,33 @@ class Playbook:
 
     @property
     def creates_node_groups(self) -> bool:
-        """Its scale-ups make the ConfigMap of each group in openshift_node_groups."""
+        """Whether a scale-up creates the ConfigMap of each group in openshift_node_groups."""
         return self.release == (3, 11)
 
     @property
     def refuses_a_chain_as_ca(self) -> bool:
-        """In playbooks/init/sanity_checks.yml."""
+        """Whether playbooks/init/sanity_checks.yml refuses a ca.crt with several certificates."""
         return (3, 11, 144) <= self.version < (4,)
 
     # The 3.x etcd CA
 
     @property
     def etcd_client_networks(self) -> Sequence[str]:
-        """A node on one of these gets a client certificate of etcd's."""
+        """The network plugins whose nodes get an etcd client certificate."""
         if self.release <= (3, 6):
             return ["flannel"]
         return ["flannel", "calico", "contiv", "kuryr"] if self.release < (3, 10) else []
 
     @property
     def tests_networks_with_bool(self) -> bool:
-        """Without `| bool`, an INI file's lower-case `false`, a string, counts as true."""
+        """Whether the playbook applies `| bool` to the network switches.
+
+        Without it, a lower-case `false` in an INI file is a string and counts as true.
+        """
         return self.release <= (3, 6)
 
     def pins_first_etcd_member(self, migrating: bool, for_a_client: bool) -> bool:
-        """Whether the play that signs sets etcd[0] as the CA host, in a way that only -e outranks."""
+        """Whether the signing play sets etcd[0] as the CA host, so that only -e can override it."""
         if self.version < (3, 6, 173, 0, 115) or (3, 7) <= self.version < (3, 7, 45):
             return True
         return self.release <= (3, 7) if migrating else self.release <= (3, 6) and for_a_client
@@ -230,7 +245,11 @@ class Playbook:
 
     @property
     def etcd_play_sets_up_ca(self) -> bool:
-        """3.11 also runs on Ansible 2.7+, where a later import_role's `etcd_ca_setup: False` holds throughout."""
+        """Whether the etcd playbook always sets up the CA.
+
+        3.11 may not: on Ansible 2.7 and later, `etcd_ca_setup: False` from a later import_role applies to the whole
+        play.
+        """
         return (3, 7) <= self.release < (3, 11)
 
     @property
@@ -244,16 +263,16 @@ class Playbook:
         return self.version >= (3, 10, 30)
 
     def heketi_deployment(self, name: str) -> str | None:
-        """The DeploymentConfig whose key the playbook prefers to the inventory's."""
+        """Return the DeploymentConfig whose key the playbook prefers to the inventory's key, if any."""
         if self.version >= (3, 11, 147):
-            # The installation deletes this one, so the newest playbooks are back to the inventory's key.
+            # The installation deletes this DeploymentConfig, so these playbooks normally use the inventory's key.
             return f"deploy-heketi-{name}"
         return f"heketi-{name}" if self.version >= (3, 11, 74) else None
 
     # What the playbook needs before it starts
 
     def includes(self, *firsts: Version) -> bool:
-        """Whether a 3.x playbook has a change, given the first version of each release that got it."""
+        """Whether a 3.x playbook includes a change. `firsts` are the first versions that have it, one per release."""
         own = [first for first in firsts if first[:2] == self.version[:2]]
         return self.is_3x and self.version >= max(own or firsts)
 
@@ -267,13 +286,16 @@ class Playbook:
 
     @property
     def gathers_every_host(self) -> bool:
-        """Later playbooks leave the existing nodes out, and earlier ones gather facts only where they work."""
+        """Whether the playbook gathers facts from every host.
+
+        Later playbooks skip the existing nodes. Earlier ones gather facts only from the hosts that they work on.
+        """
         return (3, 7) <= self.release < (3, 9)
 
     @property
     def ansible(self) -> tuple[Version, Version]:
-        """The oldest Ansible that it lets run, and the first that its requirements.txt or README rules out."""
-        # Below 2.9 the oldest is of no interest: that Ansible could not load this collection.
+        """The oldest Ansible that the playbook accepts, and the first that its requirements.txt or README excludes."""
+        # A minimum below 2.9 never matters, because an older Ansible cannot load this collection.
         ranges: dict[Version, tuple[Version, Version]] = {
             (3, 0): ((2, 4), (2, 8)),
             (3, 11): ((2, 6), (2, 10)),
@@ -286,5 +308,5 @@ class Playbook:
 
     @property
     def controller_programs(self) -> Sequence[str]:
-        """A 3.x playbook runs them on the first master."""
+        """The programs that the playbook runs on the controller. A 3.x playbook runs them on the first master."""
         return () if self.is_3x else ("oc", "openssl")

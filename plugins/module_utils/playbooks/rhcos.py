@@ -1,4 +1,4 @@
-"""What each release's RHCOS boot image can do, for the additions that no playbook makes."""
+"""What each release's RHCOS boot image supports, for machines that are added without a playbook."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ OLDEST_BOOT_IMAGE = (4, 13)
 FIRST_NODE_IMAGE = (4, 17)
 
 _FIRST_WITH_SPEC_3 = (4, 6)
-# No boot image before this release has an Ignition that knows the spec. In doubt it is the earlier release.
+# The first release whose boot image supports each Ignition spec. Where that is uncertain, the earlier one is listed.
 _FIRST_READER: dict[Version, Version] = {
     (3, 2): (4, 7),
     (3, 3): (4, 9),
@@ -54,7 +54,7 @@ def is_spec_2(spec: Version) -> bool:
 
 
 def is_spec(spec: Version) -> bool:
-    """Ignition compares the whole version, and no spec has had a patch release."""
+    """Whether this can be an Ignition spec version. Ignition compares all three numbers, and the last is always 0."""
     return len(spec) == 3 and spec[0] in (2, 3) and spec[2] == 0
 
 
@@ -65,13 +65,16 @@ def reads_spec(image: Version, spec: Version) -> bool:
 
 
 def newest_spec(release: Version) -> Version:
-    """That of the release's own pointer config. The config server need not convert anything to serve it."""
+    """Return the spec of the release's pointer config, which the config server serves without conversion."""
     specs = {(4, 1): (2, 2, 0), (4, 6): (3, 1, 0), (4, 7): (3, 2, 0), (4, 14): (3, 4, 0), (4, 19): (3, 5, 0)}
     return max((spec for since, spec in specs.items() if since <= release), default=(2, 2, 0))
 
 
 def release_of_build(build: str) -> Version | None:
-    """Up to 4.18 a build is named like 412.86.202301, and since then after its RHEL, like 9.6.20250523."""
+    """Return the release of an RHCOS build.
+
+    Up to 4.18, a build is named like 412.86.202301. Later builds are named after their RHEL, like 9.6.20250523.
+    """
     numbers = re.match(r"([0-9]{1,3})[.-]([0-9]{1,2})[.-][0-9]", build)
     if not numbers:
         return None

@@ -1,4 +1,4 @@
-"""What the 3.x playbooks demand of an inventory before they begin, and since when."""
+"""The inventory rules that the 3.x playbooks enforce before they start, and the versions that introduced them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from .scaleup import MASTER, NODE, Scaleup
 
 
 class Rule(Enum):
-    """Each with the first version, of each release, that has it. No two are equal, or Enum would merge them."""
+    """A sanity check, with the first version of each release that has it.
+
+    The label keeps the values distinct. Otherwise Enum would merge rules with the same versions.
+    """
 
     ONE_NFS_HOST = "nfs", (3, 7)
     AWS_CLUSTER_ID = "cluster id", (3, 7)
@@ -114,12 +117,12 @@ def removed_variables(playbook: Playbook) -> list[str]:
 
 
 def default_api_port(playbook: Playbook) -> int | str:
-    """From 3.10 it is text, which the playbook does not take as equal to the number."""
+    """Return the default API port. From 3.10 it is a string, which does not equal the number in the playbook."""
     return "8443" if playbook.includes((3, 10)) else 8443
 
 
 def network_plugins(playbook: Playbook) -> list[str]:
-    """The switches of which at most one may be on."""
+    """Return the network plugin variables. At most one of them may be true."""
     later = {"kuryr": (3, 10), "nsx": (3, 10, 48)}
     names = ["flannel", "nuage", "contiv", "calico", *(n for n, first in later.items() if playbook.includes(first))]
     return [DEFAULT_NETWORK, *(f"openshift_use_{name}" for name in names)]
@@ -131,11 +134,11 @@ def default_node_groups(playbook: Playbook) -> list[str]:
 
 
 def gathered_groups(scaleup: Scaleup, playbook: Playbook) -> list[str]:
-    """The groups whose existing hosts this run logs in to for their facts."""
+    """Return the groups whose existing hosts the playbook logs in to, to gather facts."""
     if not (scaleup.is_3x and playbook.is_3x):
         return []
     if not playbook.includes((3, 7)):
         return ["masters", "lb"] if scaleup.does(MASTER) else ["masters"]
-    # The gluster step gathers its hosts' facts before it looks whether any of them is new.
+    # The gluster step gathers its hosts' facts before it checks whether any of them is new.
     gluster = ["glusterfs", "glusterfs_registry"] if scaleup.does(MASTER, NODE) and playbook.has_gluster_step else []
     return ["masters", "etcd", "lb", "nfs", *gluster, *(["nodes"] if playbook.gathers_every_host else [])]

@@ -27,7 +27,7 @@ class ScaleupKind(Enum):
     CONTROL_PLANE = "control_plane"
 
     def is_a(self, other: ScaleupKind) -> bool:
-        """Whether all that is checked for the other kind applies to this one. A 4.x master boots as any machine."""
+        """Whether every check for the other kind also applies to this one. A 4.x master boots like any machine."""
         return self is other or (self, other) == (ScaleupKind.CONTROL_PLANE, ScaleupKind.MACHINE)
 
 
@@ -48,7 +48,10 @@ ADDS = {MASTER: "new_masters", NODE: "new_nodes", ETCD: "new_etcd", WORKER: "new
 
 @dataclass(frozen=True)
 class Scaleup:
-    """Which scale-up this is. An inventory with new nodes and new etcd members describes two, and both are checked."""
+    """The groups and the kind of scale-up.
+
+    An inventory with new nodes and new etcd members describes two kinds, and both are checked.
+    """
 
     groups: Mapping[str, Sequence[str]]
     kinds: tuple[ScaleupKind, ...]
@@ -58,7 +61,10 @@ class Scaleup:
 
     @classmethod
     def of(cls, groups: Mapping[str, Sequence[str]], scaleup: object = None) -> Scaleup:
-        """Groups keep Ansible's order, since the playbooks give the first master and the first member a role."""
+        """Build a Scaleup from the inventory's groups.
+
+        The host order is kept, because the playbooks treat the first master and the first etcd member specially.
+        """
         ours = {name: [str(host) for host in groups.get(name, ())] for name in GROUPS}
         word = str(scaleup or "auto").strip().lower()
         if word not in CHOICES:
@@ -75,7 +81,7 @@ class Scaleup:
         return self.groups[group]
 
     def existing_in(self, host: str) -> list[str]:
-        """The groups that a host which is gone has to be taken out of."""
+        """Return the groups from which to remove an existing host that is permanently gone."""
         groups = ("masters", "etcd", "nodes", "lb", "nfs", "glusterfs", "glusterfs_registry")
         return [] if host in self.new_hosts else [group for group in groups if host in self.groups.get(group, ())]
 
@@ -110,7 +116,7 @@ class Scaleup:
 
     @cached_property
     def all_new_nodes(self) -> list[str]:
-        """The hosts that will register as nodes, whatever --limit says."""
+        """The hosts that will register as nodes, including those that --limit excludes."""
         if self.does(WORKER):
             return list(self["new_workers"])
         masters = self["new_masters"] if self.does(MASTER) else []
@@ -136,15 +142,18 @@ class Scaleup:
 
     @property
     def setting_hosts(self) -> list[str]:
-        """The hosts among whose variables a setting for the whole run is looked for."""
+        """The hosts whose variables are searched for a setting that applies to the whole run."""
         groups = ("new_workers", "new_masters", "new_nodes", "new_etcd", "masters", "workers")
         return [self[group][0] for group in groups if self[group]]
 
 
 def require_whole(groups: Mapping[str, Sequence[str]]) -> None:
-    """After a syntax error Ansible only warns, and keeps the groups that it had read, without adding them to `all`."""
+    """Raise bad_input if Ansible parsed only part of the inventory.
+
+    After a syntax error, Ansible only warns. It keeps the groups that it has read, but does not add them to `all`.
+    """
     everyone = set(groups["all"])
     if any(host not in everyone for hosts in groups.values() for host in hosts):
         raise bad_input(
-            "Ansible read only a part of the inventory.", 'Correct what its warning "Failed to parse" names.'
+            "Ansible read only a part of the inventory.", 'Correct the error in its "Failed to parse" warning.'
         )

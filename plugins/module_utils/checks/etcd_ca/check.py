@@ -1,4 +1,4 @@
-"""When a scale-up needs the etcd CA, and where it is: on a 3.x host, or in a 4.x cluster's secrets."""
+"""Decide whether a scale-up needs the etcd CA, and read the CA from a 3.x host or from a 4.x cluster's secrets."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from .judge import CODES, NOT_A_MEMBER, Member, Seen
 from .signing import CaFolder, Need
 
 # The playbook's search for the CA host ignores etcd_conf_dir.
-_SIGNS_OF_A_CA = [question("files.inspect", f"/etc/etcd/{name}") for name in ("ca", "generated_certs")]
+_CA_HOST_MARKERS = [question("files.inspect", f"/etc/etcd/{name}") for name in ("ca", "generated_certs")]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Folders:
 
     @property
     def ca_files(self) -> list[Question]:
-        """In the order of CaFolder's fields."""
+        """Return the questions about the CA's files, in the order of CaFolder's fields."""
         texts = ("openssl.cnf", "serial", "index.txt", "index.txt.attr")
         return [
             question("files.inspect", self.ca),
@@ -64,7 +64,10 @@ class Folders:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`named` has etcd_ca_host as each host that gets a certificate sees it. None leaves the choice to the playbook."""
+    """The input of the 3.x check.
+
+    `named` lists etcd_ca_host for each host that gets a certificate. None means that the playbook chooses.
+    """
 
     playbook: Playbook
     scaleup: Scaleup
@@ -147,7 +150,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
                 *its.ca_files,
                 *its.member_files,
                 its.archive,
-                *_SIGNS_OF_A_CA,
+                *_CA_HOST_MARKERS,
                 *kept_questions(recipients, its.kept),
             ]
             for host, its in folders.items()
@@ -165,7 +168,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
     def seen_on(host: str) -> Seen:
         outside = host not in scaleup["etcd"] and not given.task_host
         if host not in folders or (outside and scaleup.does(ETCD)):
-            # A host in [etcd] that is no candidate is itself new, and there through a child group.
+            # If the host is in [etcd] but is not a candidate, it is a new host that a child group put there.
             where = "the cluster yet" if not outside else "[etcd]" if scaleup.does(ETCD) else "the inventory"
             raise Stop(NOT_A_MEMBER.about(host, host=host, where=where))
         others, _ = split(for_each([other for other in given.members if other != host], ca_on).values())
@@ -182,7 +185,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
 
 def _playbooks_choice(given: Inputs, hosts: Hosts) -> str:
     for host in given.members if given.playbook.searches_for_etcd_ca else ():
-        if not any(hosts.file(host, asked).absent for asked in _SIGNS_OF_A_CA):
+        if not any(hosts.file(host, asked).absent for asked in _CA_HOST_MARKERS):
             return host
     return (given.scaleup["etcd"] or given.members)[0]
 

@@ -1,4 +1,7 @@
-"""Read the files of an `openssl ca` as OpenSSL does. An INI parser will not do, and a trial signing would write."""
+"""Parse the files of `openssl ca` as OpenSSL does.
+
+An INI parser reads them differently, and a trial signing would write to the CA's folder.
+"""
 
 from __future__ import annotations
 
@@ -25,12 +28,15 @@ _LONGEST_VALUE = 65536
 
 
 class Unusable(ValueError):
-    """OpenSSL would refuse the file. The message follows the file's name."""
+    """OpenSSL would refuse the file. The message is worded to follow the file's name."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`serial` is without leading zeros. OpenSSL compares these as text, and writes its own in upper case."""
+    """One line of index.txt.
+
+    `serial` has no leading zeros. OpenSSL compares serial numbers as text, and writes them in upper case.
+    """
 
     valid: bool
     serial: str
@@ -54,12 +60,12 @@ def parse_config(text: str) -> Config:
 
 
 def lookup(config: Config, section: str, name: str) -> str | None:
-    """A setting, which the unnamed section at the top may also supply."""
+    """Return a setting from `section`, or else from the unnamed section at the top of the file."""
     return config.get(section, {}).get(name, config["default"].get(name))
 
 
 def is_yes(value: str | None, default: bool) -> bool:
-    """OpenSSL goes by the first letter."""
+    """Parse a boolean as OpenSSL does, from its first letter."""
     letter = (value or " ")[0].lower()
     return letter in "yt1" or (default and letter not in "nf0")
 
@@ -69,7 +75,7 @@ def parse_serial(text: str) -> int:
     digits = first.group() if first else ""
     # OpenSSL ignores whatever follows the digits.
     if not _HEX.fullmatch(digits):
-        raise Unusable("does not hold an even number of hex digits" if text.strip() else "is empty")
+        raise Unusable("does not contain an even number of hex digits" if text.strip() else "is empty")
     return int(digits, 16)
 
 
@@ -77,14 +83,14 @@ def parse_index(text: str) -> list[Entry]:
     entries = []
     # OpenSSL drops a last line that has no line break.
     for number, line in enumerate(text.split("\n")[:-1], start=1):
-        # The zeros that a crash leaves in a file read as its end.
+        # OpenSSL treats zero bytes, which a crash can leave, as the end of the file.
         if line.startswith("\0"):
             break
         if line.startswith("#"):
             continue
         fields = re.split(r"(?<!\\)\t", line)
         if len(fields) != 6 or not _is_entry(*fields[:4]):
-            raise Unusable(f"has a line ({number}) that is no certificate entry")
+            raise Unusable(f"has a line ({number}) that is not a certificate entry")
         entries.append(Entry(fields[0].startswith("V"), fields[3].lstrip("0"), fields[5]))
     if len({entry.serial for entry in entries}) < len(entries):
         raise Unusable("lists a serial number twice")

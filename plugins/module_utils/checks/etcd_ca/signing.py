@@ -1,4 +1,4 @@
-"""Would `openssl ca` sign with what is in this folder?"""
+"""Find what would stop `openssl ca` from signing with the files in a CA folder."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ...sources.hosts.files import File
 from . import openssl
 
 _RESTORE = (
-    "Keep a copy of the folder. Restore the file from a backup, or from the archive of this folder in "
-    "generated_certs/etcd_ca.tgz, whose serial and index.txt are out of date."
+    "Keep a copy of the folder. Restore the file from a backup, or from generated_certs/etcd_ca.tgz. The serial and "
+    "index.txt in that archive are out of date."
 )
 REDEPLOY = (
     "Keep a copy of /etc/etcd on every member. Replace the CA with openshift-etcd/redeploy-ca.yml, and then run "
@@ -43,7 +43,7 @@ PATHS_ELSEWHERE = CODES.add(
     "paths_elsewhere",
     ERROR,
     "{path} makes OpenSSL use {elsewhere}, which is not in the folder that was checked.",
-    "Correct the section etcd_ca in it, or point etcd_ca_dir (ca_dir ad hoc) at the folder that it names.",
+    "Correct the file's etcd_ca section, or set etcd_ca_dir (ca_dir in a task) to the folder that the file names.",
     _REPAIRED,
 )
 EXPIRED = CODES.add("expired", FAIL, "The etcd CA expired on {expires}.", REDEPLOY)
@@ -76,10 +76,10 @@ class CaFolder:
 
 @dataclass(frozen=True)
 class Need:
-    """What the run does with the CA.
+    """What the scale-up does with the CA.
 
-    Some plays set the CA up before they sign: they rebuild the folder, and mint a CA if they find none.
-    `sets_up` says that one of the run's plays may, and `repairs` that none signs without doing so.
+    Some plays set up the CA before they sign: they rebuild the folder, and create a CA if there is none. `sets_up`
+    means that at least one play may do this. `repairs` means that every play that signs does it first.
     """
 
     signatures: int = 1
@@ -101,7 +101,7 @@ def _damaged(
 ) -> Finding:
     if file.too_large:
         return TOO_LARGE.about(ca.host, path=file.path, size=file.state)
-    facts = {"path": file.path, "fix": fix, "repair": " The playbook will make it anew." if repaired else ""}
+    facts = {"path": file.path, "fix": fix, "repair": " The playbook will recreate it." if repaired else ""}
     if file.absent:
         return FILE_MISSING.about(ca.host, **facts).only_warning(repaired)
     return FILE_UNUSABLE.about(ca.host, problem=problem or f"is {file.problem()}", **facts).only_warning(repaired)
@@ -113,7 +113,7 @@ def _in_folder(ca: CaFolder, command: str) -> str:
 
 def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Iterator[Finding]:
     if not bundle:
-        yield _damaged(ca, ca.certificate, None if ca.certificate.problem() else "holds no certificate")
+        yield _damaged(ca, ca.certificate, None if ca.certificate.problem() else "contains no certificate")
         return
     if ca.key.problem():
         yield _damaged(ca, ca.key)
@@ -132,7 +132,7 @@ def _signer(ca: CaFolder, bundle: Sequence[Certificate], now: datetime) -> Itera
 
 def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
     join = "cat fragments/openssl.cnf fragments/openssl_append.cnf > new.cnf && mv --backup=t new.cnf openssl.cnf"
-    fix = f"Restore it from a backup, or join it afresh and keep a copy of the old one. {_in_folder(ca, join)}"
+    fix = f"Restore it from a backup, or rebuild it and keep a copy of the old one. {_in_folder(ca, join)}"
     if ca.config.problem():
         yield _damaged(ca, ca.config, fix=fix, repaired=need.repairs and ca.config.absent)
         return
@@ -150,8 +150,8 @@ def _config(ca: CaFolder, need: Need) -> Iterator[Finding]:
 
 
 def _stock_config(ca: CaFolder) -> Iterator[Finding]:
-    # Setting up joins openssl.cnf afresh from the fragments, and copies this one only if it is absent.
-    fix = "Move it away: the playbook builds openssl.cnf from it, and copies the system's own in its place."
+    # The CA setup rebuilds openssl.cnf from the fragments. It copies this fragment only if it is absent.
+    fix = "Move it away. The playbook builds openssl.cnf from it, and will replace it with the system's file."
     stock = ca.stock_config
     if stock.problem():
         yield from () if stock.absent else [_damaged(ca, stock, fix=fix)]
@@ -174,7 +174,7 @@ def _require_settings(config: openssl.Config) -> None:
         named = openssl.lookup(config, "etcd_ca", setting)
         if named and named not in config:
             raise openssl.Unusable(f"lacks the section {named}, which its section etcd_ca names as {setting}")
-    # OpenSSL 1.x, which these hosts have, asks for it although the playbook gives the subject itself.
+    # OpenSSL 1.x on these hosts requires this section, although the playbook supplies the subject.
     if openssl.lookup(config, "req", "distinguished_name") not in config:
         raise openssl.Unusable("lacks a section for the distinguished_name of its section req")
 
@@ -187,7 +187,7 @@ def _database(ca: CaFolder, need: Need) -> Iterator[Finding]:
         )
         yield _damaged(ca, ca.certs, problem, fix, repaired=need.repairs and ca.certs.absent)
     entries: list[openssl.Entry] = []
-    fix = "Keep a copy of it. Then restore it from index.txt.old beside it, or start an empty one."
+    fix = "Keep a copy of it. Then restore it from index.txt.old in the same folder, or create an empty file."
     try:
         entries = openssl.parse_index(ca.index.text)
     except openssl.Unusable as error:
@@ -212,7 +212,7 @@ def _unique_subjects(ca: CaFolder, need: Need, repeats: bool) -> Iterator[Findin
     if "etcd_ca" in config:
         file, demand = ca.config, openssl.lookup(config, "etcd_ca", "unique_subject") or "yes"
     if repeats and demand is not None and openssl.is_yes(demand, default=True):
-        problem = "demands unique subjects, but a member's server and peer certificates share theirs"
+        problem = "requires unique subjects, but a member's server and peer certificates have the same subject"
         yield _damaged(ca, file, problem, "Set unique_subject = no in it.")
 
 

@@ -1,4 +1,4 @@
-"""On 3.x, have each member ask its etcd about all the members. On 4.x, read what the etcd operator says."""
+"""Collect etcd's health: from each member on 3.x, and from the etcd operator's status on 4.x."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import membership
 from ..common.masters import require_known
 from . import codes4, judge, openshift4, topologies
-from .judge import CODES, Asked, Listed, Member, Seen, Silence
+from .judge import CODES, Endpoint, Listed, Member, Seen, NoMemberList
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def inputs(request: Request) -> Inputs:
 
 
 async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
-    def view(host: str) -> Sequence[Member] | Silence:
+    def view(host: str) -> Sequence[Member] | NoMemberList:
         etcd, identity = (sources.hosts.answer(host, one) for one in (given.surveys[host], IDENTITY))
         if host in listed:
             names = [*listed[host].names, etcd["name"], identity["hostname"], *identity["addresses"]]
@@ -71,9 +71,9 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         if etcd.get("denied"):
             raise Stop(DENIED.about(host, path=given.surveys[host].first_argument))
         if "members" in etcd:
-            asked = Asked(host, etcd["url"], given.surveys[host].first_argument)
+            asked = Endpoint(host, etcd["url"], given.surveys[host].first_argument)
             return [Member(asked, **entry) for entry in etcd["members"]]
-        return Silence(host, etcd["url"], etcd["problem"])
+        return NoMemberList(host, etcd["url"], etcd["problem"])
 
     await Ask({host: [survey, IDENTITY] for host, survey in given.surveys.items()})
     listed = dict(given.listed)
@@ -90,7 +90,7 @@ class Inputs4:
 
 def inputs_4(request: Request) -> Inputs4:
     path = request.nodes_config
-    # A file that cannot be read only hides the addresses here.
+    # If the file is unreadable, this check continues without its addresses.
     hosts = observe(lambda: nodes_file.listed_hosts(path)) if path else []
     listed = [] if isinstance(hosts, Finding) else [address for host in hosts for address in host.addresses]
     addresses = sorted(routable([*request.machine_addresses, *listed]))

@@ -1,4 +1,4 @@
-"""Will etcd's quorum survive another member?"""
+"""Decide whether etcd keeps its quorum when a member is added."""
 
 from __future__ import annotations
 
@@ -21,69 +21,70 @@ OK = CODES.add("ok", PASS, "etcd has a leader, and its {count} members are healt
 NO_ANSWER = CODES.add(
     "no_answer",
     ERROR,
-    "etcd at {url} did not give its member list: {problem}.",
-    "Check that etcd runs on this host. A Ready pod does not show that it does.",
+    "etcd at {url} did not return its member list: {problem}.",
+    "Check that etcd runs on this host. Its pod can be Ready even if etcd does not work.",
 )
 NO_LEADER = CODES.add(
     "no_leader",
     FAIL,
     "etcd has no working quorum: {healthy} of its {count} members are healthy, and it needs {quorum}.",
-    "Bring the failed members back before anything else.",
+    "Restore the failed members before you do anything else.",
 )
 UNHEALTHY = CODES.add(
     "member_unhealthy",
     FAIL,
     "The member at {url} is not healthy: {problem}.",
-    f"Bring it back. If it is gone for good, take it out of [etcd]. {_BACK_UP} On {_REMOVE}",
+    f"Repair it. If it is permanently gone, remove it from [etcd]. {_BACK_UP} On {_REMOVE}",
     f"{_MASTER_RUN} On 4.x it warns for the replaced master, if the etcd operator will remove its member.",
 )
 UNSTARTED = CODES.add(
     "member_unstarted",
     FAIL,
-    "A member was added at {url} but never started, as an interrupted scale-up leaves it. It counts in the quorum.",
+    "A member was added at {url} but never started, which happens when a scale-up is interrupted. It still counts "
+    "toward the quorum.",
     f"{_BACK_UP} On {_REMOVE}",
-    f"{_MASTER_RUN} On 4.x it also warns of a healthy learner.",
+    f"{_MASTER_RUN} On 4.x it also warns about a healthy learner.",
 )
 QUORUM_AT_RISK = CODES.add(
     "quorum_at_risk",
     FAIL,
-    "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy: etcd would stop, "
-    "or refuse the member.",
-    "Repair the failed members first, or back etcd up and remove them.",
-    "On 4.x, for a second master that is sick or being replaced.",
+    "After `member add` etcd needs {quorum} of {count} members, but only {healthy} are healthy. etcd would stop, or "
+    "refuse the new member.",
+    "Repair the failed members first, or back up etcd and remove them.",
+    "On 4.x, reported if a second master is unhealthy or is being replaced.",
 )
 SINGLE_MEMBER = CODES.add(
     "single_member",
     WARN,
-    "etcd has one member. From `member add` until the second one starts, it has no quorum and the API is down.",
+    "etcd has one member. After `member add`, etcd has no quorum and the API is down until the second member starts.",
     "Take a backup, and plan for the outage.",
 )
 NOT_A_MEMBER = CODES.add(
     "not_a_member",
     FAIL,
     "This host is in [etcd], but not in etcd's own member list: {members}.",
-    "Move it to new_etcd if it is to be added, or else take it out of etcd.",
+    "If you want to add it, move it to new_etcd. Otherwise remove it from [etcd].",
     _MASTER_RUN,
 )
 ALREADY_A_MEMBER = CODES.add(
     "already_a_member",
     FAIL,
-    "This host of [new_etcd] is a running member already, and etcd would refuse to add it again.",
+    "This host in [new_etcd] is already a running member, and etcd would refuse to add it again.",
     "Move it from new_etcd to etcd.",
-    "On 4.x, for a new host that has a member's address.",
+    "On 4.x, reported if a new host has the address of a member.",
 )
 NOT_IN_INVENTORY = CODES.add(
     "not_in_inventory",
     FAIL,
     "This etcd member is not in [etcd], so the playbook leaves it out of the configuration that it writes.",
-    "Add it to [etcd], or back etcd up and remove it from the cluster.",
-    note="Warns except for a migration, which stops and rebuilds only the members that it knows.",
+    "Add it to [etcd], or back up etcd and remove it from the cluster.",
+    note="Fails only for a migration, which stops and rebuilds only the members in [etcd]. Otherwise it warns.",
 )
 
 
 @dataclass(frozen=True)
-class Asked:
-    """The host that gave a member list, and how it got it."""
+class Endpoint:
+    """The host that returned a member list, with the URL and the certificate folder that it used."""
 
     host: str
     url: str
@@ -98,7 +99,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Member:
-    asked: Asked
+    asked: Endpoint
     id: str
     name: str
     peer_urls: Sequence[str]
@@ -113,7 +114,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Listed:
-    """A host in [etcd], and all the names and addresses that it may go by. Only one that was `asked` told them all."""
+    """A host in [etcd], with its known names and addresses. The list is complete only if the host was `asked`."""
 
     host: str
     names: Sequence[str]
@@ -121,8 +122,8 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Silence:
-    """A host whose etcd gave no member list."""
+class NoMemberList:
+    """A host whose etcd did not return a member list."""
 
     host: str
     url: str
@@ -131,7 +132,7 @@ class Silence:
 
 @dataclass(frozen=True)
 class Seen:
-    views: Sequence[Observed[Sequence[Member] | Silence]]
+    views: Sequence[Observed[Sequence[Member] | NoMemberList]]
     listed: Sequence[Listed]
     adding: bool
     migrating: bool
@@ -140,17 +141,17 @@ class Seen:
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     views, unknown = split(seen.views)
-    lists = [view for view in views if not isinstance(view, Silence)]
+    lists = [view for view in views if not isinstance(view, NoMemberList)]
     if not lists:
-        silent = [view for view in views if isinstance(view, Silence)]
+        silent = [view for view in views if isinstance(view, NoMemberList)]
         return [*unknown, *(NO_ANSWER.about(one.host, url=one.url, problem=one.problem) for one in silent)]
-    # A host that is cut off sees the others as down, so the one that sees the most healthy members is believed.
+    # An isolated host sees the others as down, so use the list with the most healthy members.
     best = max(lists, key=lambda members: sum(member.problem is None for member in members))
     running = [member for member in best if member.client_urls and not member.problem]
-    again = [host for host in seen.joining if any(member.is_one_of(host.names) for member in running)]
-    problems = [*unknown, *(ALREADY_A_MEMBER.about(host.host) for host in again)]
+    already_members = [host for host in seen.joining if any(member.is_one_of(host.names) for member in running)]
+    problems = [*unknown, *(ALREADY_A_MEMBER.about(host.host) for host in already_members)]
     return combined(
-        problems, _members(best, [*seen.listed, *again] if seen.listed else (), seen.adding, seen.migrating)
+        problems, _members(best, [*seen.listed, *already_members] if seen.listed else (), seen.adding, seen.migrating)
     )
 
 
@@ -170,9 +171,9 @@ def _members(members: Sequence[Member], listed: Sequence[Listed], adding: bool, 
         # A host that was not asked may be any of the members.
         if listed and all(host.asked for host in unmatched):
             for member in members:
-                # One that is down has its own finding, which says how to remove it.
-                is_told = member.problem and not migrating
-                if member.name and not is_told and not any(member.is_one_of(host.names) for host in listed):
+                # An unhealthy member already has a finding that says how to remove it.
+                is_reported = member.problem and not migrating
+                if member.name and not is_reported and not any(member.is_one_of(host.names) for host in listed):
                     yield NOT_IN_INVENTORY.about(member.name).only_warning(not migrating)
 
     return or_else(problems(), lambda: OK.about("etcd", count=len(members), members=names))
@@ -180,7 +181,7 @@ def _members(members: Sequence[Member], listed: Sequence[Listed], adding: bool, 
 
 def _quorum(members: Sequence[Member], adding: bool) -> Iterator[Finding]:
     count, healthy = len(members), sum(member.problem is None for member in members)
-    # A member goes on naming a leader for a while after the quorum is lost.
+    # A member still reports a leader for a while after the quorum is lost.
     if healthy <= count // 2 or not any(member.has_leader for member in members):
         yield NO_LEADER.about("etcd", healthy=healthy, count=count, quorum=count // 2 + 1)
     elif adding and count == 1:

@@ -1,4 +1,4 @@
-"""Which heketi is meant, and whether a playbook's call to it is predicted."""
+"""Choose the heketi instances to check, and decide whether to predict the playbook's call to them."""
 
 from __future__ import annotations
 
@@ -19,19 +19,22 @@ from ...sources.kube import basics, kinds
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
 from .judge import CODES, Comparison, Instance, Seen
-from .keys import Key, as_the_playbook, by_itself
+from .keys import Key, compare_as_playbook, compare_one
 
 _NAMES = ("storage", "registry")
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """With a `name`, the other instance is looked at only for the key that it leaves over."""
+    """The heketi instances to check.
+
+    If `name` is set, only that instance is reported. The other is read only because the playbook may reuse its key.
+    """
 
     instances: Sequence[tuple[Instance, Key | None]]
     name: str | None
     playbook: Playbook | None
-    exacting: bool
+    strict: bool
 
 
 def unneeded(request: Request) -> str | None:
@@ -46,18 +49,18 @@ def inputs(request: Request) -> Inputs:
     for option in ("name", "namespace"):
         if options.get(option) is not None and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", options[option]):
             raise bad_input(f"{option} is '{options[option]}'.", "Use lower-case letters, digits and hyphens.")
-    # An outside server and a key in hand need no cluster.
-    in_hand = options.get("url") and options.get("admin_key") is not None
-    playbook = request.playbook if not in_hand and (scaleup.is_3x or request.named_version) else None
+    # With an external server's URL and a key, the check does not need the cluster.
+    needs_no_cluster = options.get("url") and options.get("admin_key") is not None
+    playbook = request.playbook if not needs_no_cluster and (scaleup.is_3x or request.named_version) else None
     grow = growing(request.inventory, scaleup, playbook) if playbook else []
     if grow and not any(options.get(option) is not None for option in ("name", "namespace", "url", "admin_key")):
         return Inputs([_instance(gluster, {}) for gluster in grow], None, playbook, bool(request.task_host))
     registry = Gluster(request.inventory, scaleup, is_registry=True)
     is_registry = name in (registry.name, "registry") if name else bool(grow and grow[0].is_registry)
-    meant = Gluster(request.inventory, scaleup, is_registry)
+    selected = Gluster(request.inventory, scaleup, is_registry)
     before = [_instance(gluster, {}) for gluster in grow if is_registry and not gluster.is_registry]
-    heketi, key = _instance(meant, options)
-    is_predicted = playbook and playbook.has_gluster_step and (meant in grow or request.named_version)
+    heketi, key = _instance(selected, options)
+    is_predicted = playbook and playbook.has_gluster_step and (selected in grow or request.named_version)
     return Inputs(
         [*before, (replace(heketi, needs_secret=True), key)], heketi.name, playbook if is_predicted else None, True
     )
@@ -96,12 +99,12 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     seen: list[Observed[Comparison]] = []
     try:
         if not given.playbook:
-            seen += by_itself(*given.instances[-1], sources)
-        for heketi, one in as_the_playbook(given.instances, given.playbook, sources) if given.playbook else ():
+            seen += compare_one(*given.instances[-1], sources)
+        for heketi, one in compare_as_playbook(given.instances, given.playbook, sources) if given.playbook else ():
             seen += [one] if given.name in (None, heketi.name) else []
     except Stop as stop:
         seen.append(stop.finding)
-    return {CONTROLLER: Seen(seen, given.exacting)}
+    return {CONTROLLER: Seen(seen, given.strict)}
 
 
 CHECK = Check(

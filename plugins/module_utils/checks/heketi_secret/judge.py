@@ -1,4 +1,4 @@
-"""Will heketi take the key that the playbook sends?"""
+"""Decide whether heketi will accept the key that the playbook sends."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ OK = CODES.add("ok", PASS, "heketi-{name} accepts {source}.")
 WRONG_KEY = CODES.add(
     "wrong_key",
     FAIL,
-    "The key sent to heketi-{name} is {source}, which is not the server's. The scale-up would stop at its last step "
-    'with "Invalid JWT token: signature is invalid".',
+    "The key sent to heketi-{name} is {source}, which is not the server's key. The scale-up would stop at its last "
+    'step with "Invalid JWT token: signature is invalid".',
     "Set {variable} to the server's key. To print it, run: {print_key}",
 )
 NO_KEY = CODES.add(
@@ -34,10 +34,10 @@ NO_KEY = CODES.add(
 STALE_DEPLOYMENT = CODES.add(
     "stale_deployment_key",
     FAIL,
-    "{playbook} takes the key from DeploymentConfig {deployment}, whatever {variable} says, and that key is not the "
-    "running server's.",
-    "Roll heketi out from its DeploymentConfig, if that is the server's. If the installation left a deploy-heketi "
-    "one, save a copy and delete it. To print the server's key, run: {print_key}",
+    "{playbook} takes the key from DeploymentConfig {deployment} and ignores {variable}. That key differs from the "
+    "running server's key.",
+    "If this is the server's DeploymentConfig, roll heketi out from it. If it is a deploy-heketi DeploymentConfig "
+    "left by the installation, save a copy and delete it. To print the server's key, run: {print_key}",
 )
 DEPLOYMENT_WITHOUT_KEY = CODES.add(
     "deployment_without_key",
@@ -67,45 +67,45 @@ POD_NOT_READY = CODES.add(
     "The pod {pod}, in which the playbook runs heketi-cli, is not ready: {reason}.",
     "Repair it. If a newer pod has replaced it, delete the old pod. Run: oc -n {namespace!q} describe pod {pod!q}",
 )
-_SECRET_NOTE = "Warns in the role: it breaks the provisioning of volumes, not the scale-up."
+_SECRET_NOTE = "Warns in the role, because it breaks volume provisioning but not the scale-up."
 SECRET_MISSING = CODES.add(
     "secret_missing", FAIL, "There is no secret {secret} in namespace {namespace}.", _STORE_KEY, _SECRET_NOTE
 )
 SECRET_EMPTY = CODES.add(
-    "secret_empty", FAIL, "The secret {secret} in {namespace} holds no key.", _STORE_KEY, _SECRET_NOTE
+    "secret_empty", FAIL, "The secret {secret} in {namespace} contains no key.", _STORE_KEY, _SECRET_NOTE
 )
 SECRET_DIFFERS = CODES.add(
     "secret_mismatch",
     FAIL,
-    "The secret {secret} in {namespace} holds another key than the server's.",
+    "The secret {secret} in {namespace} contains a key that differs from the server's.",
     _STORE_KEY,
     _SECRET_NOTE,
 )
 CLOCK_SKEW = CODES.add(
     "clock_skew",
     WARN,
-    "heketi at {url} took the key but not the token's times ({message}): its clock and the controller's differ. "
-    "The playbook fails if the first master's differs too.",
+    "heketi at {url} accepted the key but rejected the token's timestamps ({message}). Its clock differs from the "
+    "controller's. The playbook fails if it also differs from the first master's.",
     "Synchronise the clocks of the heketi server and the first master.",
 )
 UNREACHABLE = CODES.add(
     "unreachable",
     ERROR,
     "heketi at {url} is not reachable from here, so its key was not tested: {problem}.",
-    "The playbook asks from the first master. On it, run: curl {hello!q}",
+    "The playbook connects from the first master. On that host, run: curl {hello!q}",
     note="Warns in the role, because the first master may reach what the controller cannot.",
 )
 UNEXPECTED = CODES.add(
     "unexpected_reply",
     ERROR,
-    "{url} answered HTTP {http_status}, which is not heketi's answer to a list of clusters.",
+    "{url} answered HTTP {http_status}, which is not how heketi answers a request for its cluster list.",
     "Check {url_variable} and its port.",
 )
 NO_URL = CODES.add(
     "no_url",
     FAIL,
     "heketi-{name} is external, but {url_variable} is not a bare host name. The playbook adds the scheme and the port.",
-    "Set {url_variable} to the server's name or address alone.",
+    "Set {url_variable} to only the server's name or address.",
 )
 
 
@@ -148,7 +148,7 @@ class Instance:
 
 @dataclass(frozen=True)
 class Sent:
-    """Where the key that is sent comes from."""
+    """The source of the key that is sent to heketi."""
 
     source: str
     deployment: str | None = None
@@ -157,7 +157,7 @@ class Sent:
 
 @dataclass(frozen=True)
 class Native:
-    """A heketi in the cluster. `unknown` names a variable of its pod that is needed and could not be found out."""
+    """A heketi in the cluster. `unknown` names a pod environment variable whose value could not be determined."""
 
     pod: Pod | None
     asks_for_a_key: bool = False
@@ -167,8 +167,11 @@ class Native:
 
 @dataclass(frozen=True)
 class External:
-    """What a heketi made of a signed request: accepted, rejected, expired, used before issued, unexpected, or
-    unreachable with a `problem`."""
+    """An external heketi's answer to a signed request.
+
+    `outcome` is accepted, rejected, expired, used before issued, unexpected or unreachable. If it is unreachable,
+    `problem` says why.
+    """
 
     outcome: str
     http_status: int | None = None
@@ -177,9 +180,9 @@ class External:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Keys are compared while they are read, so none gets here.
+    """The result of comparing one heketi's keys. It contains no key.
 
-    `secret` is absent, empty, different or same. `playbook` is the one whose call is predicted, if one is.
+    `secret` is absent, empty, different or same. `playbook` is set if the playbook's call is predicted.
     """
 
     heketi: Instance
@@ -191,29 +194,32 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Seen:
-    """A task also fails on what does not stop the scale-up, such as a bad admin secret: it is `exacting`."""
+    """All comparisons.
+
+    `strict` is set for a task. A task also fails on problems that do not stop the scale-up, such as a bad admin secret.
+    """
 
     comparisons: Sequence[Observed[Comparison]]
-    exacting: bool
+    strict: bool
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterator[Finding]:
     for comparison in seen.comparisons:
-        yield from if_known(comparison, lambda one: _instance(one, seen.exacting))
+        yield from if_known(comparison, lambda one: _instance(one, seen.strict))
 
 
-def _instance(seen: Comparison, exacting: bool) -> Iterable[Finding]:
+def _instance(seen: Comparison, strict: bool) -> Iterable[Finding]:
     server = seen.server
     if isinstance(server, External):
-        problems, source = _external(seen, server, exacting), seen.sent.source if seen.sent else "any key"
+        problems, source = _external(seen, server, strict), seen.sent.source if seen.sent else "any key"
     else:
-        problems, source = _native(seen, server, exacting), "any key"
+        problems, source = _native(seen, server, strict), "any key"
         if server.asks_for_a_key:
             source = seen.sent.source if seen.sent else f"the key in {seen.heketi.secret}"
     return or_else(problems, lambda: seen.heketi.about(OK, source=source))
 
 
-def _native(seen: Comparison, server: Native, exacting: bool) -> Iterator[Finding]:
+def _native(seen: Comparison, server: Native, strict: bool) -> Iterator[Finding]:
     heketi = seen.heketi
     if not server.pod:
         yield heketi.about(POD_MISSING).only_warning(not heketi.loads_topology)
@@ -224,24 +230,22 @@ def _native(seen: Comparison, server: Native, exacting: bool) -> Iterator[Findin
         yield heketi.about(KEY_UNKNOWN, pod=server.pod.name, setting=server.unknown)
     elif not server.accepts and (seen.playbook or seen.sent):
         yield _rejected(seen)
-    yield from _secret(seen, exacting)
+    yield from _secret(seen, strict)
 
 
-def _external(seen: Comparison, server: External, exacting: bool) -> Iterator[Finding]:
+def _external(seen: Comparison, server: External, strict: bool) -> Iterator[Finding]:
     heketi, url = seen.heketi, seen.heketi.url
     if server.outcome == "unreachable":
-        yield heketi.about(UNREACHABLE, url=url, hello=f"{url}/hello", problem=server.problem).only_warning(
-            not exacting
-        )
+        yield heketi.about(UNREACHABLE, url=url, hello=f"{url}/hello", problem=server.problem).only_warning(not strict)
     elif server.outcome == "unexpected":
         yield heketi.about(UNEXPECTED, url=url, http_status=server.http_status)
     elif server.outcome == "rejected":
-        # With neither a playbook nor a key to test, it was the secret that was tried.
-        yield from [_rejected(seen)] if seen.playbook or seen.sent else _secret(seen, exacting)
+        # Without a playbook or a key to test, the rejected key came from the secret.
+        yield from [_rejected(seen)] if seen.playbook or seen.sent else _secret(seen, strict)
     elif server.outcome != "accepted":
         yield heketi.about(CLOCK_SKEW, url=url, message=server.outcome)
     elif seen.sent:
-        yield from _secret(seen, exacting)
+        yield from _secret(seen, strict)
 
 
 def _rejected(seen: Comparison) -> Finding:
@@ -253,7 +257,7 @@ def _rejected(seen: Comparison) -> Finding:
     return heketi.about(WRONG_KEY, source=sent.source)
 
 
-def _secret(seen: Comparison, exacting: bool) -> Iterator[Finding]:
+def _secret(seen: Comparison, strict: bool) -> Iterator[Finding]:
     codes = {"absent": SECRET_MISSING, "empty": SECRET_EMPTY, "different": SECRET_DIFFERS}
     if seen.secret in codes and (seen.secret != "absent" or seen.heketi.needs_secret):
-        yield seen.heketi.about(codes[seen.secret]).only_warning(not exacting)
+        yield seen.heketi.about(codes[seen.secret]).only_warning(not strict)

@@ -32,10 +32,10 @@ class Key:
         return Sent(self.source, self.deployment, not self.value)
 
 
-def as_the_playbook(
+def compare_as_playbook(
     instances: Sequence[tuple[Instance, Key | None]], playbook: Playbook, sources: Sources
 ) -> Iterator[tuple[Instance, Observed[Comparison]]]:
-    """Each heketi in the playbook's order, with the key that it will be sent."""
+    """Yield a comparison for each heketi in the playbook's order, using the key that the playbook will send."""
     cluster, left_over = sources.cluster, None
     for heketi, own_key in instances:
         deployment = playbook.heketi_deployment(heketi.name)
@@ -52,7 +52,7 @@ def as_the_playbook(
         try:
             stored = _secret_value(cluster, heketi.namespace, heketi.secret, "key")
         except Forbidden as refusal:
-            # The oldest playbooks read the secret too late for their own call, but it becomes the key left over.
+            # The oldest playbooks read the secret after their own call, but reuse its key for the next heketi.
             yield heketi, refusal.finding.only_warning(bool(deployment) or heketi is instances[-1][0])
             heketi = replace(heketi, needs_secret=False)
         yield from ((heketi, seen) for seen in _compare(heketi, sent, stored, playbook, sources))
@@ -60,8 +60,8 @@ def as_the_playbook(
         left_over = Key(f"the key left over from {heketi.server}", kept) if kept else None
 
 
-def by_itself(heketi: Instance, key: Key | None, sources: Sources) -> Iterator[Observed[Comparison]]:
-    """One heketi against its admin secret, and against `key`. An outside server and a key in hand need no cluster."""
+def compare_one(heketi: Instance, key: Key | None, sources: Sources) -> Iterator[Observed[Comparison]]:
+    """Compare one heketi's key with its admin secret and with `key`. An external heketi with `key` needs no cluster."""
     if heketi.external and key:
         return _compare(replace(heketi, needs_secret=False), key, None, None, sources)
     return _compare(heketi, key, _secret_value(sources.cluster, heketi.namespace, heketi.secret, "key"), None, sources)
@@ -83,14 +83,14 @@ def _compare(
         cluster = sources.cluster
         pods = _pods(cluster, heketi.namespace, heketi.server)
         if playbook and not pods.value and not pods.malformed:
-            # The playbook makes do with the installation's temporary heketi.
+            # The playbook falls back to the installation's temporary heketi.
             pods = _pods(cluster, heketi.namespace, f"deploy-{heketi.server}")
         yield from pods.complaints()
         # The playbook takes the first pod that is listed, ready or not.
         pod, spec = next(iter(pods.value), (None, {}))
         own, cli_key = (_variable(cluster, heketi.namespace, spec, name) for name in (SERVER_KEY, CLI_KEY))
         unknown = SERVER_KEY if own is None else None
-        # heketi-cli takes an empty --secret for none.
+        # heketi-cli treats an empty --secret as unset.
         if playbook and not (sent and sent.value):
             sent = Key(f"the pod's own {CLI_KEY}", cli_key) if cli_key else None
             unknown = unknown or (CLI_KEY if own and cli_key is None else None)
@@ -115,7 +115,7 @@ def _entry(pod_spec: Object | None, name: str) -> Object | None:
 
 
 def _variable(cluster: Cluster, namespace: str, pod_spec: Object, name: str) -> str | None:
-    """Empty when it is not set, and None when that cannot be told."""
+    """Return a pod's environment variable: empty if it is not set, or None if its value cannot be determined."""
     entry = _entry(pod_spec, name)
     if entry is None:
         return None if _container(pod_spec).get("envFrom") else ""
@@ -133,14 +133,14 @@ def _secret_value(cluster: Cluster, namespace: str, name: str, field: str) -> st
 
 
 def _ask(heketi: Instance, key: Key | None, timeout: float) -> External:
-    """The request that the playbook's `heketi-cli cluster list` makes."""
+    """Send the same request as the playbook's `heketi-cli cluster list`, and classify the reply."""
     now = int(time.time())
     # heketi before v8 allows no leeway, so the token is dated a little early. heketi-cli gives it five minutes.
     claims = {"iss": "admin", "iat": now - 30, "exp": now + 300, "qsh": hashlib.sha256(b"GET&/clusters").hexdigest()}
-    # HMAC pads a key with zero bytes, so one zero byte signs as the empty key does, which PyJWT refuses.
+    # PyJWT refuses an empty key. HMAC pads keys with zero bytes, so one zero byte gives the same signature.
     secret = (key.value.encode(errors="surrogateescape") if key else b"") or b"\0"
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about a short key, which is not ours to choose
+        warnings.simplefilter("ignore")  # PyJWT warns about short keys, but the user chose the key
         token = require("jwt", "PyJWT").encode(claims, secret, algorithm="HS256")
     try:
         reply = Session(timeout).get(f"{heketi.url}/clusters", {"Authorization": f"bearer {token}"})

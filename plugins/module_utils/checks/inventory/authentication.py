@@ -1,4 +1,7 @@
-"""The sanity checks on logins, certificates and JSON values. No finding shows such a value, as it may be secret."""
+"""Apply the playbook's sanity checks to logins, certificates and JSON values.
+
+Findings never show these values, because they may be secret.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +74,7 @@ def own_ca(host: Host, ca: OwnCa | None) -> Iterator[Finding]:
         fix = "Write it as a mapping with certfile and keyfile."
         yield host.refuses(OWN_CA, "it needs both certfile and keyfile", fix, "incomplete")
     elif ca.certificates is not None:
-        fix = "Point certfile to a file that contains only the certificate that signs for the cluster."
+        fix = "Point certfile to a file that contains only the certificate of the cluster's signing CA."
         shown = f"set to {ca.certfile}, which contains {ca.certificates} certificates"
         yield host.refuses(OWN_CA, "it needs exactly one", fix, shown)
     elif ca.certfile.startswith("/"):

@@ -1,4 +1,4 @@
-"""The inventory check looks at nothing but the groups and their variables."""
+"""Collect the input of the inventory check, which reads only groups and variables."""
 
 from __future__ import annotations
 

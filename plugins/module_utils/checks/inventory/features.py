@@ -1,4 +1,4 @@
-"""The sanity checks on a cluster's optional features: its cloud, console, brokers, storage and image policy."""
+"""Apply the playbook's sanity checks to optional features: cloud, console, brokers, storage and image policy."""
 
 from __future__ import annotations
 
@@ -28,14 +28,14 @@ READ = (
     *(_CONSOLE_PORT, _API_PORT, _PROVISIONING, _CHECKS_VOLUMES, _GLUSTER_IPS, _ALLOWED, _POLICY),
     *(*_OLD_MONITORING, *sanity.STORAGE_KINDS, *sanity.MUST_BE_ALLOWED_FOR_IMPORT),
 )
-NOTED = tuple(name for names in sanity.CLOUD_SETTINGS.values() for name in names)
+PRESENCE_ONLY = tuple(name for names in sanity.CLOUD_SETTINGS.values() for name in names)
 
 
 def cloud_settings(host: Host, cloud: str) -> Iterator[Finding]:
     unset = [name for name in sanity.CLOUD_SETTINGS[cloud] if name not in host.defined]
     if unset and host[_CLOUD] == cloud:
         found = host.lacks(unset[0], f"Set {', '.join(unset)}, as for the installation.", f" when {_CLOUD} is {cloud}")
-        # A secret is often given to the scale-up alone, with -e.
+        # Users often pass a secret only to the scale-up, with -e.
         yield found.only_warning(all(name.endswith(("_password", "_secret")) for name in unset))
 
 
@@ -67,7 +67,7 @@ def dynamic_storage(host: Host) -> Iterator[Finding]:
 
 
 def registry_on_gluster(host: Host) -> Iterator[Finding]:
-    """This rule applies if the inventory has the group glusterfs_registry, even without hosts."""
+    """Refuse a registry with two GlusterFS backends. The group glusterfs_registry counts even if it is empty."""
     if host[_REGISTRY_KIND] == "glusterfs" and host[_GLUSTER_IPS] and not host.flag(UNSUPPORTED):
         why = "it names an external GlusterFS, but the group glusterfs_registry names one too"
         yield host.refuses(_GLUSTER_IPS, why, "Keep only the one that the registry uses.")

@@ -1,4 +1,4 @@
-"""One host's variables, and the findings with which the playbook's refusal of them is reported."""
+"""One host's variables, and the findings for variables that the playbook refuses."""
 
 from __future__ import annotations
 
@@ -21,15 +21,15 @@ REMOVED = CODES.add(
     "variable_removed",
     FAIL,
     "{playbook} refuses variables that it no longer reads: {variables}.",
-    "Take them out of the inventory, for the existing masters too.",
+    "Remove them from the inventory, including from the existing masters.",
 )
 UNSET = CODES.add(
     "variable_unset",
     FAIL,
     "{variable} is not set, and the playbook refuses to run without it{when}.",
     "{fix}",
-    note="Warns where the scale-up may get it with -e: for a password or a cloud's secret, and for any variable if "
-    "even openshift_deployment_type is not set.",
+    note="Warns if the scale-up may get the variable with -e. That applies to passwords and cloud secrets, and to "
+    "every variable if openshift_deployment_type is also unset.",
 )
 UNKNOWN_NODE_GROUP = CODES.add(
     "unknown_node_group",
@@ -40,7 +40,7 @@ UNKNOWN_NODE_GROUP = CODES.add(
 
 TYPE = "openshift_deployment_type"
 UNSUPPORTED = "openshift_enable_unsupported_configurations"
-_ELSEWHERE = " If the scale-up gets it with -e, give the gate the same."
+_ELSEWHERE = " If the scale-up gets it with -e, pass it to the gate too."
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Host:
     defined: Sequence[str]
     names_registry_with_login: bool
     outlines: Mapping[str, Observed[Outline | None]]
-    """For the variables whose values are not kept."""
+    """Summaries of the variables whose values may be secret and are not kept."""
 
     def __getitem__(self, variable: str) -> Any:
         return known(self.values.get(variable))
@@ -66,12 +66,12 @@ class Host:
         return self[TYPE] or self["deployment_type"]
 
     def refuses(self, variable: str, why: str, fix: str, shown: str = "") -> Finding:
-        """`shown` describes a value that is secret or long."""
+        """Return the finding for a refused value. `shown` is printed in place of a secret or long value."""
         return REFUSED.about(self.name, variable=variable, value=shown or str(self[variable]), why=why, fix=fix)
 
     def lacks(self, variable: str, fix: str, when: str = "") -> Finding:
         found = UNSET.about(self.name, variable=variable, when=when, fix=fix)
-        # An inventory without even the deployment type has its variables in a file that only the scale-up is given.
+        # If even the deployment type is missing, the variables are probably in a file passed only to the scale-up.
         return found if self.has_variables else replace(found, remedy=found.remedy + _ELSEWHERE).only_warning()
 
     @property

@@ -1,4 +1,4 @@
-"""Which scale-up is this, and do the groups and variables allow it?"""
+"""Decide whether the inventory's groups and variables allow the scale-up."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from . import variables
 from .variables import Variables
 
 _IN_ORDER = (
-    "Add it as a master first (new_masters and new_nodes only), move it to masters and nodes, and then add it to etcd "
-    "in a second run, from new_etcd."
+    "First add it as a master (in new_masters and new_nodes only). Then move it to masters and nodes, list it in "
+    "new_etcd, and run the etcd scale-up."
 )
 
 CODES = Codes()
@@ -25,8 +25,8 @@ NOTHING_TO_ADD = CODES.add(
     "nothing_to_add",
     FAIL,
     "There is nothing to add: no host is in {groups}.{hint}",
-    "Put the new hosts there and pass the inventory with -i. For RHCOS machines set preflight_machine_set, "
-    "preflight_nodes_config, preflight_ignition_file or just preflight_scaleup=machine. For an etcd migration set "
+    "Put the new hosts in that group and pass the inventory with -i. For RHCOS machines, set preflight_machine_set, "
+    "preflight_nodes_config, preflight_ignition_file or just preflight_scaleup=machine. For an etcd migration, set "
     "preflight_scaleup=etcd_migrate.",
 )
 ALL_LEFT_OUT = CODES.add(
@@ -68,23 +68,23 @@ SEVERAL_NFS_HOSTS = CODES.add(
 ETCD_RUN_NOT_ALONE = CODES.add(
     "etcd_run_not_alone",
     FAIL,
-    "While {groups} has hosts, the etcd playbook gathers no facts on {hosts}, and fails for want of them.",
+    "While {groups} has hosts, the etcd playbook gathers no facts on {hosts}. It then fails on the missing facts.",
     "Run that scale-up first, with preflight_scaleup={first} for the gate. Then move its hosts out of {groups}, and "
     "add the etcd members.",
 )
 ETCD_RUN_SKIPS_HOST = CODES.add(
     "etcd_run_skips_host",
     FAIL,
-    "This host is in {one} but not in {other}. The etcd playbook gathers facts only on hosts that are in both or in "
-    "neither, and fails for want of this one's.",
+    "This host is in {one} but not in {other}. The etcd playbook gathers facts only on hosts that are in both "
+    "groups or in neither, so it would fail on this host's missing facts.",
     "{fix}",
 )
 OLD_AND_NEW = CODES.add(
     "old_and_new",
     FAIL,
     "This host is in both {old} and {new}{effect}.",
-    "Keep it in {new} alone until the scale-up is done. Child groups count too: ansible-inventory shows them, given "
-    "your -i and --graph {old}",
+    "List it only in {new} until the scale-up is done. Child groups count too. To see them, use ansible-inventory "
+    "with your -i and --graph {old}",
     note="Warns unless the host is the first master or etcd member, or is an existing master in new_nodes.",
 )
 MASTER_IN_ETCD = CODES.add(
@@ -92,19 +92,19 @@ MASTER_IN_ETCD = CODES.add(
     FAIL,
     "This new master is also in etcd, directly or through a child group. The playbook would wait for its master-etcd "
     "pod, which the master scale-up never installs.",
-    f"Take it out of etcd. {_IN_ORDER}",
+    f"Remove it from etcd. {_IN_ORDER}",
 )
 MASTER_IN_NEW_ETCD = CODES.add(
     "new_master_in_new_etcd",
     FAIL,
-    "This host is in both new_masters and new_etcd, and one inventory cannot serve both runs.",
-    f"Take it out of new_etcd for now. {_IN_ORDER}",
+    "This host is in both new_masters and new_etcd. The two scale-ups cannot use the same inventory.",
+    f"Remove it from new_etcd for now. {_IN_ORDER}",
 )
 NODE_IN_NEW_ETCD = CODES.add(
     "new_node_in_new_etcd",
     FAIL,
     "This host is in both new_nodes and new_etcd. The etcd playbook would neither prepare it nor gather its facts.",
-    "Finish the node scale-up and move the host to nodes first, or take it out of new_nodes.",
+    "Finish the node scale-up and move the host to nodes first, or remove it from new_nodes.",
 )
 MASTER_NOT_NODE = CODES.add(
     "new_master_not_in_new_nodes",
@@ -122,8 +122,8 @@ MIXED = CODES.add(
     "mixed_versions",
     FAIL,
     "The inventory mixes new_workers, which only 4.x reads, with the 3.x groups {groups}.",
-    "For 3.x use new_nodes, and for 4.x new_workers alone.",
-    note="Warns when preflight_scaleup names the run, or no 3.x group has a new host.",
+    "For 3.x, use new_nodes. For 4.x, use only new_workers.",
+    note="Warns when preflight_scaleup is set, or if no 3.x group has a new host.",
 )
 TWO_RUNS = CODES.add(
     "two_runs",
@@ -188,7 +188,7 @@ def _by_release(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
 
 
 def _without_facts(scaleup: Scaleup, playbook: Playbook) -> Iterator[Finding]:
-    # The etcd playbook has one set-up for hosts that are both master and node, and one for those that are neither.
+    # The etcd playbook sets up only two kinds of host: those that are both master and node, and those that are neither.
     masters, nodes = {*scaleup["masters"], *scaleup["new_masters"]}, set(scaleup.nodes_to_configure)
     needed = dict.fromkeys([*scaleup.masters_to_configure, *scaleup["etcd"], *scaleup["new_etcd"]])
     skipped = [host for host in needed if (host in masters) != (host in nodes)]
@@ -200,16 +200,16 @@ def _without_facts(scaleup: Scaleup, playbook: Playbook) -> Iterator[Finding]:
             if host in masters:
                 yield ETCD_RUN_SKIPS_HOST.about(host, one="masters", other="nodes", fix="List it in nodes too.")
             else:
-                fix = "Take it out of nodes for this run, or put etcd on a master or on a host of its own."
+                fix = "Remove it from nodes for this run, or put etcd on a master or on a host of its own."
                 yield ETCD_RUN_SKIPS_HOST.about(host, one="nodes", other="masters", fix=fix)
-    # A host that is new twice over has a code of its own.
+    # A host that is in two new_* groups gets a different finding.
     elif not any(host in scaleup[group] for host in scaleup["new_etcd"] for group in filled):
         first = MASTER if scaleup["new_masters"] else NODE
         yield ETCD_RUN_NOT_ALONE.about("inventory", groups=filled, hosts=skipped, first=first.value)
 
 
 def _mixed(scaleup: Scaleup) -> Iterator[Finding]:
-    # People keep `masters` and `etcd` in 4.x inventories for playbooks of their own.
+    # Users keep `masters` and `etcd` in 4.x inventories for their own playbooks.
     groups = [group for group in ("new_masters", "new_nodes", "new_etcd", "nodes") if scaleup[group]]
     if groups and scaleup["new_workers"]:
         yield MIXED.about("inventory", groups=groups).only_warning(scaleup.chosen or groups == ["nodes"])
@@ -234,10 +234,10 @@ def _overlaps(scaleup: Scaleup) -> Iterator[Finding]:
 
 
 def _old_and_new(scaleup: Scaleup, host: str, old: str) -> Finding:
-    harm = None
+    damage = None
     if old in ("etcd", "masters") and host == scaleup[old][0]:
-        harm = ", so the playbook takes it for one that is already set up"
+        damage = ", so the playbook assumes that it is already set up"
     elif old == "nodes" and host in scaleup["masters"] and host not in scaleup["new_masters"]:
-        harm = ", so the playbook would set this master up afresh as a node"
-    effect = harm or ". The playbook takes it for new, and sets it up from the start"
-    return OLD_AND_NEW.about(host, old=old, new=f"new_{old}", effect=effect).only_warning(not harm)
+        damage = ", so the playbook would set this master up again as a new node"
+    effect = damage or ". The playbook treats it as new, and sets it up from the start"
+    return OLD_AND_NEW.about(host, old=old, new=f"new_{old}", effect=effect).only_warning(not damage)

@@ -13,14 +13,14 @@ from ...playbooks import sanity
 
 @dataclass(frozen=True)
 class Outline:
-    """It contains no part of the value."""
+    """The shape of a variable's value. It contains no part of the value itself."""
 
     is_empty: bool
     is_broken_json: bool
     lengths: Sequence[int] | None
     """The length of each item. It is None if the value is not a list."""
     htpasswd_file_key: str | None
-    """The key with which an htpasswd identity provider in the list names its file."""
+    """The key, such as `filename`, in which an htpasswd identity provider names its file."""
 
     @classmethod
     def of(cls, value: Any) -> Outline:
@@ -48,9 +48,9 @@ class OwnCa:
     """The value of openshift_master_ca_certificate, which names files on the controller."""
 
     certfile: str | None
-    """It is None unless the value has both certfile and keyfile."""
+    """The certificate's path. It is None unless the value has both certfile and keyfile."""
     certificates: int | None = None
-    """How many the file contains. It is None if the file was not read."""
+    """The number of certificates in the file, or None if the file was not read."""
 
     @classmethod
     def of(cls, value: Any) -> OwnCa:

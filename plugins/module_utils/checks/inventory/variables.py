@@ -1,4 +1,4 @@
-"""The variables that a 3.x playbook's sanity checks refuse."""
+"""Find the variables that a 3.x playbook's sanity checks refuse."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ _READ = (
     *("openshift_cloudprovider_kind", "openshift_schedulable", *sanity.NFS_REFUSED_FOR),
     *(_PROTECT, *authentication.READ, *features.READ),
 )
-# Only whether they are set is looked at, so a vault need not be open.
-_NOTED = ("openshift_version", "oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
+# The check only tests whether these are set, so it does not need the vault password.
+_PRESENCE_ONLY = ("openshift_version", "oreg_url", "oreg_auth_password", "openshift_clusterid", _CLUSTER_NAME)
 _REGISTRY_WITH_LOGIN = "registry.redhat.io"
 
 
@@ -46,7 +46,7 @@ class Variables:
 
 
 def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variables:
-    """Of the hosts that the sanity checks go through. The existing nodes are not among them."""
+    """Read the variables of the hosts that the sanity checks cover. That excludes the existing nodes."""
 
     def value(host: str, name: str) -> Observed[Any]:
         try:
@@ -65,10 +65,12 @@ def read(inventory: Inventory, scaleup: Scaleup, playbook: Playbook) -> Variable
         values = {name: value(host, name) for name in wanted if inventory.defines(host, name)}
         registry = value(host, "oreg_url")
         with_login = isinstance(registry, str) and _REGISTRY_WITH_LOGIN in registry
-        return Host(host, values, [name for name in noted if inventory.defines(host, name)], with_login, outlines)
+        return Host(
+            host, values, [name for name in presence_only if inventory.defines(host, name)], with_login, outlines
+        )
 
     wanted = [*_READ, *sanity.network_plugins(playbook)]
-    noted = [*_NOTED, *features.NOTED, *sanity.removed_variables(playbook)]
+    presence_only = [*_PRESENCE_ONLY, *features.PRESENCE_ONLY, *sanity.removed_variables(playbook)]
     first = scaleup["masters"][0]
     hosts = dict.fromkeys([*scaleup["masters"], *scaleup.new_hosts, *(scaleup["etcd"] if scaleup.does(ETCD) else ())])
     return Variables(
@@ -90,7 +92,7 @@ def _group_names(groups: Observed[Any], playbook: Playbook) -> Observed[Sequence
         return groups
     return not_tested(
         f"Whether the nodes' groups are in {_GROUPS}",
-        "it is no list of groups with names.",
+        "it is not a list of groups with names.",
         "Write it as a list in which each group has a name and labels.",
         "inventory",
     )
@@ -137,7 +139,10 @@ def problems(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
 
 
 def for_stand_alone_etcd(scaleup: Scaleup, given: Variables) -> Iterator[Finding]:
-    """The etcd playbook gives such members the first master's version before it has worked that out."""
+    """Require version variables if etcd has dedicated hosts.
+
+    The etcd playbook copies the first master's version to those hosts before it has determined that version.
+    """
     alone = [host for host in scaleup["etcd"] if host not in scaleup["masters"] and host not in scaleup["nodes"]]
     if not (alone and given.hosts and Rule.ETCD_PLAY_SKIPS_VERSION.holds_in(given.playbook)):
         return
@@ -154,19 +159,19 @@ def _deployment_type(host: Host) -> Iterator[Finding]:
     if not host.deployment_type:
         yield host.lacks(TYPE, fix)
     elif host.deployment_type not in sanity.DEPLOYMENT_TYPES:
-        yield host.refuses(TYPE if host[TYPE] else "deployment_type", "it knows no such type", fix)
+        yield host.refuses(TYPE if host[TYPE] else "deployment_type", "it is not a known deployment type", fix)
 
 
 def _image_tag(host: Host) -> Iterator[Finding]:
     is_enterprise = host.deployment_type == "openshift-enterprise"
     form = r"v\d+(\.\d+)+(-\d+(\.\d+)*)?" if is_enterprise else r"v?\d+\.\d+.*"
     if host[_TAG] and not re.fullmatch(f"latest|{form}", str(host[_TAG])):
-        yield host.refuses(_TAG, "it is not the tag of a version", "Write it like v3.11.146.")
+        yield host.refuses(_TAG, "it is not a version tag", "Write it like v3.11.146.")
 
 
 def _version_formats(host: Host) -> Iterator[Finding]:
     if host[_RELEASE] and not re.fullmatch(r"v?\d+(\.\d+){1,2}", str(host[_RELEASE])):
-        yield host.refuses(_RELEASE, "it takes two or three numbers", "Write it like '3.11'.")
+        yield host.refuses(_RELEASE, "it must have two or three numbers", "Write it like '3.11'.")
     if host[_PACKAGE] and not str(host[_PACKAGE]).startswith("-"):
         fix = f"Set {_PACKAGE}=-{str(host[_PACKAGE]).lstrip('v')}"
         yield host.refuses(_PACKAGE, "it is appended to package names, so it must start with a hyphen", fix)
@@ -199,13 +204,13 @@ def _network(host: Host, playbook: Playbook) -> Iterator[Finding]:
     switches = sanity.network_plugins(playbook)
     on = [name for name in switches if (name == default if host[name] is None else to_bool(host[name]))]
     if len(on) > 1:
-        fix = f"Leave only the cluster's own on. {default} is on unless it is set to false."
-        yield host.refuses(on[-1], f"only one network may be on, and so is {few(on[:-1])}", fix)
+        fix = f"Enable only the cluster's network plugin. {default} is on unless it is set to false."
+        yield host.refuses(on[-1], f"only one network plugin may be on, but it also finds {few(on[:-1])}", fix)
 
 
 def _public_hostname(host: Host) -> Iterator[Finding]:
     if len(str(host[_PUBLIC_NAME] or "")) > 63:
-        yield host.refuses(_PUBLIC_NAME, "it is longer than 63 characters", "Shorten it, or take it out.")
+        yield host.refuses(_PUBLIC_NAME, "it is longer than 63 characters", "Shorten it, or remove it.")
 
 
 def _nfs_storage(host: Host) -> Iterator[Finding]:
@@ -238,12 +243,12 @@ def _node_group(host: Host, groups: Observed[Sequence[str]]) -> Iterator[Finding
 def _schedulable(host: Host) -> Iterator[Finding]:
     name = "openshift_schedulable"
     if host[name] is not None and not to_bool(host[name]):
-        yield host.refuses(name, "masters must be schedulable", "Take it off every master.")
+        yield host.refuses(name, "masters must be schedulable", "Remove it from every master.")
 
 
 def _cluster_hostname(host: Host) -> Iterator[Finding]:
     if _CLUSTER_NAME not in host.defined:
-        fix = "Set it to the name under which the nodes reach the API."
+        fix = "Set it to the host name that the nodes use to reach the API."
         yield host.lacks(_CLUSTER_NAME, fix, " when there are several masters")
 
 

@@ -1,4 +1,4 @@
-"""Which files a scale-up takes from which master."""
+"""Decide which files a scale-up needs from which master, and read them."""
 
 from __future__ import annotations
 
@@ -51,8 +51,10 @@ def inputs(request: Request) -> Inputs:
     if adds_masters and named and named != first:
         raise Stop(CA_HOST_NOT_FIRST.about(named, named=named, first=first))
     needed = {request.task_host or first: [*signing, *([BOOTSTRAP] if playbook.bootstraps else [])]}
-    # A CA that the inventory brings is put in place by the master scale-up.
-    brought = any(inventory.variable(host, "openshift_master_ca_certificate") for host in scaleup["new_masters"])
+    # If the inventory supplies a CA, the master scale-up installs it.
+    inventory_has_ca = any(
+        inventory.variable(host, "openshift_master_ca_certificate") for host in scaleup["new_masters"]
+    )
     new_hosts = scaleup.within_limit(scaleup["new_masters"]) if adds_masters else scaleup.new_nodes
     kept = "master-{}/master.server.crt" if adds_masters else "node-{}/server.crt"
     return Inputs(
@@ -61,7 +63,7 @@ def inputs(request: Request) -> Inputs:
         ca_host=first,
         needed=needed,
         other_masters=request.others(scaleup.existing_masters if signing else []),
-        supplied=SIGNING if brought and adds_masters else (),
+        supplied=SIGNING if inventory_has_ca and adds_masters else (),
         new_hosts=request.others(new_hosts if signing else []),
         kept_path=f"/etc/origin/generated-configs/{kept}",
     )
@@ -83,7 +85,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
         return not any(file.problem() or file.matches is False for file in files(host, SIGNING).values())
 
     def seen_on(host: str) -> Seen:
-        # A master that cannot be asked only costs the hint.
+        # Ignore a master that cannot be reached. It is only needed to suggest another CA host.
         holders = [
             other for other, can in for_each(given.other_masters, can_sign).items() if can is True and other != host
         ]

@@ -1,4 +1,4 @@
-"""Does the first master hold what the playbook signs with and copies?"""
+"""Decide whether the first master has the files that the playbook signs with and copies."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ SERIAL = "ca.serial.txt"
 BOOTSTRAP = "bootstrap.kubeconfig"
 SIGNING = ("ca.crt", "ca.key", SERIAL)
 
-_REMADE = "Warns for a file that the master scale-up makes anew before it needs it."
-_REDEPLOY = "Renew it with redeploy-certificates.yml, after openshift-master/redeploy-openshift-ca.yml if it is a CA."
+_REMADE = "Warns for a file that the master scale-up recreates before it needs it."
+_REDEPLOY = "Renew it with redeploy-certificates.yml. For a CA, use openshift-master/redeploy-openshift-ca.yml first."
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "{folder} holds what this scale-up takes from it: {files}.")
+OK = CODES.add("ok", PASS, "{folder} has the files that this scale-up needs: {files}.")
 WRONG_HOST = CODES.add(
     "wrong_host",
     FAIL,
-    "{folder} on {host} lacks {files}; {holder} has them. Only the original first master keeps the CA's serial file.",
+    "{folder} on {host} lacks {files}, but {holder} has them. Only the original first master has the CA's serial file.",
     "Put {holder} first in [masters].",
 )
 CA_HOST_NOT_FIRST = CODES.add(
@@ -35,13 +35,13 @@ CA_HOST_NOT_FIRST = CODES.add(
     FAIL,
     "openshift_ca_host is {named}, but the first master is {first}. The playbook would set the new master up, and then "
     "fail because first_master_client_binary is undefined.",
-    "Remove openshift_ca_host, and put the master that holds the CA first in [masters].",
+    "Remove openshift_ca_host, and put the master that has the CA first in [masters].",
 )
 SEVERAL_CAS = CODES.add(
     "several_certificates",
     FAIL,
-    "{path} holds {count} certificates, and {playbook} refuses any but the one that signs.",
-    "Keep the chain in ca-bundle.crt, as a file of its own, and the first certificate here. The command keeps a "
+    "{path} contains {count} certificates, but {playbook} requires it to contain only the signing certificate.",
+    "Keep the chain in a separate ca-bundle.crt, and only the first certificate here. The command keeps a "
     "copy as ca.crt.chain. On {host}, run: "
     "cd {folder!q} && cp ca.crt ca.crt.chain && cp ca-bundle.crt bundle.new && "
     "mv bundle.new ca-bundle.crt && rm ca.crt && openssl x509 -in ca.crt.chain -out ca.crt",
@@ -50,12 +50,13 @@ FILE_MISSING = CODES.add(
     "file_missing",
     FAIL,
     "{folder} on {host} lacks {files}, which the playbook signs with or copies to the new hosts.",
-    "Copy them from another master or a backup. Where a CA's files are absent, the playbook makes a new CA.",
+    "Copy them from another master or a backup. If a CA's files are missing, the playbook creates a new CA.",
     _REMADE,
 )
 SERIAL_LOST = FILE_MISSING.reworded(
-    "{folder} on {host} lacks ca.serial.txt, which only the original first master had, and no listed master has it.",
-    "Start it anew, far above any number that the CA has used. On {host}, run: printf 100000 > {path!q}",
+    "{folder} on {host} lacks ca.serial.txt, and no listed master has it. Only the original first master had this "
+    "file.",
+    "Recreate it with a number far above any that the CA has used. On {host}, run: printf 100000 > {path!q}",
 )
 FILE_UNUSABLE = CODES.add(
     "file_unusable", FAIL, "{path} {problem}.", "Copy it from another master or a backup.", _REMADE
@@ -79,15 +80,16 @@ EXPIRING = CODES.add("expiring", WARN, "{path} expires on {expires}.", _REDEPLOY
 
 
 def certificate_of(name: str) -> str | None:
-    """The certificate that a private key belongs to."""
+    """Return the name of the certificate that belongs to a private key, or None if there is none."""
     return f"{name[:-4]}.crt" if name.endswith(".key") and not name.startswith("serviceaccounts") else None
 
 
 @dataclass(frozen=True)
 class Seen:
-    """`holders` are the other masters that have all the signing files. The playbook writes `supplied` if absent.
+    """The files that were read from one master.
 
-    `ca_host` is the one on which it signs. A task may run on another.
+    `holders` are the other masters that have all the signing files. `supplied` are the files that the playbook writes
+    if they are missing. `ca_host` is the master on which the playbook signs. A task may run on another.
     """
 
     folder: str
@@ -96,14 +98,14 @@ class Seen:
     supplied: Collection[str]
     kept: Sequence[Observed[Kept]]
     ca_host: str
-    # The first master's ca.crt, with the playbook that counts its certificates.
+    # The first master's ca.crt, and the playbook that requires exactly one certificate in it.
     counted: tuple[File, str] | None = None
 
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     folder, files, holders, supplied = seen.folder, seen.files, seen.holders, seen.supplied
     if host != seen.ca_host and SERIAL in files and files[SERIAL].absent:
-        reason = f"Only the CA host holds {SERIAL}. By this inventory that is {seen.ca_host}: check there."
+        reason = f"Only the CA host has {SERIAL}. In this inventory that is {seen.ca_host}: check there."
         return [SKIPPED.about(host, reason=reason, ca_hosts=[seen.ca_host])]
     require_access(host, *files.values(), *(seen.counted[:1] if seen.counted else ()))
     where = {"host": host, "folder": folder}
@@ -154,10 +156,10 @@ def _file(host: str, name: str, file: File, now: datetime) -> Iterator[Finding]:
     elif file.matches is False:
         yield KEY_MISMATCH.about(host, path=file.path, certificate=certificate_of(name))
     elif name == SERIAL and not re.fullmatch(r"[0-9A-Fa-f]+", file.text.strip()):
-        yield FILE_UNUSABLE.about(host, path=file.path, problem="holds no hexadecimal number")
+        yield FILE_UNUSABLE.about(host, path=file.path, problem="contains no hexadecimal number")
     elif name.endswith(".crt") and not file.certificates:
-        yield FILE_UNUSABLE.about(host, path=file.path, problem="holds no certificate")
-    # A bundle keeps the CAs of the past, which may have expired.
+        yield FILE_UNUSABLE.about(host, path=file.path, problem="contains no certificate")
+    # A bundle also contains earlier CAs, which may have expired.
     elif name.endswith(".crt") and "bundle" not in name:
         first = file.certificates[0]
         if not first.not_before <= now <= first.not_after:

@@ -1,4 +1,4 @@
-"""Find out the name under which each new host will register, and what the masters make of it."""
+"""Find the name under which each new host will register, and how the masters resolve that name."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
         identity = known(identities[host])
         views = list(for_each(given.masters, lambda master: _view(master, identity.name, playbook, sources)).values())
         if any(view.resolved and not set(view.resolved) & set(identity.addresses) for view in split(views)[0]):
-            # Ansible may have logged in by a name that leads to a floating address.
+            # The name that Ansible logs in with may resolve to a floating IP.
             floating = addresses_of(sources.inventory.aliases(host)[-1], sources.timeout)
             identity = replace(identity, addresses=[*identity.addresses, *floating])
         files = [hosts.file(host, asked) for asked in leftovers]
@@ -125,14 +125,14 @@ def _settings(playbook: Playbook) -> list[tuple[Question, Question]]:
 
 
 def _naming_cloud(host: str, playbook: Playbook, sources: Sources) -> str:
-    """With these clouds' providers the kubelet ignores the host's name."""
+    """Return the cloud's name if its provider names the node, so that the kubelet ignores the host name."""
     kind = sources.inventory.variable(host, "openshift_cloudprovider_kind")
     platform = str(kind if playbook.is_3x else observe(lambda: basics.platform(sources.cluster)))
     return {"aws": "AWS", "openstack": "OpenStack"}.get(platform.lower(), "")
 
 
 def _as_oc(sources: Sources) -> Question | None:
-    """Return the question whether the master's oc reaches the API, or None if the kubeconfig cannot be read."""
+    """Return a question that tests whether the master's oc reaches the API, or None if the kubeconfig is unreadable."""
     server = observe(lambda: sources.cluster.kubeconfig.select()[0]["server"])
     return None if isinstance(server, Finding) else question("network.head_if_proxied", server, sources.timeout)
 

@@ -1,4 +1,4 @@
-"""Is a new host's name valid, free and known to the masters?"""
+"""Decide whether a new host's name is valid, unused and resolvable by the masters."""
 
 from __future__ import annotations
 
@@ -26,47 +26,50 @@ _NO_CSR = 'The scale-up would end in "Could not find csr for nodes".'
 _BEFORE_CSRS = "Warns up to 3.9, where the scale-up finishes but logs and exec fail on the node."
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "This host will register as {name}.", note="On AWS and OpenStack no name is asserted.")
+OK = CODES.add(
+    "ok", PASS, "This host will register as {name}.", note="On AWS and OpenStack, the cloud chooses the node name."
+)
 NAMED_BY_THE_CLOUD = OK.reworded("This host calls itself {name}. Its node will take the name that {cloud} gives it.")
 INVALID = CODES.add(
     "invalid_name",
     FAIL,
-    "{name} is no valid node name: it must be up to 63 letters, digits, dots and inner hyphens.",
+    "{name} is not a valid node name. A name has at most 63 letters, digits, dots and inner hyphens.",
     _RENAME,
 )
-LOCALHOST = CODES.add("localhost", FAIL, "This host calls itself {name}.", f"Give it a name of its own. {_RENAME}")
+LOCALHOST = CODES.add("localhost", FAIL, "This host calls itself {name}.", f"Give it a unique name. {_RENAME}")
 DUPLICATE = CODES.add(
     "duplicate_name",
     FAIL,
     "The new hosts {hosts} would all register as {name}.",
-    f"If they lead to one machine, correct their ansible_host. Otherwise rename one. {_RENAME}",
+    f"If they are the same machine, correct their ansible_host. Otherwise rename one. {_RENAME}",
 )
 ESTABLISHED = CODES.add(
     "existing_host",
     FAIL,
-    "This new host is the machine that already serves as {name}, which the playbook would set up afresh.",
+    "This new host is the same machine as the existing node {name}. The playbook would set it up again from the start.",
     "Correct its address in the inventory.",
 )
 OVERRIDE = CODES.add(
     "name_override",
     FAIL,
-    "openshift_kubelet_name_override is set, which the playbook refuses for a new host anywhere but on Azure.",
+    "openshift_kubelet_name_override is set. The playbook refuses that for a new host, except on Azure.",
     f"Remove it from this host's variables, and give the host that name. {_RENAME}",
 )
 TAKEN = CODES.add(
     "already_a_node",
     FAIL,
     "There is already a node called {name}: {whose}.",
-    "If that node is in use, rename this host or take it out of the new hosts. If it is a leftover, save a copy and "
+    "If that node is in use, rename this host or remove it from the new hosts. If it is a leftover, save a copy and "
     "delete it. Run: " + deleting("node {name!q}", "node"),
-    note="Warns on 3.x for this host's own node or a dead one, over which the playbook can run again.",
+    note="Warns on 3.x if the node is this host or is not Ready, because the playbook can run again in those cases.",
 )
 SUBSTRING = CODES.add(
     "substring_of_node",
     FAIL,
-    "scaleup.yml looks for the inventory name within the text of the node list, finds it in {nodes}, and refuses the "
-    'host: "Detected active nodes in [new_workers] group".',
-    "List the host under a name that is part of no node's, such as its full name or an alias with ansible_host.",
+    "scaleup.yml searches the text of the node list for the inventory name, and finds it in {nodes}. It then "
+    'refuses the host: "Detected active nodes in [new_workers] group".',
+    "List the host under a name that is not part of any node's name, such as its full name or an alias with "
+    "ansible_host.",
 )
 UNRESOLVED = CODES.add(
     "master_cannot_resolve",
@@ -86,30 +89,30 @@ PROXIED = CODES.add(
     "not_in_no_proxy",
     FAIL,
     "The API server on {masters} would reach {name} through its proxy. " + _NO_CSR,
-    "Add the name, or its domain with a leading dot and no *, to openshift_no_proxy, and on those masters to NO_PROXY "
-    "in {settings}. Then restart their API servers.",
+    "Add the name, or its domain with a leading dot and no *, to openshift_no_proxy. On those masters, also add it "
+    "to NO_PROXY in {settings}. Then restart their API servers.",
     _BEFORE_CSRS,
 )
 ONLY_IN_HOSTS_FILE = CODES.add(
     "only_in_hosts_file",
     WARN,
-    "{masters} know {name} from /etc/hosts. An API server that runs as a pod sees that file as it was when the pod "
-    "started.",
+    "{masters} can resolve {name} only from /etc/hosts. An API server that runs as a pod sees that file as it was "
+    "when the pod started.",
     "Add {name} to the DNS that the masters use, or restart their API servers.",
 )
 FIRST_MASTER_PROXIED = CODES.add(
     "oc_through_proxy",
     FAIL,
-    "On {master} a login sends requests for {server} to the proxy {proxy}, which did not get through: {detail}. The "
-    "playbook runs oc there, and it would go the same way.",
+    "On {master}, the login environment sends requests for {server} to the proxy {proxy}, and that failed: "
+    "{detail}. The playbook runs oc on that master, so oc would use the same proxy.",
     "Add {name} to no_proxy in that master's environment, such as /etc/environment.",
 )
 LEFTOVERS = CODES.add(
     "leftovers",
     WARN,
-    "This host has begun to join a cluster before: it has {paths}. The playbook keeps such files, so the kubelet may "
-    "use stale credentials.",
-    "Unless they are from an earlier try on this cluster, move them away or reinstall the host.",
+    "This host has files from an earlier attempt to join a cluster: {paths}. The playbook keeps such files, so the "
+    "kubelet may use stale credentials.",
+    "Unless they are from an earlier attempt on this cluster, move them away or reinstall the host.",
 )
 
 
@@ -122,7 +125,10 @@ class Identity:
 
 @dataclass(frozen=True)
 class MasterView:
-    """`no_proxy` comes from the file `settings`, and is None for an API server that uses no proxy."""
+    """How one master sees a new host's name.
+
+    `no_proxy` comes from the file `settings`. It is None if the API server uses no proxy.
+    """
 
     master: str
     resolved: Sequence[str]
@@ -133,7 +139,10 @@ class MasterView:
 
 @dataclass(frozen=True)
 class Seen:
-    """`namesakes` are the new hosts that would register under this name, and `established` the existing ones."""
+    """What is known about one new host.
+
+    `namesakes` are the new hosts that would register under its name. `established` are the existing masters and nodes.
+    """
 
     identity: Identity
     playbook: Playbook
@@ -144,7 +153,7 @@ class Seen:
     nodes: Observed[Listing[Mapping[str, Node]]]
     established: Sequence[str]
     naming_cloud: str = ""
-    # What the first master's login, if it has a proxy, gets from the API.
+    # The first master, and the result of its request to the API if its login environment sets a proxy.
     oc: tuple[str, Observed[Tried]] | None = None
 
 
@@ -175,7 +184,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 
 
 def name_up_to_3_9(full_name: str, hostname: str, addresses: Sequence[str]) -> str:
-    """openshift_facts prefers `hostname -f`, passes over placeholders, and falls back on an address."""
+    """Return the name that openshift_facts picks: `hostname -f`, `hostname` or an address, skipping placeholders."""
     names = (name for name in (full_name, hostname) if not re.search("^localhost|localdomain$", name))
     return next(names, addresses[0] if addresses else hostname)
 
@@ -195,7 +204,7 @@ def own_name(identity: Identity, namesakes: Sequence[str], leftovers: Sequence[s
 def among_nodes(
     identity: Identity, nodes: Mapping[str, Node], playbook: Playbook, established: Sequence[str] = ()
 ) -> Iterator[Finding]:
-    """`established` are the inventory's names for the masters and nodes that exist."""
+    """Compare a new host with the cluster's Nodes. `established` are the existing hosts' inventory names."""
     node = nodes.get(identity.name)
     if node:
         same = bool(set(node.addresses) & set(identity.addresses))
@@ -217,10 +226,10 @@ def among_nodes(
 
 def from_masters(identity: Identity, views: Sequence[MasterView], playbook: Playbook) -> Iterator[Finding]:
     name = identity.name
-    astray = [view for view in views if view.resolved and not set(view.resolved) & set(identity.addresses)]
+    misresolving = [view for view in views if view.resolved and not set(view.resolved) & set(identity.addresses)]
     proxied = [v for v in views if v.no_proxy is not None and not _is_exempt(name, v.no_proxy)]
-    blind = [view for view in views if not view.resolved]
-    for code, affected in ((UNRESOLVED, blind), (WRONG_ADDRESS, astray), (PROXIED, proxied)):
+    unresolving = [view for view in views if not view.resolved]
+    for code, affected in ((UNRESOLVED, unresolving), (WRONG_ADDRESS, misresolving), (PROXIED, proxied)):
         if affected:
             first, masters = affected[0], [view.master for view in affected]
             own = {"settings": first.settings} if code is PROXIED else {"resolved": list(first.resolved)}
@@ -228,7 +237,7 @@ def from_masters(identity: Identity, views: Sequence[MasterView], playbook: Play
             # Before 3.10 nothing waits for the kubelet, so the scale-up itself finishes.
             yield finding if playbook.bootstraps else _without_csrs(finding)
     listed = [view.master for view in views if view.is_in_hosts_file]
-    if listed and playbook.bootstraps and not astray:
+    if listed and playbook.bootstraps and not misresolving:
         yield ONLY_IN_HOSTS_FILE.about(identity.host, name=name, masters=listed)
 
 
@@ -238,7 +247,7 @@ def _without_csrs(finding: Finding) -> Finding:
 
 
 def _is_exempt(name: str, no_proxy: str) -> bool:
-    # OpenShift's own dialler adds CIDRs, for a node that is named by its address.
+    # OpenShift's dialler also accepts CIDRs, which matter for a node that is named by its address.
     by_network = bool(as_address(name)) and bypasses_proxy(name, KUBELET_PORT, no_proxy)
     return by_network or old_go_bypasses_proxy(name, no_proxy)
 

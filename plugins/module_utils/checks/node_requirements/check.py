@@ -1,4 +1,4 @@
-"""Read what a cluster expects of a new host, and what the host is."""
+"""Read the cluster's requirements for a new host, and the host's properties."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ from . import judge
 from .judge import CODES, Host, Seen, Setting, Wanted
 
 _MTU = "whether the MTU suits the cluster"
-_MADE_BY = "which openshift-master/openshift_node_group.yml makes"
+_MADE_BY = "which openshift-master/openshift_node_group.yml creates"
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """`node_groups` has the hosts that are compared with the cluster. On 3.x each group has its own MTU."""
+    """The hosts to check. `node_groups` has those to compare with the cluster. On 3.x each group has its own MTU."""
 
     settings: Mapping[str, Observed[Setting]]
     node_groups: Mapping[str, Observed[str | None]]
@@ -69,7 +69,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
         return Seen(Host(**sources.hosts.answer(host, make_up)), known(given.settings[host]), expected)
 
     if given.needs_release and not basics.release(sources.cluster):
-        raise bad_input("The cluster shows no OpenShift release.", "Give the option release, such as '4.18'.")
+        raise bad_input("The cluster shows no OpenShift release.", "Set the option release, such as '4.18'.")
     wanted: dict[str | None, Observed[Wanted]] = {}
     make_up = question("system.make_up", sources.timeout)
     await Ask(dict.fromkeys(given.settings, (make_up,)))
@@ -82,7 +82,7 @@ def _wanted(cluster: Cluster, node_group: str | None, playbook: Playbook) -> Wan
     if not version:
         config = cluster.get(kinds.CONFIG_MAPS, node_group, "openshift-node") if node_group else None
         if node_group and not config and playbook.creates_node_groups:
-            # It makes a new group's from the same template as the default ones.
+            # The playbook creates a new group's ConfigMap from the same template as the default groups.
             config = cluster.get(kinds.CONFIG_MAPS, "node-config-compute", "openshift-node")
         unknown = (
             {_MTU: f"it has no ConfigMap for the node group {node_group}, {_MADE_BY}"}
@@ -101,7 +101,7 @@ def _wanted(cluster: Cluster, node_group: str | None, playbook: Playbook) -> Wan
     missing = {
         "whether the FIPS mode suits the cluster": not config and "the pool worker has no rendered MachineConfig",
         _MTU: not network.get("networkType") and "it shows no Network object with a networkType",
-        "whether the architecture suits the cluster": not (takes_any or architectures) and "no node shows its own",
+        "whether the architecture suits the cluster": not (takes_any or architectures) and "no node reports one",
     }
     if network.get("networkType") in ("OVNKubernetes", "OpenShiftSDN") and not network.get("clusterNetworkMTU"):
         missing[_MTU] = "its Network object shows no clusterNetworkMTU"

@@ -1,4 +1,4 @@
-"""Do a new host's OS, FIPS mode, MTU and size suit the cluster?"""
+"""Decide whether a new host's OS, FIPS mode, MTU and size meet the cluster's requirements."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from ...core.versions import dotted
 from ...playbooks.releases import Playbook
 
 GB, GIB = 10**9, 2**30
-# openshift_health_checker's thresholds, which the documentation repeats for 4.x workers. It forgives the memory that
-# the kernel keeps for itself.
+# These are openshift_health_checker's thresholds, which the documentation repeats for 4.x workers. It allows a margin
+# for the memory that the kernel reserves.
 MEMORY = {"master": 16 * GIB, "node": 8 * GIB, "etcd": 8 * GIB}
-MEMORY_FORGIVEN = 1 * GIB
+MEMORY_MARGIN = 1 * GIB
 DISK = {"master": 40 * GB, "node": 15 * GB, "etcd": 20 * GB}
-# Bytes that the overlay adds: what OVN needs to start at all, and what the network operator budgets.
+# Overlay overhead in bytes: the minimum that OVN needs to start, and what the network operator reserves.
 OVN_LEAST, OVN_LEAST_WITH_IPV6, OVN_BUDGET, SDN_BUDGET = 58, 78, 100, 50
 
 _RHEL_FAMILY = {"rhel", "centos", "ol"}
@@ -31,14 +31,15 @@ OS_UNSUPPORTED = CODES.add(
     FAIL,
     "This host runs {os}, and OpenShift {release} needs {needed}.",
     "Install {needed} on it.",
-    note="Warns for a RHEL relative or release that the playbook lets by, and from 4.19, where cluster_health blocks.",
+    note="Warns for a RHEL variant or version that the playbook does not refuse. Also warns from 4.19, where "
+    "cluster_health blocks.",
 )
 ARCHITECTURE = CODES.add(
     "architecture_mismatch",
     FAIL,
     "This host is {architecture}, and the cluster's nodes are {cluster}. The release image would not run on it.",
     "Use a host of the cluster's architecture, or move the cluster to the multi-architecture payload.",
-    note="Warns on 3.x. A cluster on the multi-architecture payload takes any.",
+    note="Warns on 3.x. A cluster on the multi-architecture payload accepts any architecture.",
 )
 FIPS = CODES.add(
     "fips_mismatch",
@@ -56,28 +57,28 @@ LOW_MEMORY = CODES.add(
     "low_memory",
     WARN,
     "This host has {has_gib:.1f} GiB of memory, and {needs_gib} GiB are recommended for a {role}.",
-    "Add memory, or name memory_availability in openshift_disable_check.",
+    "Add memory, or list memory_availability in openshift_disable_check.",
 )
 LOW_DISK = CODES.add(
     "low_disk",
     WARN,
     "/var has {has_gb:.0f} GB free, and {needs_gb} GB are recommended for a {role}.",
-    "Add space, or name disk_availability in openshift_disable_check.",
+    "Add space, or list disk_availability in openshift_disable_check.",
 )
 DISABLED = CODES.add("disabled", SKIP, "openshift_disable_check turns off {names}{how}.")
 NETWORK_MANAGER = CODES.add(
     "network_manager_inactive",
     FAIL,
     "NetworkManager is not active, and the node's DNS and network are set up through it.",
-    "Install it if need be, and run: systemctl enable --now NetworkManager",
+    "Install it if necessary, and run: systemctl enable --now NetworkManager",
     note="Warns on 4.x, where the playbook does not test it.",
 )
 UNMEASURED = CODES.add(
     "unmeasured",
     ERROR,
     "Could not tell {what}: {why}.",
-    "Look at it on the host. If the host is only slow, raise preflight_timeout.",
-    note="Warns where a wrong value would only warn, and when it is the cluster that does not show a value.",
+    "Check the value on the host. If the host is only slow, raise preflight_timeout.",
+    note="Warns if a wrong value would only warn, or if the value is missing from the cluster.",
 )
 UNCOMPARED = UNMEASURED.reworded(UNMEASURED.summary, "Repair that in the cluster, and run the gate again.", WARN)
 UNMANAGED = CODES.add(
@@ -89,8 +90,8 @@ UNMANAGED = CODES.add(
 OLD_KERNEL = CODES.add(
     "kernel_too_old",
     FAIL,
-    "This host runs the kernel {kernel}, and on {os} the playbook refuses one before {needed}.",
-    "Reboot afterwards. Run: yum update kernel",
+    "This host runs the kernel {kernel}, but on {os} the playbook requires {needed} or later.",
+    "Update the kernel, and then reboot. Run: yum update kernel",
 )
 SWAP_UNIT = CODES.add(
     "swap_unit",
@@ -98,12 +99,13 @@ SWAP_UNIT = CODES.add(
     "The units {units} turn swap on at each boot, and {playbook} leaves them enabled. After the scale-up's reboot the "
     "kubelet would not start.",
     "Run: systemctl disable --now {quoted}",
-    note="Warns on 3.x, whose scale-up does not reboot and whose kubelet may be set to bear swap.",
+    note="Warns on 3.x, where the scale-up does not reboot and the kubelet may be configured to allow swap.",
 )
 FIREWALLD = CODES.add(
     "firewalld_enabled",
     WARN,
-    "firewalld is enabled, and {playbook} leaves it so. It would shut the masters out of the kubelet's port 10250.",
+    "firewalld is enabled, and {playbook} does not disable it. It would block the masters from the kubelet's port "
+    "10250.",
     "Run: systemctl disable --now firewalld",
 )
 SELINUX = CODES.add(
@@ -111,15 +113,15 @@ SELINUX = CODES.add(
     FAIL,
     "SELinux is {mode} with the policy {policy}; it should be enforcing and targeted.",
     "Set SELINUX=enforcing and SELINUXTYPE=targeted in /etc/selinux/config, and reboot.",
-    note="Fails where the playbook does: on 4.x when it is disabled, and on openshift-enterprise 3.x without CRI-O "
-    "when it is disabled or, from 3.11.120, not enforcing and targeted. Otherwise it warns.",
+    note="Fails on 4.x if SELinux is disabled. On openshift-enterprise 3.x without CRI-O, fails if it is disabled "
+    "or, from 3.11.120, is not enforcing and targeted. Otherwise it warns.",
 )
 MTU = CODES.add(
     "mtu_too_small",
     FAIL,
-    "{interface} has an MTU of {mtu}, and the cluster network's {cluster_mtu} needs {needed} with its overlay.",
+    "{interface} has an MTU of {mtu}, but the cluster network's MTU of {cluster_mtu} needs {needed} with the overlay.",
     "Raise the interface's MTU to that of the other nodes.",
-    note="Fails where OVN would not start. Otherwise the node joins but drops large packets, and it warns.",
+    note="Fails if OVN would not start. Otherwise it warns, because the node joins but drops large packets.",
 )
 
 
@@ -151,7 +153,7 @@ class Host:
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the cluster shows of itself. None and empty are no evidence, and `unknown` says why there is none."""
+    """The cluster's requirements. A value that is None or empty is not compared, and `unknown` may say why."""
 
     architectures: Collection[str] = ()
     fips: bool | None = None
@@ -163,7 +165,7 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Setting:
-    """What the inventory says of the scale-up and of this host's part in it."""
+    """The inventory's settings for the scale-up and for this host."""
 
     playbook: Playbook
     role: str = "node"
@@ -180,7 +182,7 @@ class Seen:
 
 def judge(name: str, seen: Seen, now: datetime) -> Iterator[Finding]:
     host, playbook = seen.host, seen.setting.playbook
-    # Without the cluster its release is a guess, by which the host is not judged.
+    # If the cluster cannot be read, its release is only a guess, so `known` stops the check here.
     found = [*on_its_own(name, host, seen.setting), *against_cluster(name, host, playbook, known(seen.wanted))]
     if not host.is_root:
         found.append(NOT_ROOT.about(name))
@@ -257,7 +259,7 @@ def _size(name: str, host: Host, role: str, disabled: Collection[str]) -> Iterat
         yield DISABLED.about(name, names=off, how=" through its wildcard *" if "*" in disabled else "")
     if "memory_availability" not in off and not host.memory:
         yield UNMEASURED.about(name, what="the size of the memory", why="/proc/meminfo does not show it").only_warning()
-    if "memory_availability" not in off and host.memory and host.memory + MEMORY_FORGIVEN < MEMORY[role]:
+    if "memory_availability" not in off and host.memory and host.memory + MEMORY_MARGIN < MEMORY[role]:
         yield LOW_MEMORY.about(name, has_gib=round(host.memory / GIB, 1), needs_gib=MEMORY[role] // GIB, role=role)
     if "disk_availability" not in off and host.var_free < DISK[role]:
         yield LOW_DISK.about(name, has_gb=host.var_free // GB, needs_gb=DISK[role] // GB, role=role)

@@ -1,4 +1,4 @@
-"""Ask each new host's own package manager for what the playbook will install."""
+"""Ask each new host's package manager whether it can install the playbook's packages."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
-from .judge import CODES, OVERDUE, QUERY_FAILED, Package, Repository, Seen
+from .judge import CODES, TIMED_OUT, QUERY_FAILED, Package, Repository, Seen
 
 DEFAULT_TIME_LIMIT = 300
-# For finding the package manager's Python, and for removing its folder.
-_AROUND_THE_QUERY_S = 30
+# Extra time to find the package manager's Python and to remove the temporary folder.
+_QUERY_OVERHEAD_S = 30
 
 
 @dataclass(frozen=True)
@@ -57,32 +57,32 @@ def inputs(request: Request) -> Inputs:
 
 async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen]]:
     sources.require_live("Whether the new hosts can install their packages")
-    # A guessed release would blame the right repositories.
+    # With a wrongly guessed release, the check would reject correct repositories.
     if given.needs_release and not basics.release(sources.cluster):
-        raise bad_input("The cluster shows no OpenShift release.", "Give the option release, such as '4.18'.")
-    # In a trip of its own, the slow question holds up no other check's answers.
-    make_up = question("system.make_up", sources.timeout)
-    await Ask(dict.fromkeys(given.hosts, (make_up,)))
-    queries = for_each(given.hosts, lambda host: _query(host, sources.hosts.answer(host, make_up), given, sources))
+        raise bad_input("The cluster shows no OpenShift release.", "Set the option release, such as '4.18'.")
+    # Send the slow package query in a separate round trip, so that it does not delay other checks.
+    system = question("system.make_up", sources.timeout)
+    await Ask(dict.fromkeys(given.hosts, (system,)))
+    queries = for_each(given.hosts, lambda host: _query(host, sources.hosts.answer(host, system), given, sources))
     await Ask({host: [query.question] for host, query in queries.items() if not isinstance(query, Finding)})
     return for_each(given.hosts, lambda host: _seen(host, known(queries[host]), given, sources))
 
 
-def _query(host: str, make_up: Mapping[str, Any], given: Inputs, sources: Sources) -> Query:
+def _query(host: str, system: Mapping[str, Any], given: Inputs, sources: Sources) -> Query:
     if given.playbook.is_3x and not given.playbook.bootstraps and sources.inventory.flag(host, "containerized"):
         raise skip("A containerized node is not installed from packages.")
-    major = str(make_up["os"].get("VERSION_ID") or "").partition(".")[0]
+    major = str(system["os"].get("VERSION_ID") or "").partition(".")[0]
     manager = package_manager(major)
-    if not make_up["is_root"]:
+    if not system["is_root"]:
         fix = "Use become: set ansible_become=true, or pass --become. The scale-up needs root too."
         raise Stop(QUERY_FAILED.about(host, manager=manager, problem="only root can use its entitlements", fix=fix))
-    wanted = installation(given.playbook, sources.inventory, host, major, make_up["machine"])
+    wanted = installation(given.playbook, sources.inventory, host, major, system["machine"])
     if not wanted:
         raise bad_input("The packages' names are not known.", "Set openshift_deployment_type.")
     sent = {name: getattr(wanted, name) for name in ("specs", "upgrades", "may_erase", "disabled_module")}
     asked = question("packages.survey", manager, {**sent, "lifts_excludes": wanted.lifts_excludes}, given.time_limit)
     notice = f"waiting up to {given.time_limit:g} s for {manager} to read its repositories"
-    return Query(manager, wanted, asked.slow(given.time_limit + _AROUND_THE_QUERY_S, notice))
+    return Query(manager, wanted, asked.slow(given.time_limit + _QUERY_OVERHEAD_S, notice))
 
 
 def _seen(host: str, query: Query, given: Inputs, sources: Sources) -> Seen:
@@ -91,7 +91,7 @@ def _seen(host: str, query: Query, given: Inputs, sources: Sources) -> Seen:
         raise skip("An Atomic Host is not installed from packages.")
     if report["state"] == "overdue":
         doing = report.get("doing", "starting")
-        raise Stop(OVERDUE.about(host, manager=manager, doing=doing, time_limit=given.time_limit))
+        raise Stop(TIMED_OUT.about(host, manager=manager, doing=doing, time_limit=given.time_limit))
     if report["state"] != "done":
         problem = report.get("problem", "no Python on this host has its library")
         fix = f"To see the cause, run on the host: {manager} makecache"

@@ -1,4 +1,4 @@
-"""Can a new host install its packages?"""
+"""Decide whether a new host can install the playbook's packages."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ...core.text import few
 from ...core.versions import dotted
 from ...playbooks.packages import Installation
 
-_ADDS = "Warns on 3.x where the playbook adds repositories first."
+_ADDS_REPOS_NOTE = "Warns on 3.x where the playbook adds repositories first."
 _ENABLE = "Enable the repositories of OpenShift {release}"
 
 CODES = Codes()
@@ -21,9 +21,10 @@ REPOSITORY_UNREACHABLE = CODES.add(
     "repository_unreachable",
     FAIL,
     "{manager} cannot read the repository {repository}: {problem}.",
-    "Correct its address or this host's way there. If it is not needed, set enabled=0 for it in /etc/yum.repos.d.",
-    note="Also if repo_gpgcheck is on and the metadata has no signature. "
-    f"Warns for a repository with skip_if_unavailable. {_ADDS}",
+    "Correct its URL, or this host's network access to it. If it is not needed, set enabled=0 for it in "
+    "/etc/yum.repos.d.",
+    note="Also reported if repo_gpgcheck is on and the metadata has no signature. "
+    f"Warns for a repository with skip_if_unavailable. {_ADDS_REPOS_NOTE}",
 )
 _UNSIGNED = REPOSITORY_UNREACHABLE.reworded(
     REPOSITORY_UNREACHABLE.summary,
@@ -35,28 +36,30 @@ REPOSITORY_REFUSED = CODES.add(
     "repository_refused",
     FAIL,
     "This host is not entitled to the repository {repository}: {problem}.",
-    "Attach a subscription that covers it and run subscription-manager refresh, or correct its login.",
-    note=f"Warns for a repository with skip_if_unavailable. {_ADDS}",
+    "Attach a subscription that covers it and run subscription-manager refresh, or correct the repository's "
+    "credentials.",
+    note=f"Warns for a repository with skip_if_unavailable. {_ADDS_REPOS_NOTE}",
 )
 MISSING = CODES.add(
     "missing",
     FAIL,
     "No enabled repository offers {packages}. Enabled: {repositories}.",
-    f"{_ENABLE}, of RHEL and, on 4.x, of Fast Datapath. Red Hat's have rhocp-{{release}} or ose-{{release}}, and "
-    "fast-datapath, in their ids. Lift any exclude or module that hides these packages.",
-    note=_ADDS,
+    f"{_ENABLE} and of RHEL. On 4.x, also enable Fast Datapath. Red Hat's repository IDs contain "
+    "rhocp-{release} or ose-{release}, and fast-datapath. Remove any exclude or module that hides these packages.",
+    note=_ADDS_REPOS_NOTE,
 )
 WRONG_RELEASE = CODES.add(
     "wrong_release",
     FAIL,
     "The playbook installs {packages}, but the repositories offer only {offered}.",
-    f"{_ENABLE} in place of another release's. On 3.x, also check openshift_pkg_version.",
-    note=_ADDS,
+    f"{_ENABLE} instead of those of another release. On 3.x, also check openshift_pkg_version.",
+    note=_ADDS_REPOS_NOTE,
 )
 CRIO_TOO_OLD = CODES.add(
     "crio_too_old",
     FAIL,
-    "The playbook takes the last cri-o that {manager} lists, {version}, and stops as Kubernetes is {kubernetes}.",
+    "The playbook picks the last cri-o that {manager} lists, {version}. It then stops, because that is older than "
+    "Kubernetes {kubernetes}.",
     f"{_ENABLE}, and disable those of older releases.",
 )
 LATER_RELEASE = CODES.add(
@@ -69,19 +72,19 @@ CONFLICT = CODES.add(
     "conflict",
     FAIL,
     "{manager} cannot install the packages together: {problem}.",
-    "Enable the repository that has what is lacking, or remove the package that is in the way.",
-    note=_ADDS,
+    "Enable the repository that provides the missing dependency, or remove the conflicting package.",
+    note=_ADDS_REPOS_NOTE,
 )
-OVERDUE = CODES.add(
+TIMED_OUT = CODES.add(
     "timeout",
     ERROR,
     "{manager} was still {doing} after {time_limit:g} s.",
-    "Check this host's way to its repositories. If they are only slow, raise preflight_packages_timeout.",
+    "Check this host's network access to its repositories. If they are only slow, raise preflight_packages_timeout.",
 )
 QUERY_FAILED = CODES.add(
     "query_failed",
     ERROR,
-    "{manager} could not be asked: {problem}.",
+    "{manager} could not be queried: {problem}.",
     "{fix}",
 )
 
@@ -92,7 +95,7 @@ class Repository:
     problem: str
     optional: bool
     is_unsigned: bool = False
-    """Whether the host requires a signature of the metadata, and there is none."""
+    """Whether the host requires signed metadata, but the repository has no signature."""
 
     @property
     def fault(self) -> str:
@@ -101,7 +104,10 @@ class Repository:
 
 @dataclass(frozen=True)
 class Package:
-    """`installed` and `offered` are the versions of `name`, for a spec that asks for a version."""
+    """One package spec and what was found for it.
+
+    If the spec asks for a version, `installed` and `offered` list the versions of the package `name`.
+    """
 
     spec: str
     name: str
@@ -112,7 +118,7 @@ class Package:
 
 @dataclass(frozen=True)
 class Seen:
-    """`conflict` is None if dependencies were not resolved."""
+    """The package manager's answer. `conflict` is None if dependencies were not resolved."""
 
     manager: str
     wanted: Installation
@@ -133,7 +139,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             code = REPOSITORY_REFUSED if is_refusal else _UNSIGNED if repository.is_unsigned else REPOSITORY_UNREACHABLE
             finding = code.about(host, repository=repository.name, problem=repository.fault, **common)
             yield finding.only_warning(repository.optional)
-        # What a repository that stops the playbook would have offered is not known.
+        # If a required repository is unreadable, its packages are unknown, so none can be called missing.
         if all(repository.optional for repository in dead):
             yield from _packages(host, seen, common)
 
@@ -147,7 +153,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
 def _packages(host: str, seen: Seen, common: Mapping[str, object]) -> Iterator[Finding]:
     wanted, lacking = seen.wanted, [package for package in seen.packages if not package.found]
     missing = [package.spec for package in lacking if not package.offered]
-    # The playbook picks from those on offer, even if one is installed.
+    # The playbook picks cri-o from the repositories, even if it is already installed.
     missing += ["cri-o"] if wanted.kubernetes and not seen.crio and "cri-o" not in missing else []
     if missing:
         yield MISSING.about(host, packages=missing, **common)
@@ -158,7 +164,7 @@ def _packages(host: str, seen: Seen, common: Mapping[str, object]) -> Iterator[F
     age = wanted.age_of_crio(seen.crio[-1]) if wanted.kubernetes and seen.crio else 0
     if age < 0:
         yield CRIO_TOO_OLD.about(host, version=seen.crio[-1], kubernetes=dotted(wanted.kubernetes or ()), **common)
-    # Ansible does not downgrade, and says nothing.
+    # Ansible silently keeps a newer package instead of downgrading it.
     later = [f"cri-o {seen.crio[-1]}"] if age > 0 else []
     for package in (package for package in seen.packages if dotted(wanted.release) in package.spec):
         later += [f"{package.name} {version}" for version in package.installed if wanted.is_of_later_release(version)]

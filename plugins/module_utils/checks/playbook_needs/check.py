@@ -1,4 +1,4 @@
-"""Look at the controller, and log in to the existing hosts whose facts the playbook gathers."""
+"""Inspect the controller, and log in to the existing hosts whose facts the playbook gathers."""
 
 from __future__ import annotations
 
@@ -42,12 +42,12 @@ def inputs(request: Request) -> Inputs:
     if own:
         others = [host for host in groups if host != own]
         if others and own not in groups:
-            why, how = "a task logs in to no host but its own.", "Run this task on them, or run the role."
+            why, how = "a task logs in only to its own host.", "Run this task on them, or run the role."
             untested.append(not_tested(f"Whether the playbook can log in to {few(others)}", why, how, "inventory"))
         groups = {host: group for host, group in groups.items() if host == own}
     elif "nodes" in groups.values() and not request.asks_for(NAME):
-        # There may be thousands, and the new hosts join without them.
-        why, how = f"{playbook} gathers their facts, and goes on without.", f"Add {NAME} to preflight_require."
+        # There may be thousands of existing nodes, and the new hosts can join even if some are unreachable.
+        why, how = f"{playbook} gathers their facts, but continues if that fails.", f"Add {NAME} to preflight_require."
         untested.append(not_tested("Whether the playbook can log in to the existing nodes", why, how, "inventory"))
         groups = {host: group for host, group in groups.items() if group != "nodes"}
     new_hosts = [host for host in request.subjects(scaleup.new_hosts) if host in scaleup.new_hosts]
@@ -56,7 +56,7 @@ def inputs(request: Request) -> Inputs:
 
 
 def _existing_hosts(scaleup: Scaleup, groups: Sequence[str]) -> dict[str, str]:
-    """Return the first of these groups that lists each existing host."""
+    """Map each existing host to the first of these groups that lists it."""
     known = {*scaleup.new_hosts, *scaleup.left_out}
     found: dict[str, str] = {}
     for group in groups:
@@ -71,7 +71,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         return max(tuple(version) for version in (found["own"], *(found["others"] if is_discovered else ())))
 
     sources.require_live("Whether the controller and the existing hosts suit the playbook")
-    # Apart, so that each question travels with the other checks' for the same hosts.
+    # Ask the two sets of hosts separately, so that each question is batched with other checks' questions.
     for hosts in (given.new_hosts, given.groups):
         await Ask(dict.fromkeys(hosts, (PYTHONS,)))
     seen = Seen(

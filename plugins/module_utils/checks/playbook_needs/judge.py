@@ -1,4 +1,4 @@
-"""Does scaleup.yml have its tools, its login and its other hosts?"""
+"""Decide whether scaleup.yml has the programs, the kubeconfig and the existing hosts that it needs."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ OK = CODES.add("ok", PASS, "{playbook} has what it needs: {needs}.")
 NO_LOGIN = CODES.add(
     "no_login",
     FAIL,
-    "The playbook gathers the facts of every host in [{group}], and fails without this one's. {cause}",
+    "The playbook gathers the facts of every host in [{group}], and fails if it cannot log in to this one. {cause}",
     "{fix}",
 )
 PROGRAM_MISSING = CODES.add(
@@ -38,15 +38,16 @@ ANSIBLE_TOO_NEW = CODES.add(
 PYTHON_TOO_OLD = CODES.add(
     "python_too_old",
     WARN,
-    "This Ansible, {ansible}, runs no module on this host's Python {python}, so the playbook could not gather facts.",
+    "This Ansible, {ansible}, cannot run modules on this host's Python {python}, so the playbook could not gather "
+    "facts.",
     _OTHER_ANSIBLE,
 )
 KUBECONFIG_UNUSABLE = CODES.add(
     "kubeconfig_unusable",
     WARN,
-    "The playbook's first oc would fail with its kubeconfig, {path}. {cause}",
+    "The playbook's first oc command would fail with its kubeconfig, {path}. {cause}",
     "Set {variable} to the path of one file that logs in to this cluster as an administrator.",
-    note="Also if that kubeconfig logs in, but may not read the pull secret.",
+    note="Also reported if that kubeconfig logs in, but has no permission to read the pull secret.",
 )
 _NO_PULL_SECRET = KUBECONFIG_UNUSABLE.reworded(
     "The playbook could not read the pull secret with its kubeconfig, {path}. {cause}"
@@ -54,14 +55,15 @@ _NO_PULL_SECRET = KUBECONFIG_UNUSABLE.reworded(
 KUBECONFIG_PATH_SPLITS = CODES.add(
     "kubeconfig_path_splits",
     WARN,
-    "The playbook puts the path {path} into its oc commands unquoted, where a space or a quote breaks it.",
-    "Copy the kubeconfig to a path without either, and set {variable} to that. A link will not do: it is resolved.",
+    "The playbook does not quote the path {path} in its oc commands, so a space or a quote in the path breaks them.",
+    "Copy the kubeconfig to a path without spaces or quotes, and set {variable} to that path. A symbolic link does "
+    "not help, because the playbook resolves it.",
 )
 
 
 @dataclass(frozen=True)
 class Login:
-    """The playbook's own kubeconfig, and why oc could not use it."""
+    """The kubeconfig that the playbook uses, and any reason why oc could not use it."""
 
     variable: str
     path: str
@@ -113,14 +115,18 @@ def _logins(seen: Seen) -> Iterator[Finding]:
 
 def _ansible(seen: Seen) -> Iterator[Finding]:
     playbook = seen.playbook
-    said = {"playbook": str(playbook), "ansible": dotted(seen.ansible), "requirement": controller.requirement(playbook)}
+    evidence = {
+        "playbook": str(playbook),
+        "ansible": dotted(seen.ansible),
+        "requirement": controller.requirement(playbook),
+    }
     pythons = {host: python for host, python in seen.pythons.items() if not isinstance(python, Finding)}
     too_old = {host: python for host, python in pythons.items() if not controller.runs_on(seen.ansible, python)}
-    yield from (PYTHON_TOO_OLD.about(host, python=dotted(python), **said) for host, python in too_old.items())
+    yield from (PYTHON_TOO_OLD.about(host, python=dotted(python), **evidence) for host, python in too_old.items())
     if controller.is_too_old(seen.ansible, playbook):
-        yield ANSIBLE_TOO_OLD.about("controller", **said)
+        yield ANSIBLE_TOO_OLD.about("controller", **evidence)
     elif controller.is_too_new(seen.ansible, playbook) and not too_old:
-        yield ANSIBLE_TOO_NEW.about("controller", **said)
+        yield ANSIBLE_TOO_NEW.about("controller", **evidence)
 
 
 def _kubeconfig(login: Observed[Login] | None) -> Iterator[Finding]:

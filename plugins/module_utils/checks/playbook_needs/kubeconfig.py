@@ -1,4 +1,4 @@
-"""Try the kubeconfig that the 4.x playbook will hand to oc, which need not be the gate's."""
+"""Test the kubeconfig that the 4.x playbook passes to oc. It may differ from the gate's kubeconfig."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _VARIABLE, _OVERRIDE = "openshift_kubeconfig_path", "openshift_node_kubeconfig_p
 class Wanted:
     variable: str
     path: str | None
-    """None for a value that is no path. It may be a kubeconfig's content, so it is never shown."""
+    """None if the value is not a path. Such a value may be a kubeconfig's content, so it is never shown."""
     is_task: bool
     is_default: bool = False
 
@@ -43,26 +43,26 @@ def login(given: Wanted, sources: Sources) -> Observed[Login]:
         return Login(variable, f"the value of {variable}", problem="That is not a path.")
     if re.search(r"""[\s'"\\]""", path):
         return Login(variable, path, splits=True)
-    # Unlike KUBECONFIG, it cannot be a list.
+    # Unlike KUBECONFIG, this variable cannot list several files.
     if not os.path.isfile(path):
         return Login(variable, path, problem="There is no such file.", is_default=given.is_default)
     own = observe(lambda: _identity(sources.cluster))
-    # A task may have no kubeconfig but the playbook's. In the role, a dead API says nothing about that file.
+    # A task may have only the playbook's kubeconfig. In the role, an API outage says nothing about that file.
     if isinstance(own, Finding) and not given.is_task:
         why = "the gate cannot read the cluster itself."
         return not_tested("Whether the playbook's kubeconfig logs in", why, own.remedy, "controller")
-    is_gates = _is_gates(path, sources)
-    cluster = sources.cluster if is_gates else Cluster({"kubeconfig": [path]}, sources.timeout)
-    theirs = own if is_gates else observe(lambda: _identity(cluster))
+    is_shared = _is_gate_kubeconfig(path, sources)
+    cluster = sources.cluster if is_shared else Cluster({"kubeconfig": [path]}, sources.timeout)
+    theirs = own if is_shared else observe(lambda: _identity(cluster))
     if isinstance(theirs, Finding):
         return Login(variable, path, problem=theirs.summary)
     if not isinstance(own, Finding) and theirs != own:
-        return Login(variable, path, problem="Its current context leads to another cluster.")
+        return Login(variable, path, problem="Its current context points to another cluster.")
     return Login(variable, path, pull_secret_problem=_pull_secret_problem(cluster))
 
 
 def _pull_secret_problem(cluster: Cluster) -> str | None:
-    """Say why this login cannot get the pull secret. The reply is dropped, and bypasses the cluster's cache."""
+    """Return why this kubeconfig cannot get the pull secret, or None. The reply is discarded and never cached."""
     secret = "openshift-config", "pull-secret"
     try:
         cluster.transport.get(kinds.SECRETS.path(*secret), "get", kinds.SECRETS.describe(*secret))
@@ -72,11 +72,11 @@ def _pull_secret_problem(cluster: Cluster) -> str | None:
 
 
 def _identity(cluster: Cluster) -> str:
-    """Through an object that the playbook reads too."""
+    """Return the cluster's UID from the ClusterVersion, which the playbook also reads."""
     return str(dig(basics.cluster_version(cluster), "metadata", "uid"))
 
 
-def _is_gates(path: str, sources: Sources) -> bool:
+def _is_gate_kubeconfig(path: str, sources: Sources) -> bool:
     try:
         config, context = sources.cluster.kubeconfig, sources.cluster.context
         # The playbook uses the file's current context, whatever preflight_context says.
