@@ -1,6 +1,6 @@
 ---
-# Site rules that judge a NodePool on its management cluster. docs/hosted-clusters.md says how to run them.
-# A rule with `absent` passes if the condition is missing, since older operators lack some.
+# Site rules that check a NodePool on its management cluster. docs/hosted-clusters.md says how to run them.
+# A rule with `absent` passes if the condition is missing, because older operators do not set every condition.
 preflight_rules:
   - &pool
     kind: nodepools.hypershift.openshift.io

@@ -6,14 +6,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: cluster_health
-short_description: Check that a cluster is in a state to take another node
+short_description: Check that a cluster is ready for another node
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - On 4.x it looks at an upgrade under way, the operators, the pool and the free host subnets, and for machines at
-    the config server's CA.
-  - On 3.10 and 3.11 it looks at the nodes' sync annotation, the sync DaemonSet and the aggregated APIs. Where the
-    inventory adds a gluster node, also at gluster's pods. Only the role looks at that node's devices.
+  - On 4.x it checks for an upgrade in progress, and checks the operators, the MachineConfigPool and the free host
+    subnets. For machines it also checks the config server's CA.
+  - On 3.10 and 3.11 it checks the nodes' sync annotation, the sync DaemonSet and the aggregated APIs. If the inventory
+    adds a gluster node, it also checks the gluster pods. Only the role checks that node's devices.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -31,7 +31,7 @@ options:
   pool:
     description:
       - The new nodes' MachineConfigPool. By default C(openshift_node_machineconfigpool), or C(worker).
-      - For machines, C(preflight_machine_pool) and a named pointer config's pool come before those.
+      - For machines, C(preflight_machine_pool) and a named pointer config's pool take precedence.
     type: str
   new_nodes:
     description: How many nodes are about to join. By default the inventory's, or 1.
@@ -44,7 +44,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Check the cluster before scaling a machine set up by six
+- name: Check the cluster before scaling a MachineSet up by six
   scaleup.preflight.cluster_health:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
     scaleup: machine

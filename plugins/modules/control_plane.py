@@ -10,9 +10,9 @@ short_description: Check that every master runs every control-plane pod
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Starts from the master nodes and expects each component on each, so that a missing pod is noticed. Both the pod
-    and its node must be ready.
-  - Knows the layouts of OpenShift 3.10, 3.11 and 4, and of kubeadm.
+  - Expects a pod of each component on each master node, so it notices a missing pod. Both the pod and its node must be
+    ready.
+  - Supports the layouts of OpenShift 3.10, 3.11 and 4, and of kubeadm.
   - It cannot test a hosted control plane, and skips 3.9 and older.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -22,12 +22,13 @@ extends_documentation_fragment:
 options:
   etcd_hosts:
     description:
-      - On 3.x and kubeadm, the masters that should run an etcd pod. An empty list means that etcd stands alone.
-      - By default those in the inventory's C(etcd), if it describes a 3.x scale-up. Else all, unless none does.
+      - On 3.x and kubeadm, the masters that should run an etcd pod. An empty list means that etcd is external.
+      - For a 3.x scale-up, the default is the masters in the inventory's C(etcd) group. Otherwise it is all masters,
+        unless none has an etcd pod.
     type: list
     elements: str
   scaleup:
-    description: Judge an OpenShift 4 control-plane scale-up. By default the inventory's scale-up is taken.
+    description: Check an OpenShift 4 control-plane scale-up. By default the inventory's scale-up is used.
     type: str
     choices: [control_plane]
   replace:

@@ -6,11 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: csr_backlog
-short_description: Check that the kubelets' certificate requests are being approved and signed
+short_description: Check that the kubelets' CSRs are being approved and signed
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Counts the kubelets' requests by state, kind and node, in pages, through the v1 or the v1beta1 API.
+  - Counts the kubelets' certificate signing requests (CSRs) by state, kind and node. It lists them in pages, through
+    the v1 or the v1beta1 API.
   - An empty list passes. An API server that does not answer is an error, never a count of zero.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -20,24 +21,24 @@ extends_documentation_fragment:
 options:
   max_pending:
     description:
-      - Fail above this many pending requests.
+      - Fail if more than this many CSRs are pending.
       - By default C(preflight_max_pending), or 100 more than the cluster's nodes or machines.
     type: int
   new_hosts:
     description:
-      - The names of hosts that are about to join. A pending request that bears one draws a warning.
+      - The names of hosts that are about to join. The check warns if a pending CSR has one of these names.
       - By default the inventory's new nodes.
     type: list
     elements: str
   new_machines:
     description:
-      - How many 4.x machines are about to join. Above 0, the machine approver's cut-off is checked too.
+      - How many 4.x machines are about to join. If it is above 0, the machine approver's limit is also checked.
       - By default C(preflight_machine_count) for a scale-up of machines, else 0.
     type: int
 """
 
 EXAMPLES = r"""
-- name: Check the backlog of certificate requests
+- name: Check the backlog of CSRs
   scaleup.preflight.csr_backlog:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
     max_pending: 50

@@ -6,12 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: join_status
-short_description: Tell how far each new node has got, and what blocks it
+short_description: Report the stage that each new node has reached, and what blocks it
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Follows nodes through the stages of a join on 3.10+ and 4.x, and fails unless every one has joined.
-  - It approves nothing. It advises approval only of a CSR whose requester and subject fit an expected node.
+  - It approves nothing. It advises approval only of a CSR whose requester and subject match an expected node.
   - For a node that has not joined, it looks for the cause in the cluster's logs and in the gate's own checks.
   - To see each change as it happens, run the playbook C(scaleup.preflight.watch).
 extends_documentation_fragment:
@@ -52,15 +52,15 @@ options:
   overdue_after:
     description:
       - Seconds, or a duration such as C(5m), after which any stage is overdue.
-      - By default C(preflight_overdue_after). Without that, each stage has its own time.
+      - By default C(preflight_overdue_after). Without that, each stage has its own limit.
     type: raw
     version_added: 1.2.0
   wait:
-    description: Seconds to wait for them, up to a day. With 0 it looks once.
+    description: Seconds to wait for the nodes, up to a day. With 0 it polls once.
     type: int
     default: 0
   interval:
-    description: Seconds between two looks.
+    description: Seconds between two polls.
     type: float
     default: 5
   scaleup:
@@ -81,7 +81,7 @@ EXAMPLES = r"""
     wait: 1200
   delegate_to: localhost
 
-- name: Ask what blocks two nodes
+- name: Find out what blocks two nodes
   scaleup.preflight.join_status:
     nodes: [worker-4, worker-5]
   delegate_to: localhost
@@ -95,8 +95,8 @@ duration_s: {description: Seconds that the check took., returned: always, type: 
 findings:
   description:
     - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - Each node has one finding. Its evidence has the C(stage), the seconds spent waiting as C(stage_s), and whether the
-      stage is C(overdue) and the failure C(final).
+    - Each node has one finding. Its evidence has the C(stage), and the seconds spent waiting as C(stage_s). C(overdue)
+      says whether the stage is overdue, and C(final) whether the failure is permanent.
     - C(timeline) lists the stages, each with C(stage), C(since) and C(seconds).
     - For a joined node, C(node) is the Node's name, and C(matched_by) is C(address), C(machine) or C(name).
     - For a CSR, the evidence has its name as C(request), and its C(requester).

@@ -11,7 +11,7 @@ version_added: 1.2.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Compares the cluster's version, platform and boot image with a dated table of defects in OpenShift 4.
-  - It needs no network but the cluster's API. A release that is newer than the table is not tested.
+  - It connects only to the cluster's API. A release that is newer than the table is not tested.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -23,7 +23,7 @@ options:
     type: str
     choices: [worker, machine]
   machine_set:
-    description: The MachineSet to be scaled up. By default C(preflight_machine_set). With neither, it looks at all.
+    description: The MachineSet to be scaled up. By default C(preflight_machine_set). With neither, all are checked.
     type: str
   boot_image_version:
     description:
@@ -33,7 +33,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Ask whether this release can scale a MachineSet
+- name: Check whether this release can scale a MachineSet
   scaleup.preflight.known_issues:
     machine_set: prod-x7k2p-worker-westeurope
   delegate_to: localhost

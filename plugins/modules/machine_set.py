@@ -10,10 +10,11 @@ short_description: Check that a MachineSet's next Machine will come up
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Reads what the provider has recorded on the cluster's Machines. It compares the MachineSet with those that joined.
+  - Reads what the provider has recorded on the cluster's Machines. It compares the MachineSet with the Machines that
+    have joined.
   - It also checks the MachineSet's controllers, secrets and boot image, and the machine approver.
   - On bare metal it counts the free hosts.
-  - With a C(provider) it asks AWS, OpenStack or vCenter for what the MachineSet names.
+  - With a C(provider) it looks up the MachineSet's resources in AWS, OpenStack or vCenter.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -21,7 +22,7 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   name:
-    description: The MachineSet. By default C(preflight_machine_set). With neither, it looks at all and only warns.
+    description: The MachineSet. By default C(preflight_machine_set). With neither, it checks all and only warns.
     type: str
   count:
     description: How many machines are to be added. By default C(preflight_machine_count), or 1.
@@ -32,7 +33,7 @@ options:
       - By default C(preflight_boot_image_version), else what the cluster shows.
     type: raw
   provider:
-    description: The platform to ask. By default C(preflight_cloud_provider). Unset, none is contacted.
+    description: The platform to query. By default C(preflight_cloud_provider). With neither, none is contacted.
     type: str
     choices: [openstack, aws, vsphere]
   cloud:
@@ -48,7 +49,7 @@ options:
     description: The OpenStack region. By default C(preflight_cloud_region). AWS uses the MachineSet's.
     type: str
   scaleup:
-    description: Without I(name), judge what a new master's Machine is made from. By default as the inventory has it.
+    description: Without I(name), check the template of a new master's Machine. By default the inventory's scale-up.
     type: str
     choices: [control_plane]
   replace:

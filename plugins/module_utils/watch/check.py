@@ -1,6 +1,6 @@
-"""join_status together with the gate's checks, whose findings may explain a stalled join.
+"""Combine join_status with the gate's checks, whose findings may explain a stalled join.
 
-No check imports another, so they are put together here.
+The checks are combined here because no check may import another.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ from ..runner.sources import Sources
 
 MOST_MACHINE_SETS = 3
 
-# These findings are the stalled join itself, or are about adding yet another machine.
-_NO_NEWS = (
+# These findings only repeat that the join has stalled, or are about adding one more machine.
+_IGNORED_CODES = (
     *("machine_set.machine_stuck", "machine_set.machine_failed", "machine_set.old_failure", "machine_set.scaled_back"),
     *("csr_backlog.stale", "csr_backlog.new_host_pending"),
     *("cluster_health.node_not_synced",),
@@ -65,10 +65,10 @@ def ask_gate(given: Inputs, setting: Setting, sources: Sources, machine_sets: Co
         for settings in [{"preflight_machine_set": name} for name in machine_sets][:MOST_MACHINE_SETS]:
             found += results(settings, CLUSTER_HEALTH, KNOWN_ISSUES, MACHINE_SET, BOOT_CONFIG)
         found += [] if machine_sets else results({}, CLUSTER_HEALTH, KNOWN_ISSUES, BOOT_CONFIG)
-    # Of two checks that see one fault, the first is kept.
+    # If two checks report the same fault, keep the first.
     once: dict[tuple[str, str], Finding] = {}
     for result in found:
-        for code, finding in _news(result):
+        for code, finding in _relevant_findings(result):
             evidence = {
                 "code": code,
                 "summary": finding.summary,
@@ -79,15 +79,15 @@ def ask_gate(given: Inputs, setting: Setting, sources: Sources, machine_sets: Co
     return list(once.values())
 
 
-def _news(result: Result) -> Iterator[tuple[str, Finding]]:
+def _relevant_findings(result: Result) -> Iterator[tuple[str, Finding]]:
     for finding in result.findings:
         code = result.code(finding)
-        # The checks were asked about one more machine, which needs a free host of its own.
-        lacks_only_that = (
+        # The checks assume one more machine than the watch follows, so ignore a shortage of just one host.
+        is_about_extra_machine = (
             code == "machine_set.too_few_hosts" and finding.evidence["free"] + 1 >= finding.evidence["needed"]
         )
-        lacks_only_that |= code == "machine_set.control_plane_set_degraded" and "replicas" in finding.evidence
-        if finding.status in (WARN, FAIL) and code not in _NO_NEWS and not lacks_only_that:
+        is_about_extra_machine |= code == "machine_set.control_plane_set_degraded" and "replicas" in finding.evidence
+        if finding.status in (WARN, FAIL) and code not in _IGNORED_CODES and not is_about_extra_machine:
             yield code, finding
 
 

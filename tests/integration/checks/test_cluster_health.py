@@ -100,7 +100,7 @@ def test_one_malformed_operator_hides_no_other(kube4):
 
 def test_the_wrong_generation_of_cluster(kube3, kube4):
     assert (
-        "scale-up of OpenShift 4.x, but the kubeconfig leads to OpenShift 3.11"
+        "scale-up of OpenShift 4.x, but the kubeconfig points to OpenShift 3.11"
         in told(kube3, scaleup="machine").summary
     )
     assert told(kube4, scaleup="master").codes == ["wrong_cluster"]

@@ -93,7 +93,10 @@ def test_denied_requests_stop_machines_but_not_the_playbook(kube4, ansible):
     run = ansible.preflight("", preflight_machine_count=3, **settings)
 
     assert run.blocking_codes == ["csr_backlog.approver_cut_off"]
-    assert "above 105 recent unapproved requests. There are 103" in run.finding("csr_backlog.approver_cut_off").summary
+    assert (
+        "when more than 105 recent CSRs are unapproved. There are 103"
+        in run.finding("csr_backlog.approver_cut_off").summary
+    )
     assert told(kube4, new_machines=2).codes == told(kube4).codes == ["ok"]
 
 

@@ -46,7 +46,9 @@ def test_a_join_from_nothing_to_the_end_with_the_real_signer(kube):
 
     kube.apply(request(kube, "first", NEW, age=240))
     pending = told(kube)
-    assert pending.summary.startswith("At client request for 4 minutes: the CSR first for worker-7, filed by system:")
+    assert pending.summary.startswith(
+        "The join has not passed the client request stage for 4 minutes: the CSR first for worker-7, filed by system:"
+    )
     assert pending.evidence["requester"].endswith(":node-bootstrapper")
     assert pending.remedy.endswith("oc adm certificate approve first")
 
@@ -193,7 +195,7 @@ def test_the_module_and_the_playbook_on_every_ansible(kube4, any_ansible):
         "join_status.ok",
     ]
     assert run.rc == 2
-    assert "failed for good ({{ 6 * 7 }} \\x1b[2J)" in run.output
+    assert "failed permanently ({{ 6 * 7 }} \\x1b[2J)" in run.output
 
 
 def test_the_printed_command_deletes_a_failed_machine(kube4):

@@ -49,7 +49,7 @@ LOGS = {
     "a balancer's address": ([fetch(2000, BALANCER)], "unknown", "1 request since then from an address that a load"),
     "a balancer's address, and a failure": ([fetch(2000, BALANCER), FAILURE], "unknown", "One failed: couldn't get"),
     "the gate's own HEAD": ([fetch(2000, BALANCER, **GATES_HEAD)], "not_fetched", "has not asked"),
-    "the gate's HEAD from its address": ([fetch(2000, OWN, **GATES_HEAD)], "unknown", "another program than Ignition"),
+    "the gate's HEAD from its address": ([fetch(2000, OWN, **GATES_HEAD)], "unknown", "a program other than Ignition"),
     "it refuses the certificate": ([refusal(OWN)], "not_fetched", "refused its certificate"),
     "a refusal behind a balancer": ([refusal(BALANCER)] * 3, "unknown", "certificate 3 times"),
     "curl refuses the certificate": ([refusal(OWN, "unknown certificate authority")], "not_fetched", "has not asked"),
@@ -66,7 +66,11 @@ LOGS = {
         "fetched",
         "Meanwhile the server logged: couldn't get config",
     ),
-    "an old server's form": ([line(2000, f"Pool worker requested by {OWN}:4000")], "unknown", "which program asks"),
+    "an old server's form": (
+        [line(2000, f"Pool worker requested by {OWN}:4000")],
+        "unknown",
+        "which program sends a request",
+    ),
 }
 
 

@@ -132,7 +132,9 @@ def test_each_machine_of_a_set_is_told_apart(kube4):
         "g": "request_pending",
         "lab-worker-a": "no_machine",
     }
-    assert found["a"].summary == "At machine for 10 minutes: the Machine is Provisioning (No quota)."
+    assert found["a"].summary == (
+        "The join has not passed the machine stage for 10 minutes: the Machine is Provisioning (No quota)."
+    )
     assert "more than 2 hours after the Machine" in found["c"].summary
     assert "rules allow it now" in found["g"].summary
     assert "asks for 8 machines, and has 7" in found["lab-worker-a"].summary

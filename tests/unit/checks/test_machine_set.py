@@ -231,12 +231,12 @@ def test_too_few_free_hosts_block_with_the_reason_that_each_is_out(cluster):
     assert (one.codes, two.verdicts) == (["ok"], ["fail too_few_hosts"])
     assert two.evidence["others"] == [
         "bmc-down (power management error: timed out)",
-        "gpu-0 (its labels miss the hostSelector)",
+        "gpu-0 (its labels do not match the hostSelector)",
         "new (inspecting)",
         "parked (detached)",
         "1 in use",
     ]
-    assert "1 for Machines that wait already" in told(cluster).only.summary
+    assert "1 for Machines that are already waiting" in told(cluster).only.summary
 
 
 def test_bare_metal_needs_its_provisioning_object_and_a_selector_that_the_provider_takes(cluster):

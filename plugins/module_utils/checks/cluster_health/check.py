@@ -1,4 +1,4 @@
-"""Read what a join depends on."""
+"""Read the cluster state that a join depends on."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def _join(request: Request) -> Join:
         count = request.machine_count if are_machines else len(scaleup.new_nodes) or 1
     pool = "openshift_node_machineconfigpool"
     of_hosts = [] if options.get("pool") else [request.inventory.variable(host, pool) for host in scaleup.new_nodes]
-    # For a task, node and worker are one word, for either generation.
+    # A task treats `node` and `worker` as the same, on both 3.x and 4.x.
     either = request.task_host and not are_machines and MASTER not in kinds_
     return Join(
         count=count,
@@ -133,10 +133,10 @@ def _state(given: Inputs, cluster: Cluster) -> State:
     if not playbook.bootstraps:
         raise skip(f"The scale-up of {dotted(playbook.release)} waits for nothing in the cluster.")
     playbook = given.playbook if given.playbook.release == playbook.release else playbook
-    return State(playbook, basics.nodes(cluster), (_three if playbook.is_3x else _four)(given, cluster))
+    return State(playbook, basics.nodes(cluster), (_read_3x if playbook.is_3x else _read_4x)(given, cluster))
 
 
-def _four(given: Inputs, cluster: Cluster) -> Cluster4:
+def _read_4x(given: Inputs, cluster: Cluster) -> Cluster4:
     names, user_data = given.join.pools, None
     unread: list[Finding] = []
     # A hosted cluster's pools and Ignition are in its management cluster.
@@ -165,19 +165,19 @@ def _four(given: Inputs, cluster: Cluster) -> Cluster4:
 
 
 def _machines_of_dead_workers(cluster: Cluster) -> list[Machine]:
-    """They only change a remedy, so it does not matter if they cannot be read."""
+    """Return the Machines of the workers that are not Ready. They only affect a remedy, so read errors are ignored."""
     dead = {node.name for node in basics.nodes(cluster).value if not node.ready and not node.is_master}
     listing = observe(lambda: all_machines(cluster)) if dead else None
     return [machine for machine in listing.value if machine.node in dead] if isinstance(listing, Listing) else []
 
 
 def _user_data(cluster: Cluster, found: Sequence[Pointer], is_expected: bool) -> four.UserData:
-    """Collect the CAs of the secrets. A file is not part of the cluster, so it is left out."""
+    """Collect the CAs of the user-data secrets. Ignition files are left out, because they are not in the cluster."""
     trusted = [one for one in found if one.authorities is not None and not one.is_file]
     return four.UserData(server_ca.read_server_ca(cluster), trusted, is_expected)
 
 
-def _three(given: Inputs, cluster: Cluster) -> Cluster3:
+def _read_3x(given: Inputs, cluster: Cluster) -> Cluster3:
     def api_services() -> Listing[list[three.ApiService]]:
         newer = cluster.list(API_SERVICES[0], three.ApiService.of)
         return newer if newer.exists else cluster.list(API_SERVICES[1], three.ApiService.of)

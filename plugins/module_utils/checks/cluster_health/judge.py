@@ -1,4 +1,4 @@
-"""Is an upgrade under way, or an operator, pool or sync pod down?"""
+"""Judge whether an upgrade is in progress, or an operator, pool or sync pod is down."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ...sources.kube.operators import Operator
 from ..common.approver import judge_approver
 from . import openshift3 as three
 from . import openshift4 as four
-from .operators import absent_operators, apart_from_replacement, judge_operators
+from .operators import absent_operators, judge_operators, split_off_replacement
 from .pools import Pool, judge_pool
 from .replacement import Replacement
 
@@ -28,7 +28,7 @@ OK = CODES.add("ok", PASS, "OpenShift {release} is ready to take new nodes.")
 WRONG_CLUSTER = CODES.add(
     "wrong_cluster",
     ERROR,
-    "This is a scale-up of OpenShift {expected}, but the kubeconfig leads to {found}.",
+    "This is a scale-up of OpenShift {expected}, but the kubeconfig points to {found}.",
     "Set preflight_kubeconfig, or openshift_kubeconfig_path, to this cluster's kubeconfig.",
 )
 MASTER_ON_4X = WRONG_CLUSTER.reworded(
@@ -39,7 +39,10 @@ MASTER_ON_4X = WRONG_CLUSTER.reworded(
 
 @dataclass(frozen=True)
 class Join:
-    """What is about to join. `hosts` are the new 3.x hosts' names, and `is_3x` is the generation that it must be."""
+    """The nodes that are about to join.
+
+    `hosts` are the names of the new 3.x hosts. `is_3x` says whether the cluster must be 3.x or 4.x.
+    """
 
     count: int = 1
     hosts: Sequence[str] = ()
@@ -85,7 +88,7 @@ class State:
 
 @dataclass(frozen=True)
 class Seen:
-    """`without_devices` are gluster hosts that list none, each with its group."""
+    """What the check collected. `without_devices` pairs each gluster host that lists no devices with its group."""
 
     join: Join
     state: Observed[State]
@@ -101,14 +104,14 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         state = known(seen.state)
         yield from state.nodes.complaints()
         if isinstance(state.details, Cluster4):
-            yield from _four(seen.join, state, state.details)
+            yield from _judge_4x(seen.join, state, state.details)
         else:
-            yield from _three(seen.join, state, state.details)
+            yield from _judge_3x(seen.join, state, state.details)
 
     return or_else(problems(), lambda: OK.about("cluster", release=dotted(known(seen.state).playbook.release)))
 
 
-def _four(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
+def _judge_4x(join: Join, state: State, seen: Cluster4) -> Iterator[Finding]:
     yield from four.version(seen.version, state.playbook, rhel=not join.machines)
     nodes = state.nodes.value
     yield from if_known(seen.operators, partial(_operators, join, nodes, seen))
@@ -133,12 +136,12 @@ def _operators(join: Join, nodes: Sequence[Node], seen: Cluster4, all_: Listing[
     yield from all_.complaints()
     operators = all_.value
     if seen.replacement:
-        operators, waiting = apart_from_replacement(operators, nodes, seen.replacement)
+        operators, waiting = split_off_replacement(operators, nodes, seen.replacement)
         yield from waiting
     yield from judge_operators(operators, nodes, join.machines, seen.now, seen.machines)
 
 
-def _three(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:
+def _judge_3x(join: Join, state: State, seen: Cluster3) -> Iterator[Finding]:
     nodes, named, shown = state.nodes.value, join.named_release, seen.shown_release
     if named and shown and named[:2] != shown:
         yield three.OTHER_RELEASE.about("inventory", named=dotted(named), release=dotted(shown))

@@ -1,4 +1,4 @@
-"""Is a 3.10 or 3.11 cluster in a state to take another node?"""
+"""Judge whether a 3.10 or 3.11 cluster is ready for another node."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ...core.text import few
 from ...playbooks.releases import Playbook
 from ...sources.kube.objects import SYNC_ANNOTATION, Node, Object, Pod, dig, holds, reason
 
-# What the master scale-up waits for. Add-ons also serve groups that end in openshift.io.
+# The master scale-up waits for these API groups. They are listed because add-ons also use groups in openshift.io.
 _CORE = "apps authorization build image network oauth project quota route security template user"
 AWAITED_APIS = ("metrics.k8s.io", "servicecatalog.k8s.io", *(f"{name}.openshift.io" for name in _CORE.split()))
 
@@ -21,23 +21,24 @@ NOT_SYNCED = CODES.add(
     "node_not_synced",
     FAIL,
     f"These nodes lack the annotation {SYNC_ANNOTATION}: {{nodes}}. The playbook waits 30 minutes for it on every "
-    "node, old ones too.",
+    "node, including the existing ones.",
     f"Get the sync pod running on them. {_GONE} Run: oc -n openshift-node get pods -o wide",
-    note="Warns for a master scale-up if no node has it, since that playbook updates the sync DaemonSet first.",
+    note="Only warns for a master scale-up if no node has the annotation, because that playbook updates the sync "
+    "DaemonSet first.",
 )
 SYNC_DOWN = CODES.add(
     "sync_unavailable",
     FAIL,
     "The DaemonSet openshift-node/sync {state}.",
     f"Repair the nodes on which it is not running. {_GONE} Run: oc -n openshift-node get pods -o wide",
-    note="Some pods unavailable only warns for a node scale-up; a master scale-up waits for all of them.",
+    note="Unavailable pods only warn for a node scale-up. A master scale-up waits for all pods.",
 )
 OTHER_RELEASE = CODES.add(
     "inventory_of_other_release",
     WARN,
     "openshift_release is {named}, but the cluster runs {release}. The playbook would refuse that, or give the new "
     "hosts that release's packages and images.",
-    "Set openshift_release={release}, and bring openshift_image_tag and openshift_pkg_version in line.",
+    "Set openshift_release={release}, and make openshift_image_tag and openshift_pkg_version match it.",
 )
 API_DOWN = CODES.add(
     "api_service_unavailable",
@@ -50,15 +51,16 @@ API_DOWN = CODES.add(
 GLUSTER_PODS = CODES.add(
     "gluster_pods",
     FAIL,
-    "{ready} gluster pods are ready in {namespace} for the {expected} existing hosts of [{group}]. At its end the "
-    "playbook waits until the ready pods equal the group's size.",
+    "{ready} gluster pods are ready in {namespace} for the {expected} existing hosts of [{group}]. In its last step, "
+    "the playbook waits for one ready pod for each host in the group.",
     "Repair the pods, or make the group list exactly the gluster hosts. Run: "
     "oc -n {namespace!q} get pods -o wide -l {labels!q}",
 )
 NO_DEVICES = CODES.add(
     "gluster_devices_unset",
     FAIL,
-    "This host is in [{group}] without a list in glusterfs_devices, and the topology is built from every member's.",
+    "This host is in [{group}] but has no list in glusterfs_devices. The topology is built from the devices of every "
+    "member.",
     "Set it for the host, such as glusterfs_devices='[\"/dev/sdb\"]'.",
 )
 DEVICE_MISSING = CODES.add(
@@ -76,9 +78,9 @@ DEVICE_UNREAD = CODES.add(
 DEVICE_IN_USE = CODES.add(
     "gluster_device_in_use",
     FAIL,
-    "{device} is not blank ({holds}), and heketi takes only blank devices.",
-    "Correct glusterfs_devices, or name a blank device. Keep a copy of what is on this one before you wipe it.",
-    note="Warns for an LVM volume, which an earlier try may have made.",
+    "{device} is not blank ({holds}), and heketi accepts only blank devices.",
+    "Correct glusterfs_devices, or name a blank device. Keep a copy of this device's data before you wipe it.",
+    note="Warns for an LVM volume, which an earlier attempt may have created.",
 )
 
 
@@ -103,7 +105,7 @@ class GlusterPods:
 
 @dataclass(frozen=True)
 class Device:
-    """`holds` is the signature of its content: empty if it is blank, and None if it could not be read."""
+    """A block device. `holds` is the signature of its content: empty if it is blank, and None if it is unreadable."""
 
     host: str
     path: str
@@ -114,7 +116,7 @@ class Device:
 def sync(
     nodes: Sequence[Node], daemon_set: Object | None, joining: Sequence[str], masters: bool, playbook: Playbook
 ) -> Iterator[Finding]:
-    # A node that an earlier try left behind is synced by this one.
+    # Ignore nodes left by an earlier attempt, because this scale-up syncs them.
     unsynced = [node.name for node in nodes if not node.synced and not any(map(node.goes_by, joining))]
     if unsynced and playbook.awaits_sync_annotation:
         updated_first = masters and not any(node.synced for node in nodes)

@@ -1,4 +1,4 @@
-"""Is a 4.x cluster in a state to take another node?"""
+"""Judge whether a 4.x cluster is ready for another node."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ CODES = Codes()
 UPGRADING = CODES.add(
     "upgrade_in_progress",
     FAIL,
-    "The cluster is on its way to {version}. A new node would get that version's packages with the last one's "
+    "The cluster is upgrading to {version}. A new node would get that version's packages with the previous version's "
     "configuration.",
     "Wait until the upgrade has finished. Run: oc adm upgrade",
-    note="Also for a pool that still serves an earlier release's config, where it only warns for machines.",
+    note="Also reported if a pool still serves an earlier release's config. For machines, that only warns.",
 )
 INSTALLING = CODES.add(
     "install_unfinished",
@@ -33,7 +33,7 @@ INSTALLING = CODES.add(
 NO_RHEL = CODES.add(
     "rhel_workers_removed",
     FAIL,
-    "OpenShift {release} takes no RHEL workers: 4.18 was the last release that did.",
+    "OpenShift {release} does not support RHEL workers. 4.18 was the last release that did.",
     "Add RHCOS machines instead, and check for them with preflight_scaleup=machine.",
 )
 NO_SUBNETS = CODES.add(
@@ -74,7 +74,10 @@ def version(item: Object, playbook: Playbook, rhel: bool) -> Iterator[Finding]:
 
 
 def host_subnets(network: Object, nodes: int, new: int) -> Iterator[Finding]:
-    """A node takes one subnet of each address family. Other plug-ins, such as Calico, ignore hostPrefix."""
+    """Check that enough host subnets are free.
+
+    Each node uses one subnet of each address family. Other network plug-ins, such as Calico, ignore hostPrefix.
+    """
     if not network.get("clusterNetwork"):
         why = "network.config/cluster shows no clusterNetwork."
         yield not_tested("Whether a host subnet is free", why, "Run: oc describe network.config cluster")
@@ -95,7 +98,7 @@ def host_subnets(network: Object, nodes: int, new: int) -> Iterator[Finding]:
 
 def user_data(seen: UserData, now: datetime) -> Iterator[Finding]:
     if not seen.server_ca.bundle:
-        yield USER_DATA_UNKNOWN.about("cluster", what="config map with the config server's CA")
+        yield USER_DATA_UNKNOWN.about("cluster", what="ConfigMap with the config server's CA")
         return
     yield from judge_trust(seen.server_ca, seen.trusted, now)
     if seen.is_expected and not seen.trusted and seen.server_ca.valid_at(now):

@@ -1,6 +1,7 @@
-"""Does what an operator complains of stand in the way of a join?
+"""Judge whether the problems that ClusterOperators report can block a join.
 
-The playbook reads no ClusterOperator, so a complaint counts by its reason, and by what a join needs of that operator.
+The playbook reads no ClusterOperator. So each problem is judged by its reason, and by whether a join needs that
+operator.
 """
 
 from __future__ import annotations
@@ -23,27 +24,30 @@ from .replacement import Replacement
 JOIN_NEEDS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "machine-config", "network")
 MACHINES_NEED = ("machine-api", "machine-approver")
 
-# A drain that is stuck, and a garbage collector that cannot ask monitoring, which runs on workers.
+# These reasons do not affect a join: a stuck drain, and a garbage collector that cannot reach monitoring, which runs on
+# workers.
 _HARMLESS = {"machine-config": "RequiredPoolsFailed", "kube-controller-manager": "GarbageCollector"}
-# What these say when one of their daemon sets lacks a pod.
+# The reasons that these operators report when one of their DaemonSets lacks a pod.
 _LACKS_A_POD = {"machine-config": ("MachineConfigDaemonFailed",), "network": ("RolloutHung", "Deploying")}
 # The config server runs on each master, and the operator also waits for the pool master.
 _WITH_A_DEAD_MASTER = {
     **_LACKS_A_POD,
     "machine-config": ("MachineConfigDaemonFailed", "MachineConfigServerFailed", "RequiredPoolsFailed"),
 }
-_WARNS = (
-    "Warns for an operator that a join does not need, and for a reason that does not touch a join: a worker that is "
-    "not Ready, a stuck drain, or the garbage collector's want of monitoring. It also warns for what the "
-    "master that is being replaced explains."
+_WHEN_IT_WARNS = (
+    "Only warns if a join does not need the operator, or if the reason does not affect a join. Such reasons are a "
+    "worker that is not Ready, a stuck drain, a garbage collector without monitoring, and a master that is being "
+    "replaced."
 )
 _DELETION_TIME = timedelta(minutes=15)
 _DESCRIBE = "Run: oc describe clusteroperator {name!q}"
 _MAY_LAG = f"If you have just deleted a dead node, wait until the operator has noticed. {_DESCRIBE}"
 
 CODES = Codes()
-DOWN = CODES.add("operator_unavailable", FAIL, "The operator {name} is not available: {reason}", _DESCRIBE, _WARNS)
-DEGRADED = CODES.add("operator_degraded", FAIL, "The operator {name} is degraded: {reason}", _DESCRIBE, _WARNS)
+DOWN = CODES.add(
+    "operator_unavailable", FAIL, "The operator {name} is not available: {reason}", _DESCRIBE, _WHEN_IT_WARNS
+)
+DEGRADED = CODES.add("operator_degraded", FAIL, "The operator {name} is degraded: {reason}", _DESCRIBE, _WHEN_IT_WARNS)
 BUSY = CODES.add(
     "operator_progressing",
     WARN,
@@ -65,16 +69,16 @@ WAITS_FOR_A_REPLACEMENT = DEGRADED.reworded(
 )
 
 
-def apart_from_replacement(
+def split_off_replacement(
     found: Sequence[Operator], nodes: Sequence[Node], replacement: Replacement
 ) -> tuple[list[Operator], list[Finding]]:
-    """Return the operators that are left to judge, and warnings for those that only wait for the replaced master."""
+    """Return the operators that still need judging, and warnings for those that only wait for the replaced master."""
     down = [node for node in nodes if not node.ready]
     has_dead_master = any(node.name in replacement.nodes for node in down)
 
     def is_explained(operator: Operator) -> bool:
         troubles = [one for one in (operator.unavailable, operator.degraded) if one]
-        if troubles and has_dead_master and _lacks_only(operator, troubles, len(down), _WITH_A_DEAD_MASTER):
+        if troubles and has_dead_master and _only_lacks_pods(operator, troubles, len(down), _WITH_A_DEAD_MASTER):
             return True
         return bool(operator.degraded and not operator.unavailable and replacement.explains(operator.degraded))
 
@@ -96,7 +100,7 @@ def judge_operators(
         name, trouble = operator.name, operator.unavailable or operator.degraded
         needed = name in JOIN_NEEDS or (machines and name in MACHINES_NEED)
         troubles = [one for one in (operator.unavailable, operator.degraded) if one]
-        if trouble and workers and not masters and _lacks_only(operator, troubles, len(workers)):
+        if trouble and workers and not masters and _only_lacks_pods(operator, troubles, len(workers)):
             yield WAITS_FOR_A_WORKER.about(
                 name, name=name, reason=trouble.message, **_unready(workers, now), **_removal(workers, of_workers, now)
             )
@@ -105,14 +109,17 @@ def judge_operators(
         elif trouble:
             harmless = name in _HARMLESS and not masters and all(one.is_only(_HARMLESS[name]) for one in troubles)
             code = DOWN if operator.unavailable else DEGRADED
-            code = replace(code, remedy=_MAY_LAG) if _lacks_only(operator, troubles, 1) and not masters else code
+            code = replace(code, remedy=_MAY_LAG) if _only_lacks_pods(operator, troubles, 1) and not masters else code
             yield code.about(name, name=name, reason=trouble.message).only_warning(harmless or not needed)
         elif operator.progressing and needed:
             yield BUSY.about(name, name=name, reason=operator.progressing.message)
 
 
 def absent_operators(found: Sequence[Operator], is_hosted: bool) -> Iterator[Finding]:
-    """etcd has an operator only from 4.4, and a hosted cluster has none for machine-config."""
+    """Report required operators that do not exist.
+
+    The etcd operator exists only from 4.4, and a hosted cluster has no machine-config operator.
+    """
     optional = ("etcd", "machine-config") if is_hosted else ("etcd",)
     absent = [name for name in JOIN_NEEDS if name not in (*optional, *(operator.name for operator in found))]
     if absent:
@@ -121,12 +128,15 @@ def absent_operators(found: Sequence[Operator], is_hosted: bool) -> Iterator[Fin
         )
 
 
-def _lacks_only(
+def _only_lacks_pods(
     operator: Operator, troubles: Sequence[Trouble], nodes: int, known: Mapping[str, Sequence[str]] = _LACKS_A_POD
 ) -> bool:
-    """A daemon that is also missing on nodes that are Ready would be missing on a new one."""
+    """Whether the operator only lacks the pods of the nodes that are down.
+
+    A daemon that is also missing on Ready nodes would be missing on a new node too.
+    """
     reasons = known.get(operator.name, ())
-    # A dead node keeps the last status of its daemons, one of each. Any other crash is on a node that lives.
+    # A dead node keeps the last status of one pod for each DaemonSet. Any other crashing pod is on a live node.
     crashes = Counter(operator.crashing)
     if any(count > nodes or not workload.startswith("DaemonSet") for workload, count in crashes.items()):
         return False
@@ -134,7 +144,10 @@ def _lacks_only(
 
 
 def _lost_masters(troubles: Sequence[Trouble], unready: Sequence[Node]) -> Sequence[Node]:
-    """Each operator of a static pod complains of the same master."""
+    """Return the lost masters, if the operator reports nothing else.
+
+    Every static pod operator reports the same ones.
+    """
     if not all(trouble.is_only("NodeController") for trouble in troubles):
         return []
     return unready or [Node(name) for name in re.findall(r'node "([^"]+)" not ready', troubles[0].message)]

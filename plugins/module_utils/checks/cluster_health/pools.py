@@ -1,4 +1,4 @@
-"""Does the new nodes' MachineConfigPool have a config to serve, and of this release?"""
+"""Judge whether the new nodes' MachineConfigPool has a rendered config of the cluster's release."""
 
 from __future__ import annotations
 
@@ -21,22 +21,22 @@ CODES = Codes()
 MISSING = CODES.add(
     "pool_missing",
     FAIL,
-    "There is no MachineConfigPool {pool}, so there is no Ignition for it.",
-    "Correct openshift_node_machineconfigpool, or for machines their pointer config or preflight_machine_pool. "
+    "There is no MachineConfigPool {pool}, so there is no Ignition config for it.",
+    "Correct openshift_node_machineconfigpool. For machines, correct their pointer config or preflight_machine_pool. "
     "Run: oc get machineconfigpool",
 )
 NOT_RENDERED = CODES.add(
     "pool_not_rendered",
     FAIL,
-    "The pool {pool} has no sound rendered config: {reason}",
-    f"Save a copy of the MachineConfig at fault, and then correct or delete it. {_DESCRIBE}",
-    note="Also when its rendered config was deleted. Warns when the last good one is still served.",
+    "The pool {pool} has no valid rendered config: {reason}",
+    f"Save a copy of the faulty MachineConfig, and then correct or delete it. {_DESCRIBE}",
+    note="Also reported if the rendered config was deleted. Only warns if the last good config is still served.",
 )
 UNSETTLED = CODES.add(
     "pool_unsettled",
     WARN,
     "The pool {pool} is {states}, so a new node may get a config that is about to change.",
-    f"Let the pool settle if you can. {_DESCRIBE}",
+    f"If you can, wait until the pool is stable. {_DESCRIBE}",
 )
 SERVES_LAST_GOOD = NOT_RENDERED.reworded(
     "The pool {pool} cannot render a new config, so a new node gets its last good one: {reason}", status=WARN
@@ -55,7 +55,10 @@ BEHIND = UPGRADING.reworded(
 
 @dataclass(frozen=True)
 class Pool:
-    """`configs` has the release of each rendered config that the pool names and that exists, or '' if it shows none."""
+    """A MachineConfigPool.
+
+    `configs` maps each of its rendered configs that exists to its release, or to '' if the config shows none.
+    """
 
     item: Object
     configs: Observed[Mapping[str, str]]

@@ -1,4 +1,4 @@
-"""Have each new host try the API, at the address and with the CA that its kubelet will use."""
+"""Test the connection from each new host to the API, with the address and the CA that its kubelet will use."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from . import probe_host
 from .reachability import Tried, tried_on
 from .virtual_ips import own_api_addresses
 
-# The CA travels on a command line, which holds 128 KiB.
+# The CA is passed on a command line, which is limited to 128 KiB.
 MOST_CA_BYTES = 96 * 1024
 
 
@@ -36,7 +36,10 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Kubelets:
-    """With a `url` no cluster is read, and the CA is that of the task's kubeconfig or `ca_cert`."""
+    """The hosts to probe from.
+
+    If `url` is set, no cluster is read, and the CA comes from the task's kubeconfig or from `ca_cert`.
+    """
 
     hosts: Sequence[str]
     url: str | None = None

@@ -1,4 +1,4 @@
-"""Why the machine approver leaves a CSR pending: from its log, or else from its rules."""
+"""Explain why the machine approver leaves a CSR pending, from its log or else from its rules."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ...sources.kube.objects import Pod
 from .backlog import Backlog, approver_limit
 
 QUESTION = "What the machine approver logged about the pending CSRs"
-# The approver takes a client CSR only within this time of its Machine's creation.
+# The approver accepts a client CSR only within this time of its Machine's creation.
 EARLIEST, LATEST = timedelta(seconds=-10), timedelta(hours=2)
 
 NAMESPACE, _LABELS = "openshift-cluster-machine-approver", "app=machine-approver"
@@ -36,7 +36,7 @@ DOWN = CODES.add(
     "approver_down",
     FAIL,
     "The machine approver is not running: {trouble}. Nothing else approves the CSRs of a new Machine. Its "
-    "ClusterOperator stays Available all the same.",
+    "ClusterOperator still reports Available.",
     f"Repair it, or approve each CSR by hand. Run: oc -n {NAMESPACE} describe deployments,pods",
     note="Warns unless a MachineSet is named.",
 )
@@ -50,8 +50,8 @@ class Approver:
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What the approver's rules look at."""
+class ApproverContext:
+    """The cluster state that the approver's rules depend on."""
 
     machines: Sequence[Machine]
     node_names: Collection[str]
@@ -61,7 +61,7 @@ class Surroundings:
     @classmethod
     def of(
         cls, machines: Sequence[Machine], nodes: Collection[str], backlog: Backlog, playbook: Playbook | None
-    ) -> Surroundings:
+    ) -> ApproverContext:
         if not playbook:
             return cls(machines, nodes)
         limit = approver_limit(playbook, len(nodes), len(machines))
@@ -84,7 +84,7 @@ def judge_approver(pods: Observed[Sequence[Pod]]) -> Iterable[Finding]:
 
 
 def _trouble(pods: Sequence[Pod]) -> str:
-    """Say why the approver does not run, or return an empty string. It works without its proxy for metrics."""
+    """Say why the approver is not running, or return an empty string. It works without its metrics proxy."""
     if any(pod.ready or pod.unready_containers == ("kube-rbac-proxy",) for pod in pods):
         return ""
     return next((f"its pod is not ready ({pod.trouble})" for pod in pods), "it has no pod")
@@ -104,7 +104,7 @@ def read_approver(cluster: Cluster, csr_names: Collection[str]) -> Approver:
     return Approver(approver_pods(cluster), observe(refusals))
 
 
-def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: Approver) -> Explanation:
+def explain_pending(csr: Csr, machine: Machine, around: ApproverContext, approver: Approver) -> Explanation:
     """Say why the CSR of this Machine's node is still pending."""
     logged = "" if isinstance(approver.refusals, Finding) else approver.refusals.get(csr.name, "")
     quote = f" Its log says: {logged}." if logged else ""
@@ -119,7 +119,7 @@ def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: 
         return Explanation(f"The machine approver will not approve it: {rule.text}{quote}", rule.advice)
     if not isinstance(approver.pods, Finding) and (trouble := _trouble(approver.pods)):
         return Explanation(f"The machine approver is not running: {trouble}.{quote}", f"Repair its pod in {NAMESPACE}.")
-    advice = f"A restart makes the approver look at it again ({_RESTART})."
+    advice = f"A restart makes the approver check the CSR again ({_RESTART})."
     if logged:
         return Explanation(f"The machine approver has refused it, and may not try again.{quote}", advice)
     return Explanation(
@@ -127,13 +127,13 @@ def explain_pending(csr: Csr, machine: Machine, around: Surroundings, approver: 
     )
 
 
-def _client_rule(csr: Csr, machine: Machine, around: Surroundings) -> Explanation | None:
+def _client_rule(csr: Csr, machine: Machine, around: ApproverContext) -> Explanation | None:
     """Apply the rules in the approver's own order."""
     if csr.node in around.node_names:
         return Explanation(f"a Node of that name exists. {_NEVER_AGAIN} Deleting the Node does not change that.")
     if csr.node not in machine.internal_names:
         return Explanation("the Machine has no InternalDNS address of exactly that name.", "Correct the host's name.")
-    # It takes the first Machine with that name, and the API sorts them by their own names.
+    # The approver uses the first Machine with that InternalDNS name. The API sorts Machines by their object names.
     first = min(
         (one for one in (machine, *around.machines) if csr.node in one.internal_names), key=lambda one: one.name
     )

@@ -1,4 +1,4 @@
-"""Does the cluster's release have images for a new node's CPU architecture?"""
+"""Judge whether the cluster's release has images for a new node's CPU architecture."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How far the cluster autoscaler may grow a MachineSet."""
+"""Find the maximum size to which the cluster autoscaler may scale a MachineSet."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MOST_REPLICAS = "machine.openshift.io/cluster-api-autoscaler-node-group-max-siz
 
 @shared
 def autoscaler_limits(cluster: Cluster) -> dict[str, int]:
-    """Return each MachineSet's maxReplicas. If they cannot be read, the MachineSets' annotations have the same."""
+    """Return each MachineSet's maxReplicas. If they cannot be read, `most_replicas` falls back on an annotation."""
 
     def limit(item: Object) -> tuple[str, int]:
         return dig(item, "spec", "scaleTargetRef", "name") or "", dig(item, "spec", "maxReplicas") or 0

@@ -1,4 +1,4 @@
-"""Count a cluster's CSRs, also as the machine approver counts them."""
+"""Count a cluster's CSRs, both in total and by the machine approver's rules."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ def is_superseded(age: timedelta, age_of_issued: timedelta | None = None) -> boo
 
 
 def approver_limit(playbook: Playbook, nodes: int, machines: int) -> int:
-    """The most recent unapproved CSRs with which this release's approver still works."""
+    """Return the highest number of recent unapproved CSRs at which this release's approver still works."""
     return playbook.approver_allowance(nodes, machines) + APPROVER_HEADROOM
 
 

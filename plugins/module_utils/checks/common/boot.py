@@ -1,4 +1,4 @@
-"""Which pointer config the new machines will really boot."""
+"""Find the pointer config that the new machines will boot."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ USER_DATA_QUESTION = "Whether the machines' pointer config suits this cluster"
 
 @dataclass(frozen=True)
 class Boot:
-    """`chosen_pool` is the one that was asked for, and `usual_pool` the inventory's or worker."""
+    """What the new machines boot from.
+
+    `chosen_pool` is the pool that the user asked for. `usual_pool` is the inventory's pool, or worker.
+    """
 
     machine_set: str | None = None
     ignition_file: str | None = None
@@ -45,7 +48,7 @@ class Boot:
 
     @classmethod
     def of(cls, request: Request) -> Boot:
-        # What a task names is all that it asks about.
+        # If a task names a source in its options, the variables that name other sources are ignored.
         options = request.options
         own = options.get("machine_set") or options.get("ignition_file") or options.get("node_image")
         return cls(
@@ -58,7 +61,9 @@ class Boot:
         )
 
     def with_template(self, cluster: Cluster) -> Boot:
-        """For a new master, name the template of its Machine in place of a MachineSet, unless something is named."""
+        """For a new master, return a copy that names its Machine's template as the MachineSet, unless a source is
+        named.
+        """
         if self.is_named or not self.master_change:
             return self
         templates = master_templates.read_provisioning(cluster, self.master_change).templates
@@ -70,13 +75,13 @@ class Boot:
         return bool(self.machine_set or self.ignition_file or self.node_image)
 
     def pools(self, pointers: Sequence[Pointer]) -> list[str]:
-        """Those that must have a rendered config."""
+        """Return the pools that must have a rendered config."""
         booted = [pointer.server.pool for pointer in pointers if pointer.server and self.is_named]
         return list(dict.fromkeys(filter(None, [self.chosen_pool, *booted]))) or [self.usual_pool]
 
 
 def pointers(boot: Boot, cluster: Cluster) -> list[Observed[Pointer]]:
-    """One for each thing that is named and has one. With nothing named, the pool's usual secret."""
+    """Return the pointer config of each named source. If none is named, return that of the pool's default secret."""
     resolved = observe(partial(boot.with_template, cluster))
     if isinstance(resolved, Finding):
         return [resolved]
@@ -106,7 +111,7 @@ def of_file(path: str) -> Pointer | None:
 
 
 def of_set(cluster: Cluster, name: str) -> Pointer | None:
-    """A Windows machine has user data of another kind."""
+    """Return a MachineSet's pointer config, or None if it has none. Windows user data is not an Ignition config."""
     found = named_set(cluster, name)
     secret = found.user_data
     if not secret or found.is_windows:
@@ -124,7 +129,7 @@ def of_node_image(cluster: Cluster) -> Pointer | None:
 
 
 def of_pool(cluster: Cluster, pool: str) -> Pointer | None:
-    # Machine sets name the plain secret, and the operator keeps the managed one. A custom pool may boot as a worker.
+    # MachineSets name the plain secret, and the operator maintains the managed one. A custom pool may boot as a worker.
     owners = [pool] if pool in CONTROL_PLANE_POOLS else [pool, "worker"]
     names = (f"{owner}-user-data{suffix}" for owner in owners for suffix in ("", "-managed"))
     return next(filter(None, (_in_secret(name, cluster.get(kinds.SECRETS, name, NAMESPACE)) for name in names)), None)
@@ -137,7 +142,7 @@ def renewal(secret: str, can_replace: bool) -> str:
     """
     if secret.endswith("-managed"):
         return (
-            "The machine-config operator keeps this secret, and has not put it right. "
+            "The machine-config operator manages this secret, but has not corrected it. "
             "Run: oc describe clusteroperator machine-config"
         )
     target = f"-n {NAMESPACE} secret/{shlex.quote(secret)}"

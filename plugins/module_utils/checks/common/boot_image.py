@@ -1,4 +1,4 @@
-"""Which release a machine's first image is of, as far as the cluster shows."""
+"""Find the release of a machine's boot image, as far as the cluster shows it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ READS = [*STREAM_READS, MACHINE_CONFIGURATIONS.to_get("cluster")]
 
 @dataclass(frozen=True)
 class BootImage:
-    """`basis` says how the release is known, and `is_certain` is false for a guess."""
+    """A boot image's release. `basis` says how it is known, and `is_certain` is false for a guess."""
 
     release: Version
     basis: str
@@ -34,7 +34,7 @@ class BootImage:
 
 @shared
 def architectures(cluster: Cluster) -> Object:
-    """The images of the cluster's own release, by architecture. Empty where it lists none."""
+    """Return the boot images of the cluster's release by architecture, or nothing if the cluster lists none."""
     item = cluster.get(kinds.CONFIG_MAPS, _STREAM, _OPERATOR)
     with contextlib.suppress(KeyError, TypeError, ValueError, RecursionError):
         return dict(json.loads(dig(item, "data", "stream"))["architectures"])
@@ -50,7 +50,7 @@ def current(release: Version) -> BootImage:
 
 
 def installed(cluster: Cluster, release: Version) -> BootImage:
-    """Where nobody recorded another, the machine-config operator assumes this too."""
+    """Assume the image of the installed release. The machine-config operator does so too if no other is recorded."""
     history = dig(basics.cluster_version(cluster), "status", "history") or []
     first = next(filter(None, (parse_version(entry.get("version")) for entry in reversed(history))), release)
     return BootImage(first[:2], "if it is still the one that the cluster was installed with", is_certain=False)
@@ -58,7 +58,7 @@ def installed(cluster: Cluster, release: Version) -> BootImage:
 
 def image_of(machine_set: MachineSet, cluster: Cluster, release: Version) -> BootImage:
     provider = machine_set.provider
-    # This method writes the image that the cluster's release carries.
+    # customDeploy installs the image of the cluster's release.
     if dig(provider, "customDeploy", "method"):
         return current(release)
     own = _image_name(machine_set)
@@ -70,14 +70,14 @@ def image_of(machine_set: MachineSet, cluster: Cluster, release: Version) -> Boo
     if named:
         return BootImage(named, "by its name", is_certain=False)
     settings = cluster.get(MACHINE_CONFIGURATIONS, "cluster") or {}
-    # The operator leaves an image that it does not know alone.
+    # The operator does not replace an image that it does not recognise.
     if _is_managed(machine_set, settings) and not (own and offered):
         return current(release)
     return _recorded(settings) or installed(cluster, release)
 
 
 def _image_name(machine_set: MachineSet) -> str:
-    """The AMI's id on AWS, and the boot disk's image on GCP."""
+    """Return the AMI's id on AWS, or the boot disk's image on GCP."""
     if machine_set.platform == "GCP":
         return next(
             (disk.get("image") or "" for disk in machine_set.provider.get("disks") or () if disk.get("boot")), ""

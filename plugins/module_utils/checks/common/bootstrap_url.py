@@ -1,4 +1,4 @@
-"""The URL that scaleup.yml will derive for a worker, mistakes included."""
+"""Derive a worker's Ignition URL exactly as scaleup.yml will, including its mistakes."""
 
 from __future__ import annotations
 
@@ -19,51 +19,56 @@ WRONG_CLUSTER = CODES.add(
     "wrong_cluster",
     FAIL,
     "The first cluster in {kubeconfig} is {first}, but the cluster in use is {current}. scaleup.yml would take the "
-    "workers' Ignition from the first, and wait for them in the other.",
+    "workers' Ignition config from the first cluster, and wait for the workers in the other.",
     "Give the playbook a kubeconfig with this cluster alone, through openshift_kubeconfig_path. To make one, run: "
     "oc config view --minify --flatten",
-    note="Warns when no variable names the playbook's kubeconfig, and the gate was given another than ~/.kube/config.",
+    note="Warns when no variable names the playbook's kubeconfig, and the gate was given a kubeconfig other than "
+    "~/.kube/config.",
 )
 NO_KUBECONFIG = CODES.add(
     "playbook_has_no_kubeconfig",
     WARN,
     "openshift_kubeconfig_path is not set, and there is no usable {kubeconfig}. scaleup.yml reads neither KUBECONFIG "
-    "nor preflight_kubeconfig, so as it stands it would fail at its first step.",
+    "nor preflight_kubeconfig, so it would fail at its first step.",
     "Set openshift_kubeconfig_path in the inventory, or give it to the scale-up with -e.",
 )
 NO_PORT = CODES.add(
     "no_port",
     FAIL,
-    "The kubeconfig's server, {server}, has no port. scaleup.yml cuts it at the last colon, and would ask {derived}.",
+    "The kubeconfig's server, {server}, has no port. scaleup.yml cuts it at the last colon, and would request "
+    "{derived}.",
     "Add the port to the server's URL, or set openshift_node_bootstrap_server.",
 )
 
 
 @dataclass(frozen=True)
 class Origin:
-    """The kubeconfig's first server. A `problem` concerns only the hosts whose variables do not name another."""
+    """The kubeconfig's first server. A `problem` affects only the hosts whose variables do not name another server."""
 
     server: str = ""
     problem: Finding | None = None
 
 
 def first_server(in_use: Kubeconfig, context: str | None, named: object, own_urls: Iterable[str | None]) -> Origin:
-    """`named` is the playbook's kubeconfig if a variable names it, or `in_use` itself if a task does."""
+    """Return the server that scaleup.yml will derive the URL from.
+
+    `named` is the playbook's kubeconfig if a variable names it, or `in_use` itself if a task does.
+    """
     current = _without_login(in_use.select(context)[0]["server"])
     # The controller may reach the cluster by an address or through a tunnel.
     ours = [current, *filter(None, own_urls)]
 
-    def astray(config: Kubeconfig, origin: str) -> Finding | None:
+    def wrong_cluster(config: Kubeconfig, origin: str) -> Finding | None:
         if any(same_cluster(_first(config), url) for url in ours):
             return None
         return WRONG_CLUSTER.about("kubeconfig", kubeconfig=origin, first=_first(config), current=current)
 
     config = Kubeconfig.load(named) if named and named is not in_use else in_use
-    problem = astray(config, config.origin)
+    problem = wrong_cluster(config, config.origin)
     if not problem and not named:
         # Without a variable scaleup.yml reads ~/.kube/config, whatever KUBECONFIG says.
         try:
-            problem = astray(Kubeconfig.load(DEFAULT_PATH), DEFAULT_PATH)
+            problem = wrong_cluster(Kubeconfig.load(DEFAULT_PATH), DEFAULT_PATH)
             problem = problem and problem.only_warning()
         except Stop:
             problem = NO_KUBECONFIG.about("kubeconfig", kubeconfig=DEFAULT_PATH)
@@ -71,7 +76,10 @@ def first_server(in_use: Kubeconfig, context: str | None, named: object, own_url
 
 
 def url_for(host: str, origin: Origin, playbook: Playbook, inventory: Inventory) -> tuple[str, bool]:
-    """The URL, and whether the kubeconfig has a say in it. An override may be a template that builds on it."""
+    """Return the URL, and whether it depends on the kubeconfig.
+
+    An override may be a template that uses the kubeconfig.
+    """
 
     def derived_from(server: str) -> str:
         port = inventory.variable(host, "openshift_node_bootstrap_port")

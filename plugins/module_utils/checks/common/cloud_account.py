@@ -29,7 +29,7 @@ def account_of(request: Request) -> Account | None:
     # Settings that were pasted as text must not be quoted back as a name, because they contain the password.
     is_name = isinstance(cloud, str) and not set(cloud) & set("{\n")
     if not (cloud is None or isinstance(cloud, Mapping) or is_name):
-        fix = "Give a dictionary. For OpenStack, the name of an entry in clouds.yaml will do too."
+        fix = "Give a dictionary. For OpenStack, the name of an entry in clouds.yaml also works."
         raise bad_input("cloud is neither a name nor a dictionary.", fix)
     profile, region = (request.value(name, f"preflight_cloud_{name}") for name in ("profile", "region"))
     return Account(provider, cloud or None, profile, region)

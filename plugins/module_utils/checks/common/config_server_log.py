@@ -1,4 +1,4 @@
-"""Did a machine fetch its config? The config server logs one line for each request."""
+"""Tell from the config server's logs whether a machine fetched its config. The server logs each request."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _REQUEST = re.compile(
     r'Pool "?(?P<pool>[^\s"]*)"? requested by address:"(?P<address>[^"]*):\d+" User-Agent:"(?P<agent>[^"]*)"'
     r'(?: Accept-Header: ?"(?P<accept>[^"]*)")?'
 )
-# This is Go's alert. curl and Python send another.
+# This is the TLS alert that Go clients send. curl and Python send a different one.
 _REFUSED_CERTIFICATE = re.compile(r"TLS handshake error from (?P<address>\S+):\d+: remote error: tls: bad certificate")
 _NEW_CA = "Put the config server's current CA into the pointer config, check the clock, and create the machine again."
 
@@ -59,18 +59,18 @@ class ServerLogs:
     """An error does not name its client, and may come a minute after the request."""
     end: datetime | None = None
     begin: datetime | None = None
-    """The time from which every server's log is whole."""
+    """The time from which every server's log is complete."""
     problem: str = ""
     """Why some requests may be missing."""
     not_of_clients: Collection[str] = ()
-    """Addresses that a balancer may have, or that several machines list."""
+    """Addresses that identify no single machine: a load balancer may use them, or several machines list them."""
     boots: Mapping[str, tuple[datetime, datetime | None]] = field(default_factory=dict)
     """For the address of each worker, when it may have been booting."""
 
 
 @dataclass(frozen=True)
 class Fetch:
-    """What the logs say about one machine. `advice` is empty where they do not narrow the cause down."""
+    """What the logs say about one machine. `advice` is empty if they do not narrow down the cause."""
 
     state: str
     text: str
@@ -88,7 +88,7 @@ def read_server_logs(cluster: Cluster, nodes: Collection[Node], machines: Collec
         if len(logs) < max(len(masters), 1):
             problems.append("not every master has a config server pod")
         if (basics.release(cluster) or _FIRST_WITH_AGENT) < _FIRST_WITH_AGENT or any(map(_has_unknown_form, logs)):
-            problems.append("this release's config server does not log which program asks")
+            problems.append("this release's config server does not log which program sends a request")
         infrastructure = basics.infrastructure(cluster)
         virtual = [*config_server_addresses(infrastructure), *shared_addresses(infrastructure, "ingressIP")]
         listings = Counter(address for machine in machines for address in set(machine.addresses))
@@ -99,7 +99,9 @@ def read_server_logs(cluster: Cluster, nodes: Collection[Node], machines: Collec
             end=cluster.transport.now,
             begin=max((log.lines[0].time for log in logs if log.lines), default=None),
             problem=next(iter(problems), ""),
-            not_of_clients=_normal([*virtual, *shared, *(address for node in masters for address in node.addresses)]),
+            not_of_clients=_canonical_addresses(
+                [*virtual, *shared, *(address for node in masters for address in node.addresses)]
+            ),
             boots=_boots(nodes, machines),
         )
 
@@ -111,14 +113,18 @@ def _has_unknown_form(log: Log) -> bool:
 
 
 def _is_failure(line: Line) -> bool:
-    """A failed write only means that a client had given up, often on an earlier request."""
+    """Whether the line reports a server error.
+
+    A failed write does not count: it means that a client had disconnected.
+    """
     return line.is_error and line.file == "api.go" and not line.text.startswith("failed to write")
 
 
 def _requests(log: Log) -> Iterator[Request]:
     for line, following in zip(log.lines, [*log.lines[1:], None]):
         if found := _REQUEST.match(line.text):
-            # The gate and scaleup.yml also call themselves Ignition, but only the real one accepts any type.
+            # The gate and scaleup.yml also send Ignition's User-Agent, but only Ignition itself accepts any content
+            # type.
             is_ignition = found["agent"].startswith("Ignition/") and (
                 found["accept"] is None or "*/*" in found["accept"]
             )
@@ -137,20 +143,22 @@ def _requests(log: Log) -> Iterator[Request]:
 
 
 def _address(text: str) -> str:
-    """Return an address in one spelling. A must-gather may have a placeholder instead."""
+    """Return an address in its canonical form. A must-gather may have a placeholder instead."""
     return str(as_address(text.strip("[]")) or text[:60])
 
 
-def _normal(addresses: Iterable[str]) -> set[str]:
+def _canonical_addresses(addresses: Iterable[str]) -> set[str]:
     return set(map(_address, addresses))
 
 
 def _boots(nodes: Collection[Node], machines: Collection[Machine]) -> dict[str, tuple[datetime, datetime | None]]:
     boots: dict[str, tuple[datetime, datetime | None]] = {}
     for machine in (machine for machine in machines if not machine.node):
-        boots.update(dict.fromkeys(_normal(machine.addresses), (machine.created, None)))
+        boots.update(dict.fromkeys(_canonical_addresses(machine.addresses), (machine.created, None)))
     for node in nodes:
-        boots.update(dict.fromkeys(_normal(node.all_addresses), (node.created - LONGEST_BOOT, node.created)))
+        boots.update(
+            dict.fromkeys(_canonical_addresses(node.all_addresses), (node.created - LONGEST_BOOT, node.created))
+        )
     return boots
 
 
@@ -159,7 +167,7 @@ def fetch_of(
 ) -> Fetch:
     """Tell whether the machine with these addresses has asked for its config.
 
-    The logs must be whole from `since`. If the machine may have booted before that, requests count from `earliest`.
+    The logs must be complete from `since`. If the machine may have booted before that, requests count from `earliest`.
     """
     if isinstance(logs, Finding):
         why = logs.evidence.get("why", "it cannot be read.")
@@ -170,7 +178,7 @@ def fetch_of(
     if fetches := [request for request in own if request.ignition]:
         return _fetched(fetches, logs)
     others = [one for one in recent if one.address not in usable and not _is_of_another_machine(one, logs)]
-    doubt = _doubt(logs, since, others, own)
+    doubt = _why_inconclusive(logs, since, others, own)
     refusals = [request for request in own if request.refused_certificate]
     if refusals and not any(request.pool for request in own):
         text = f"At {refusals[-1].time:%H:%M} UTC the machine reached the config server, and refused its certificate."
@@ -194,7 +202,10 @@ def fetch_of(
 
 
 def _fetched(fetches: Sequence[Request], logs: ServerLogs) -> Fetch:
-    """A request is logged before it is served. Ignition asks again after a server error, so the last one counts."""
+    """Describe a machine's requests for its config.
+
+    The server logs a request before it serves it. Ignition retries after a server error, so the last request counts.
+    """
     first, last = fetches[0], fetches[-1]
     details = {
         "fetched_at": last.time,
@@ -204,7 +215,7 @@ def _fetched(fetches: Sequence[Request], logs: ServerLogs) -> Fetch:
     }
     client = f"from {last.address} with Ignition {last.ignition}"
     what = f"the config of the pool {last.pool} at {last.time:%H:%M} UTC, {client}"
-    of_server = "Correct what keeps the server from answering. Ignition keeps trying. Run: oc get machineconfigpool"
+    of_server = "Correct the cause of the server's error. Ignition keeps trying. Run: oc get machineconfigpool"
     if last.error:
         text = f"The machine asked for {what}, and the config server failed: {last.error.rstrip('.')}."
         is_too_old = "unsupported Ignition version" in last.error
@@ -224,7 +235,8 @@ def _fetched(fetches: Sequence[Request], logs: ServerLogs) -> Fetch:
     again = f" It had asked {len(fetches) - 1} times before." if has_retried else ""
     unless = "If its console still shows Ignition, correct the server's error. Otherwise the" if errors else "The"
     advice = (
-        f"{unless} machine stopped after Ignition: on its first images, its first update or the way to the "
+        f"{unless} machine stopped after Ignition: while pulling its first images, updating its OS or connecting to "
+        f"the "
         "API. Log in to "
         "it, and run: journalctl -u machine-config-daemon-pull -u machine-config-daemon-firstboot -u kubelet"
     )
@@ -233,14 +245,14 @@ def _fetched(fetches: Sequence[Request], logs: ServerLogs) -> Fetch:
     )
 
 
-def _doubt(logs: ServerLogs, since: datetime, others: Sequence[Request], own: Sequence[Request]) -> str:
+def _why_inconclusive(logs: ServerLogs, since: datetime, others: Sequence[Request], own: Sequence[Request]) -> str:
     """Say why the absence of a request proves nothing, or return an empty string."""
     if logs.problem:
         return logs.problem
     if logs.begin and logs.begin > since:
         return f"one of them begins only at {logs.begin:%Y-%m-%d %H:%M} UTC"
     if own:
-        return "its requests came from another program than Ignition, such as scaleup.yml or the gate"
+        return "its requests came from a program other than Ignition, such as scaleup.yml or the gate"
     if unexplained := [request for request in others if request.ignition]:
         failed = next((f". One failed: {one.error.rstrip('.')}" for one in reversed(unexplained) if one.error), "")
         source = f"an address that a load balancer may hide, last at {unexplained[-1].time:%H:%M} UTC"

@@ -1,4 +1,4 @@
-"""Have each new RHEL worker try the config server, at the URL that scaleup.yml will fetch."""
+"""Test the connection from each new RHEL worker to the config server, at the URL that scaleup.yml will fetch."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .bootstrap_url import Origin, first_server, url_for
 from .hosted import in_management_cluster
 from .reachability import Tried, tried_on
 
-# A load balancer may hide one bad server of three.
+# One server of three behind a load balancer may be faulty.
 TRIES = 3
 
 

@@ -1,4 +1,4 @@
-"""The question with which a probe host tries the config server as Ignition will."""
+"""Build the request with which a probe host tests the config server in the same way as Ignition."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from .pointer_config import Pointer, Server
 from .reachability import Tried
 from .server_ca import ServerCa
 
-# Twice round three masters.
+# Enough to reach each of three masters twice.
 TRIES = 6
-# The CA travels on a command line, which holds 128 KiB.
+# The CA is passed on a command line, which is limited to 128 KiB.
 MOST_CA_BYTES = 64 * 1024
 
 
@@ -25,11 +25,11 @@ MOST_CA_BYTES = 64 * 1024
 class IgnitionProbe:
     question: Question
     ca: str
-    """What the server's certificate is verified with. It is empty if no CA is at hand."""
+    """The CA that verifies the server's certificate. It is empty if no CA is available."""
 
     @classmethod
     def of(cls, server: Server, pointer: Pointer | None, server_ca: ServerCa, sources: Sources) -> IgnitionProbe:
-        """The CAs are those of the pointer config, or else the cluster's."""
+        """Build the probe with the pointer config's CAs, or else with the cluster's."""
         ca = "\n".join(one.pem for one in (pointer and pointer.authorities) or server_ca.bundle)
         ca = ca if len(ca) <= MOST_CA_BYTES else ""
         internal = basics.infrastructure(sources.cluster).get("apiServerInternalURI")

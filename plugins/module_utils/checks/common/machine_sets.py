@@ -18,8 +18,8 @@ SET_MISSING = CODES.add("set_missing", FAIL, f"There is no MachineSet {{name}} i
 SECRET_MISSING = CODES.add(
     "secret_missing",
     FAIL,
-    "The secret {secret} in {namespace}, which holds the {purpose} of {owner}, {problem}. A new machine would wait for "
-    "it for ever.",
+    "The secret {secret} in {namespace}, which contains the {purpose} of {owner}, {problem}. A new machine would wait "
+    "for it for ever.",
     "Restore it, or name one that exists in the MachineSet's providerSpec. Run: oc get secrets -n {namespace!q}",
 )
 

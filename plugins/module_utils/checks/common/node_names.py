@@ -1,4 +1,4 @@
-"""The name that a 3.x inventory gives a new host."""
+"""Find the node name that a 3.x inventory gives a new host."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ def naming_questions(timeout: float) -> list[Question]:
 
 
 def named_by_inventory(host: str, playbook: Playbook, sources: Sources) -> str | None:
-    """It is often a template over facts, for which the answers to `naming_questions` stand in."""
+    """Return the node name that the inventory sets for the host, or None.
+
+    The name is often a template that needs facts. The answers to `naming_questions` supply them.
+    """
     identity, full = (sources.hosts.answer(host, asked) for asked in naming_questions(sources.timeout))
     own = identity["hostname"]
     facts = {"ansible_nodename": own, "ansible_hostname": own.partition(".")[0], "ansible_fqdn": full}

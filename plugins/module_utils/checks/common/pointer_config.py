@@ -1,4 +1,4 @@
-"""The few fields of an Ignition pointer config that may be shown. The rest can hold keys, and is dropped here."""
+"""Parse an Ignition pointer config. Only fields that are safe to show are kept, because the others can contain keys."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _PULL_SETTINGS = ("/etc/containers/", "/etc/docker/certs.d/", "/etc/pki/ca-trust
 
 @dataclass(frozen=True)
 class Server:
-    """Without a `pool`, the path is not the config server's, and is not kept."""
+    """A config server's address. If the path is not a config server's, `pool` is None and the path is not kept."""
 
     scheme: str
     host: str
@@ -58,7 +58,7 @@ class PullSetting:
 
     path: str
     scopes: tuple[str, ...] | None
-    """The registries that it is about, or None if that cannot be told."""
+    """The registries that the file applies to, or None if that is unknown."""
 
     @classmethod
     def of(cls, file: Any) -> PullSetting:
@@ -73,7 +73,10 @@ class PullSetting:
 
 @dataclass(frozen=True)
 class Pointer:
-    """`name` is a secret's or a file's. `authorities` is None where they cannot be told from the config itself."""
+    """A parsed pointer config.
+
+    `name` is the name of its secret or file. `authorities` is None if the config itself does not show its CAs.
+    """
 
     name: str
     is_file: bool = False
@@ -103,7 +106,7 @@ class Pointer:
 def parse_pointer(name: str, content: bytes, is_file: bool = False) -> Pointer:
     blank = Pointer(name, is_file)
     try:
-        # Ignition takes UTF-8 without a byte order mark, and nothing else.
+        # Ignition accepts only UTF-8 without a byte order mark.
         return _fields(blank, json.loads(content.decode(errors="replace"), parse_constant=_refuse))
     except json.JSONDecodeError as error:
         problem = f"it is not JSON ({error.msg.partition(' (')[0]}: line {error.lineno}, column {error.colno})"
@@ -133,7 +136,7 @@ def _fields(blank: Pointer, document: Any) -> Pointer:
     if not version:
         return replace(blank, problem="it has no ignition.version")
     if not is_spec(spec) or not re.fullmatch(r"[0-9.]+(-experimental)?", version):
-        return replace(blank, problem="its ignition.version is not that of a spec, such as 3.2.0")
+        return replace(blank, problem="its ignition.version is not a spec version, such as 3.2.0")
     pointer = replace(blank, spec=spec, is_experimental=version.endswith("-experimental"))
     used, unused = ("append", "merge") if is_spec_2(spec) else ("merge", "append")
     pointer = replace(pointer, ignored_key=unused if _field(document, "ignition", "config", unused) else "")
@@ -162,7 +165,7 @@ def _with_server(pointer: Pointer, config: Any, key: str) -> Pointer:
     if not all(urlsplit(source).scheme in rules.SCHEMES for source in sources):
         return replace(pointer, problem=f"a source under ignition.config is no URL of {', '.join(rules.SCHEMES)}")
     servers = [_server(source) for source in sources]
-    # Ignition merges them all, and a control plane's config outweighs the rest.
+    # Ignition merges all the configs, so a control-plane config matters most.
     server = max(filter(None, servers), key=lambda server: server.pool in ("master", "arbiter"), default=None)
     ca_entries = _field(config, "ignition", "security", "tls", "certificateAuthorities") or []
     try:
@@ -193,7 +196,7 @@ def _server(source: str) -> Server | None:
     pool = _POOL_PATH.fullmatch(posixpath.normpath("/" + unquote(parts.path).lstrip("/")))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         return None
-    # Any web server may have a folder /config, so by another port only the cluster's own name gives it away.
+    # Any web server may have a /config path. On another port, only the host or pool name identifies a config server.
     if parts.port not in (CONFIG_SERVER_PORT, PLAIN_PORT) and not (pool and _is_bare_pool(parts.hostname, pool[1])):
         return None
     port = parts.port or (443 if parts.scheme == "https" else 80)
@@ -205,7 +208,7 @@ def _is_bare_pool(host: str, last: str) -> bool:
 
 
 class _NotPem(Exception):
-    """Ignition gives up on a config with such a CA, whatever other CAs it has."""
+    """A CA is not in PEM format. Ignition rejects such a config, even if its other CAs are valid."""
 
 
 def _authorities(entries: Any) -> list[Certificate] | None:

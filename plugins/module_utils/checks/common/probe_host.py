@@ -1,4 +1,4 @@
-"""The host that stands in for machines that do not exist yet."""
+"""Choose and check the probe host, which tests the network on behalf of machines that do not exist yet."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ IS_A_NODE = CODES.add(
     "probe_host_is_node",
     ERROR,
     "The probe host {host} is the cluster's node {node}. A node has its own DNS, trust and rules for port 22623, so it "
-    "cannot show what a new machine will meet.",
+    "cannot show what a new machine can reach.",
     "Set preflight_probe_host to a host on the machines' network that is not in the cluster.",
 )
 
@@ -22,9 +22,9 @@ QUESTIONS = (IDENTITY,)
 
 
 def refuse_node(host: str, sources: Sources) -> None:
-    """Raises Stop if the host, which has been asked QUESTIONS, has a node's name or address."""
+    """Raise Stop if the host has a node's name or address. The host must have been asked QUESTIONS."""
     identity = sources.hosts.answer(host, IDENTITY)
-    # Not the inventory's name for it, which is anybody's choice.
+    # The inventory's name for the host is arbitrary, so it is not compared.
     names = {identity["hostname"], *identity["addresses"]} - {"localhost"}
     for node in basics.nodes(sources.cluster).value:
         if any(map(node.goes_by, names)):
@@ -32,7 +32,7 @@ def refuse_node(host: str, sources: Sources) -> None:
 
 
 def named(request: Request, goal: str) -> str:
-    """`goal` is what machines must reach."""
+    """Return the probe host, or raise Stop if there is none. `goal` is what the machines must reach."""
     what = f"Whether machines reach {goal}"
     require_live(request, what)
     if not request.probe_host:

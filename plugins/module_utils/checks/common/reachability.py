@@ -1,4 +1,4 @@
-"""What a host saw when it tried an HTTPS endpoint, and the ways in which it can fail to get there."""
+"""Record a host's attempts to connect to an HTTPS endpoint, and report why they failed."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ NO_DNS = CODES.add(
     "no_dns",
     FAIL,
     "This host cannot resolve {name}: {problem}.",
-    "Add the name to the DNS that new hosts use. On OpenStack, vSphere and bare metal, joined nodes serve api-int to "
-    "themselves, so it may be in no DNS yet.",
+    "Add the name to the DNS that new hosts use. On OpenStack, vSphere and bare metal, joined nodes resolve api-int "
+    "locally, so it may not be in DNS yet.",
 )
 DNS_SILENT = CODES.add(
     "dns_timeout",
@@ -33,7 +33,7 @@ TIMEOUT = CODES.add(
     FAIL,
     "{endpoint} did not answer in {timeout:g} s{diagnosis}",
     "{fix}",
-    note="Warns on a dual stack, when the other address family answers.",
+    note="Only warns on a dual-stack host if the other address family answers.",
 )
 REFUSED = CODES.add(
     "refused",
@@ -41,7 +41,7 @@ REFUSED = CODES.add(
     "{endpoint} refused the connection.",
     "Check that the server runs, that the load balancer has a listener on port {port}, and that no firewall rejects "
     "it.{hint}",
-    note="Warns on a dual stack, when the other address family answers.",
+    note="Only warns on a dual-stack host if the other address family answers.",
 )
 ITSELF = REFUSED.reworded(
     "{endpoint} is this host itself. The address comes from a kubeconfig that works only on a master or through a "
@@ -70,7 +70,7 @@ STALLED = CODES.add(
 PROXY_FAILED = CODES.add(
     "proxy_failed",
     FAIL,
-    "This host sends requests for {name} to the proxy {proxy}, which did not get through: {detail}.",
+    "This host sends requests for {name} to the proxy {proxy}, and the request failed: {detail}.",
     "Add {name} to no_proxy in this host's environment, such as /etc/environment.",
 )
 
@@ -94,7 +94,10 @@ class Attempt:
 
     @property
     def is_unroutable(self) -> bool:
-        """An IPv4-only host passes over an IPv6 address at once, and so does the playbook."""
+        """Whether the host has no route to this address.
+
+        An IPv4-only host skips IPv6 at once, and so does the playbook.
+        """
         return self.outcome == "no_route" and not self.source
 
 
@@ -132,7 +135,7 @@ class Tried:
         return self.name == "localhost" or bool(address and address.is_loopback)
 
     def is_spare(self, attempt: Attempt) -> bool:
-        """Clients fall back from one address family to the other."""
+        """Whether only the other address family answered. Clients fall back to that family."""
         return bool(self.answered) and all((":" in one.address) != (":" in attempt.address) for one in self.answered)
 
     def evidence(self, attempt: Attempt) -> dict[str, Any]:
@@ -148,7 +151,7 @@ class Tried:
 
 
 def tried_on(host: str, asked: Question, sources: Sources, url: str = "") -> Tried:
-    """`asked` is a network.head that the host got together with IDENTITY."""
+    """Return the result of a host's attempts. `asked` is a network.head that was sent together with IDENTITY."""
     tried = Tried.of(url or asked.first_argument, sources.timeout, sources.hosts.answer(host, asked))
     if not any(attempt.outcome == "timeout" for attempt in tried.attempts):
         return tried
@@ -161,7 +164,7 @@ def tried_on(host: str, asked: Question, sources: Sources, url: str = "") -> Tri
 def failures(
     host: str, tried: Tried, side_port: int | None, cost: str, fix: str, refusal_hint: str = ""
 ) -> Iterator[Finding]:
-    """A finding for each address that gave no HTTP answer. `cost` and `fix` concern dropped packets."""
+    """Yield a finding for each address that gave no HTTP answer. `cost` and `fix` are used if packets are dropped."""
     if tried.proxy:
         yield from _through_proxy(host, tried)
         return
@@ -170,7 +173,7 @@ def failures(
         yield code.about(host, name=tried.name, problem=tried.problem, timeout=tried.timeout)
     if tried.answered:
         cost = f"{few(attempt.address for attempt in tried.answered)} did answer."
-        fix = f"Repair this address or what filters TCP {tried.port} on it, or take it out of DNS."
+        fix = f"Repair this address, open TCP {tried.port} on it, or remove it from DNS."
     elif tried.outside_addresses:
         fix += (
             f" Ansible reaches this host at {few(tried.outside_addresses)}, which is on none of its interfaces, so its "

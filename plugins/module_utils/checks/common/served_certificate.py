@@ -1,4 +1,4 @@
-"""Verify a server's certificate as a Go client on the host would: the name, the dates by its clock, and the chain."""
+"""Verify a server's certificate as a Go client on the host would: its name, its dates and its chain."""
 
 from __future__ import annotations
 
@@ -26,16 +26,16 @@ WRONG_NAME = CODES.add(
 UNTRUSTED = CODES.add(
     "certificate_untrusted",
     FAIL,
-    "The certificate of {endpoint} is not signed by {ca}. The name may lead to another cluster, or something on the "
-    "way may end TLS.",
+    "The certificate of {endpoint} is not signed by {ca}. The name may lead to another cluster, or a proxy or load "
+    "balancer may terminate TLS.",
     "Check where the name points on this host, and that the load balancer passes TLS through.",
-    note="For api_endpoint on 4.x it warns, since the kubeconfig's CA stands in for the kubelet's and may lack "
-    "the internal signer.",
+    note="For api_endpoint on 4.x it only warns. There the kubeconfig's CA is used in place of the kubelet's, and may "
+    "lack the internal signer.",
 )
 UNVERIFIED = CODES.add(
     "certificate_unverified",
     ERROR,
-    "{endpoint} answered, but a second connection to verify its certificate did not get through.",
+    "{endpoint} answered, but a second connection to verify its certificate failed.",
     "Look for a failing server behind the load balancer, and try again.",
 )
 
@@ -45,7 +45,7 @@ def host_time(attempt: Attempt) -> datetime:
 
 
 def verify(host: str, tried: Tried, attempt: Attempt, client: str, ca: str | None) -> Iterator[Finding]:
-    """`ca` says in words what the probe was given to verify the chain with, if anything."""
+    """Check the certificate that was served. `ca` describes the CA that the probe verified the chain with, if any."""
     evidence, now = tried.evidence(attempt), host_time(attempt)
     served = parse_bundle(attempt.certificate)
     if not served or not served[0].covers(tried.name):

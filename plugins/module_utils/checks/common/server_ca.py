@@ -1,4 +1,4 @@
-"""The config server's CA, and whether a pointer config trusts it."""
+"""Read the config server's CA, and judge whether a pointer config trusts it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ CONFIG_MAPS = [
     kinds.CONFIG_MAPS.one("machine-config-server-ca", _OPERATOR),
     kinds.CONFIG_MAPS.one("root-ca", "kube-system"),
 ]
-# A CA that was made a moment ago must not block because two clocks differ.
+# A CA that was just created must not block the scale-up because two clocks differ.
 _CLOCK_SKEW = timedelta(minutes=10)
 
 REISSUE = (
@@ -46,7 +46,7 @@ CA_EXPIRED = CODES.add(
     FAIL,
     "The config server's CA expired on {expires}, and Ignition on a new machine verifies it.",
     REISSUE,
-    note="Also if the CA is not valid yet.",
+    note="Also reported if the CA is not valid yet.",
 )
 CA_NOT_VALID_YET = CA_EXPIRED.reworded(
     "The config server's CA is not valid before {starts}, and Ignition on a new machine verifies it.",
@@ -56,13 +56,13 @@ CA_EXPIRING = CODES.add("config_server_ca_expiring", WARN, "The config server's 
 USER_DATA_STALE = CODES.add(
     "user_data_untrusting",
     FAIL,
-    "The secret {secret} does not trust the config server's present CA, so Ignition on a new machine would retry for "
+    "The secret {secret} does not trust the config server's current CA, so Ignition on a new machine would retry for "
     "ever.",
-    "Save a copy of the secrets, and update their CA. Extract any saved worker.ign afresh afterwards. "
+    "Save a copy of the secrets, and update their CA. Afterwards, extract any saved worker.ign again. "
     f"Run: {saving(f'secrets -n {NAMESPACE}', 'user-data')} && "
     "oc adm ocp-certificates update-ignition-ca-bundle-for-machine-config-server",
-    note="Warns when it trusts an older CA that is still valid and still in the cluster's bundle. The fix is another "
-    "for a managed secret, and where the CA was never rotated.",
+    note="Only warns if the secret trusts an older CA that is still valid and still in the cluster's bundle. The fix "
+    "is different for a managed secret, and if the CA was never rotated.",
 )
 
 
@@ -71,7 +71,7 @@ class ServerCa:
     bundle: Sequence[Certificate] = ()
     was_rotated: bool = True
     managed_hosts: Sequence[str] = ()
-    """The hosts that the managed secret may lead to. There are none if that secret cannot stand in for another."""
+    """The hosts that the managed secret may point to. Empty if that secret cannot replace another."""
     is_behind_address: bool = False
     """Whether machines reach the server at a cloud load balancer's address, which oc does not put in a certificate."""
 
@@ -79,8 +79,8 @@ class ServerCa:
         return [ca for ca in self.bundle if now <= ca.not_after]
 
     def can_replace(self, pointer: Pointer) -> bool:
-        """Whether the managed secret's config would lead where this one does, if it leads anywhere."""
-        # The managed secret is the workers'.
+        """Whether the managed secret can replace this config: it points to the same server, or this has none."""
+        # The managed secret is for workers only.
         if pointer.server and pointer.server.pool in CONTROL_PLANE_POOLS:
             return False
         return bool(self.managed_hosts) and (not pointer.server or pointer.server.host in self.managed_hosts)

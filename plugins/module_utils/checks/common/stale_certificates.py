@@ -1,4 +1,4 @@
-"""Certificates that a CA host still keeps for earlier hosts of the new hosts' names."""
+"""Find certificates that a CA host still has for earlier hosts with the same names as the new hosts."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ CODES = Codes()
 STALE_CERTIFICATE = CODES.add(
     "stale_certificate",
     FAIL,
-    "{path} was made for an earlier host of this name, at {addresses}. The playbook does not sign where it finds a "
-    "certificate, so {new_host} would get one that is not valid for its address.",
+    "{path} was made for an earlier host of this name, at {addresses}. The playbook reuses an existing certificate, "
+    "so {new_host} would get one that is not valid for its address.",
     "Keep a copy of it under another name, and remove its archive. On {ca_host}, run: "
     "mv --backup=numbered -T {folder!q} {folder!q}.old && rm -f {folder!q}.tgz",
 )
@@ -27,14 +27,14 @@ STALE_CERTIFICATE = CODES.add(
 
 @dataclass(frozen=True)
 class Recipient:
-    """A new host, and the `name` under which the playbook files its certificates."""
+    """A new host, and the `name` under which the playbook stores its certificates."""
 
     host: str
     name: str
     addresses: Sequence[str]
 
     def certificate(self, path: str) -> Question:
-        """`path` has {} where the playbook puts the name."""
+        """Return the question that reads this host's certificate. `path` has {} where the playbook puts the name."""
         return question("files.read_certificates", path.replace("{}", self.name))
 
 
@@ -80,7 +80,7 @@ def judge_kept(ca_host: str, seen: Sequence[Observed[Kept]]) -> Iterator[Finding
 
 
 def _is_acceptable(name: str) -> bool:
-    """To openshift_facts, as a host's name."""
+    """Whether openshift_facts accepts this as a host's name."""
     return 0 < len(name) <= 63 and not name.startswith("localhost") and not name.endswith("localdomain")
 
 

@@ -1,4 +1,4 @@
-"""The addresses at which a cluster's nodes reach its masters without the site's DNS."""
+"""Find the addresses at which a cluster's nodes reach its masters without the site's DNS."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ READS = [kinds.INFRASTRUCTURES.to_get("cluster"), *aro.READS]
 
 
 def shared_addresses(infrastructure: Object, field: str) -> list[str]:
-    """`field` is apiServerInternalIP or ingressIP. From 4.12 its plural has one for each address family."""
+    """Return the virtual IPs in `field`, which is apiServerInternalIP or ingressIP.
+
+    From 4.12, the plural field has one IP for each address family.
+    """
     status = infrastructure.get("platformStatus")
     own = dig(status, str(dig(status, "type")).lower()) or {}
     return [canonical(address) for address in own.get(f"{field}s") or [own.get(field)] if address]
@@ -45,7 +48,10 @@ def own_api_addresses(cluster: Cluster) -> list[str]:
 
 
 def api_vips(infrastructure: Object) -> list[str]:
-    """On OpenStack, vSphere, bare metal and the like, each node's own CoreDNS gives these for api-int."""
+    """Return the API's virtual IPs.
+
+    On OpenStack, vSphere, bare metal and similar platforms, each node's own CoreDNS resolves api-int to them.
+    """
     status = infrastructure.get("platformStatus")
     is_external = dig(status, str(dig(status, "type")).lower(), "dnsRecordsType") == "External"
     return [] if is_external else shared_addresses(infrastructure, "apiServerInternalIP")

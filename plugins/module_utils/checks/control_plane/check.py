@@ -64,7 +64,7 @@ async def collect(given: Seen, sources: Sources) -> dict[str, Seen]:
                 rolling_out=_rolling_out(cluster) if layout is OPENSHIFT_4 else (),
                 complaints=[*seen.complaints, *doubts],
             )
-            # The members decide what may be said about a master that is down, or that is being replaced.
+            # If a master is down or is being replaced, the advice depends on the etcd members.
             if layout is OPENSHIFT_4 and (seen.change or not all(node.ready for node in candidates)):
                 seen = replace(seen, plane=membership.control_plane_or_nodes(cluster))
             break
@@ -72,7 +72,7 @@ async def collect(given: Seen, sources: Sources) -> dict[str, Seen]:
 
 
 def _rolling_out(cluster: Cluster) -> list[str]:
-    """If the operators cannot be read, no missing pod is excused."""
+    """Return the operators that are rolling out a revision, or an empty list if they cannot be read."""
     listing = observe(lambda: read_operators(cluster))
     operators = [] if isinstance(listing, Finding) else listing.value
     return [operator.name for operator in operators if operator.is_rolling_out_a_revision]

@@ -1,4 +1,4 @@
-"""Does every master run every control-plane component?"""
+"""Judge whether every master runs every control-plane component."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from ..common.masters import ControlPlane, leaving_masters
 SILENT = timedelta(minutes=5)
 
 _REPLACED = "Warns on 4.x for the master that is being replaced."
-_ROLL_OUT = f"{_REPLACED} It also warns for one master of three or more, while its operator rolls out a revision."
+_ROLL_OUT = (
+    f"{_REPLACED} It also warns if only one of three or more masters is affected while the component's operator "
+    "rolls out a revision."
+)
 
 CODES = Codes()
 OK = CODES.add("ok", PASS, "All {pods} control-plane pods on {masters} are ready ({layout} layout).")
@@ -50,7 +53,7 @@ NODE_NOT_READY = CODES.add(
 NODE_SILENT = CODES.add(
     "node_silent",
     FAIL,
-    "This master's kubelet last renewed its Lease {silent_s} ago, yet its node is still marked Ready: the status is "
+    "This master's kubelet last renewed its Lease {silent_s} ago, yet its node is still marked Ready. The status is "
     "stale, and no controller manager is correcting it.",
     "Bring the machine and its kubelet back, and check the controller managers.",
     _REPLACED,
@@ -58,8 +61,8 @@ NODE_SILENT = CODES.add(
 UNKNOWN_LAYOUT = CODES.add(
     "unknown_layout",
     ERROR,
-    "This is no control plane that the check knows: {problem}.",
-    "Check that the kubeconfig leads to the right cluster. If it does, add control_plane to preflight_skip.",
+    "The check does not recognise this control plane: {problem}.",
+    "Check that the kubeconfig points to the right cluster. If it does, add control_plane to preflight_skip.",
 )
 
 
@@ -79,7 +82,7 @@ class Layout:
     etcd_is_optional: bool = True
 
 
-# Installer, pruner and guard pods share names with these, but not labels.
+# The labels exclude the installer, pruner and guard pods, which have similar names.
 OPENSHIFT_4 = Layout(
     "OpenShift 4",
     "/etc/kubernetes/manifests",
@@ -92,7 +95,7 @@ OPENSHIFT_4 = Layout(
             "kube-controller-manager",
         ),
         Component("scheduler", "openshift-kube-scheduler", "app=openshift-kube-scheduler", "kube-scheduler"),
-        # etcd-member-NODE up to 4.3 and etcd-NODE since have this label in common.
+        # Both etcd-member-NODE (up to 4.3) and etcd-NODE (from 4.4) have this label.
         Component("etcd", "openshift-etcd", "k8s-app=etcd", "etcd"),
         Component("config server", "openshift-machine-config-operator", "k8s-app=machine-config-server"),
     ],
@@ -118,7 +121,10 @@ KUBEADM = Layout(
 
 @dataclass(frozen=True)
 class Seen:
-    """`etcd_hosts` are the masters that should run etcd, where that is said. `joining` are yet to be set up."""
+    """What the check collected.
+
+    `etcd_hosts` are the masters that should run etcd, if that is known. `joining` are masters that are not set up yet.
+    """
 
     nodes: Sequence[Node] = ()
     layout: Layout | None = None
@@ -145,7 +151,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         return [SKIPPED.about("cluster", reason=reason)]
     lacks_masters = any(complaint.evidence.get("has_masters") for complaint in seen.complaints)
     if lacks_masters:
-        # The masters that the must-gather has can show a fault, but they cannot show that all is well.
+        # A must-gather that lacks some masters can show a fault, but cannot prove that the control plane is healthy.
         return _problems(seen, layout, masters) if layout else seen.complaints
     if not layout or not masters:
         problem = "no node has the master role" if layout else "it has no OpenShift or kubeadm control-plane pods"
@@ -196,20 +202,23 @@ def _faults(seen: Seen, layout: Layout, masters: list[Node]) -> Iterator[Finding
         found = [f for node in up for f in _component_on(node, component, layout, pods)]
         # A new revision replaces the static pod on one master at a time, and the others go on serving.
         if component.operator in seen.rolling_out and len(found) == 1 and len(up) == len(expected) >= 3:
-            cause = f" The operator {component.operator} is rolling out a revision, and the other masters serve."
+            cause = f" The operator {component.operator} is rolling out a revision, and the other masters still serve."
             wait = f"Wait for it if you can. Run: oc get clusteroperator {component.operator}"
             found = [replace(found[0], summary=found[0].summary + cause, remedy=wait).only_warning()]
         yield from found
 
 
 def _etcd_nodes(masters: list[Node], pods: Sequence[Pod], etcd_hosts: Sequence[str] | None) -> list[Node]:
-    """etcd may stand alone, without pods, and a master that was added later has none until an etcd scale-up."""
+    """Return the masters that should run an etcd pod.
+
+    etcd may run on separate hosts. A master that was added later has no etcd pod until an etcd scale-up.
+    """
     running = [node for node in masters if any(pod.node == node.name for pod in pods)]
     if etcd_hosts is None:
         return masters if running else []
     named = [node for node in masters if any(map(node.goes_by, etcd_hosts))]
     unnamed = [node for node in running if node not in named]
-    # An alias names no node, so all that can be asked is that enough of the other masters run etcd.
+    # An inventory alias matches no node name, so only check that enough of the other masters run etcd.
     aliases = [host for host in etcd_hosts if not any(node.goes_by(host) for node in masters)]
     return named + unnamed if len(unnamed) >= len(aliases) else masters
 

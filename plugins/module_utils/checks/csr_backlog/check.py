@@ -62,7 +62,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     if given.max_pending is None or given.new_machines:
         nodes = len(basics.nodes(cluster).value)
         machines = nodes
-        # A cluster without Machines leaves no trace of them in a capture, and they only ever raise the limit.
+        # A must-gather has no file of Machines if the cluster has none. Machines can only raise the limit.
         with contextlib.suppress(NotCollected):
             machines = len(all_machines(cluster).value) + len(all_machines(cluster).malformed)
     release = basics.release(cluster) if given.new_machines else None

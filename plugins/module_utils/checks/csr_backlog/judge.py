@@ -1,4 +1,4 @@
-"""Will the new nodes' certificate requests be approved and signed?"""
+"""Judge whether the new nodes' CSRs will be approved and signed."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SLOW_REPLY_S = 2.0
 
 _REVIEW = (
     "Save a copy of the CSRs with oc get csr -o yaml. Approve those that you recognise (oc adm certificate approve "
-    "NAME), delete the rest (oc delete csr NAME; denied ones still count), and find what files them. Run: oc get csr"
+    "NAME), delete the rest (oc delete csr NAME; denied ones still count), and find what creates them. Run: oc get csr"
 )
 
 CODES = Codes()
@@ -27,43 +27,44 @@ TOO_MANY = CODES.add(
     "too_many_pending",
     FAIL,
     "{pending} kubelet certificate requests are pending, above the limit of {max_pending}. The oldest has waited "
-    "{oldest_age_s}; most come from {nodes}. The playbook runs openssl on each of them on every try.",
+    "{oldest_age_s}; most come from {nodes}. The playbook runs openssl on each of them at every retry.",
     _REVIEW,
 )
 STALE_BACKLOG = CODES.add(
     "stale",
     WARN,
-    "Nobody approves the kubelets' certificate requests: {pending} pending, from {nodes}, for up to {oldest_age_s}.",
+    "Kubelet CSRs are not being approved: {pending} pending, from {nodes}, for up to {oldest_age_s}.",
     _REVIEW,
 )
 NOT_ISSUED = CODES.add(
     "not_issued",
     FAIL,
-    "Approved requests are not being signed: {count} without a certificate, the oldest approved {waited_s} ago. "
-    "The playbook can approve the new nodes' requests, but not sign them.",
+    "Approved CSRs are not being signed: {count} without a certificate, the oldest approved {waited_s} ago. "
+    "The playbook can approve the new nodes' CSRs, but cannot sign them.",
     "Repair the signer: the controller manager (master-controllers on 3.x) and its signing certificate.",
 )
 NAME_TAKEN = CODES.add(
     "new_host_pending",
     WARN,
-    "A pending request already bears the name of this new host. The playbook will approve it without asking who "
-    "filed it.",
-    "Unless it is this host's own, from an earlier try, save a copy and delete it. Run: "
+    "A pending CSR already has the name of this new host. The playbook will approve it without checking who created "
+    "it.",
+    "Unless this host created it in an earlier attempt, save a copy and delete it. Run: "
     + deleting("csr {request!q}", "csr"),
 )
 SLOW = CODES.add(
     "slow_api",
     WARN,
-    "The API server took {seconds:.1f} s over one request. Approval polls it, and gives up after about 3 minutes.",
+    "The API server took {seconds:.1f} s to answer one request. The playbook polls it to approve CSRs, and gives up "
+    "after about 3 minutes.",
     "Check the load on the masters and the latency of etcd's disks.",
 )
 APPROVER_STOPS = CODES.add(
     "approver_cut_off",
     FAIL,
-    "The machine approver of {release} stops approving above {limit} recent unapproved requests. There are {counted}, "
-    "and the new machines add {added}.",
+    "The machine approver of {release} stops approving when more than {limit} recent CSRs are unapproved. There are "
+    "{counted}, and the new machines add {added}.",
     _REVIEW,
-    note="Only for machines: scaleup.yml approves its own requests.",
+    note="Only for machines: scaleup.yml approves its own CSRs.",
 )
 
 

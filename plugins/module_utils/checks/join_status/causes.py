@@ -9,7 +9,7 @@ from typing import Any, Dict
 from ...core.findings import Finding
 from ...core.text import few
 from ...sources.kube.csrs import Csr
-from ..common.approver import Explanation, Surroundings, explain_pending
+from ..common.approver import ApproverContext, Explanation, explain_pending
 from ..common.backlog import Backlog
 from ..common.config_server_log import LONGEST_BOOT, UNKNOWN, Fetch, fetch_of
 from . import codes
@@ -31,10 +31,13 @@ def has_config_server(joiner: Joiner, seen: Snapshot) -> bool:
 
 
 class Causes:
-    """`evidence` is None while no stage is overdue. `strays` are the pending CSRs that match no expected node."""
+    """Finds the cause of an unfinished stage.
 
-    def __init__(self, seen: Snapshot, evidence: Evidence | None, strays: list[Csr]) -> None:
-        self._seen, self._strays = seen, strays
+    `evidence` is None while no stage is overdue. `unmatched_csrs` are the pending CSRs that match no expected node.
+    """
+
+    def __init__(self, seen: Snapshot, evidence: Evidence | None, unmatched_csrs: list[Csr]) -> None:
+        self._seen, self._unmatched_csrs = seen, unmatched_csrs
         self._evidence = evidence or Evidence()
         self._unit = "atomic-openshift-node" if seen.setting.is_3x else "kubelet"
 
@@ -55,13 +58,13 @@ class Causes:
         services, is_client = self._services(joiner), progress.facts["kind"] == "client"
         cause = (services.stopped() or services.why_no_csr()) if services else None
         if not is_client:
-            how = f"A kubelet files it once its Node has addresses. {self._kubelet_log(joiner)}"
-            return {"ignition": UNKNOWN, **_stated(cause, how)}
+            how = f"A kubelet creates that CSR once its Node has addresses. {self._kubelet_log(joiner)}"
+            return {"ignition": UNKNOWN, **_cause_facts(cause, how)}
         fetch = self._fetch(joiner)
         facts = {"ignition": fetch.state, **fetch.details}
-        # A host with a kubelet's unit is past Ignition.
+        # If the host has a kubelet service, Ignition has finished.
         if cause and cause.name != "not_installed":
-            return {**facts, **_stated(cause)}
+            return {**facts, **_cause_facts(cause)}
         named = self._bad_name(joiner)
         found = "".join(f" {text}" for text in (cause and cause.text, named and named.text, fetch.text) if text)
         certain = named or cause
@@ -80,7 +83,7 @@ class Causes:
         # A host without a Machine may have booted long before anybody began to watch.
         earliest = None if machine or setting.is_since_given else min(setting.since, setting.began - LONGEST_BOOT)
         fetch = fetch_of(logs, addresses, machine.created if machine else setting.since, earliest)
-        # scaleup.yml fetches a RHEL host's config, and the advice is about Ignition.
+        # The advice is about Ignition, so it does not apply to a RHEL host, whose config scaleup.yml fetches.
         is_booted = machine or not (joiner.host and joiner.host.own_name)
         return fetch if is_booted else replace(fetch, advice="")
 
@@ -89,7 +92,7 @@ class Causes:
         if problem := joiner.host and joiner.host.own_name and name_problem(joiner.host.own_name):
             return Cause("bad_name", f"The host cannot join under its name: {problem}.", how)
         began = joiner.machine.created if joiner.machine else self._seen.setting.since
-        odd = [csr for csr in self._strays if name_problem(csr.node) and csr.created >= began]
+        odd = [csr for csr in self._unmatched_csrs if name_problem(csr.node) and csr.created >= began]
         if not odd or (joiner.host and joiner.host.own_name):
             return None
         text = f"The pending CSR {odd[-1].name} may be its own, but {name_problem(odd[-1].node)}."
@@ -104,7 +107,7 @@ class Causes:
         elif has_config_server(joiner, self._seen):
             needs = "its Ignition config from port 22623, its images and the API"
         elif _is_windows(joiner):
-            needs = "to be reached over ssh by the Windows operator, and to reach the API"
+            needs = "to accept ssh connections from the Windows operator, and to reach the API"
         else:
             needs = "its config, its images and the API"
         return f"Read the machine's console or its journal. It needs {needs}, and must have this name."
@@ -131,30 +134,30 @@ class Causes:
             return Explanation(f"{lacks}, only a running scaleup.yml or a person will approve it.")
         if not self._evidence.approver:
             return Explanation("")
-        return explain_pending(csr, machine, self._surroundings(), self._evidence.approver)
+        return explain_pending(csr, machine, self._approver_context(), self._evidence.approver)
 
-    def _surroundings(self) -> Surroundings:
+    def _approver_context(self) -> ApproverContext:
         seen, backlog = self._seen, Backlog()
         for csr in seen.csrs:
             backlog.add(csr, seen.now)
-        return Surroundings.of(seen.machines or (), seen.nodes, backlog, seen.setting.playbook)
+        return ApproverContext.of(seen.machines or (), seen.nodes, backlog, seen.setting.playbook)
 
     def _no_node(self, joiner: Joiner, progress: JoinProgress) -> Facts:
         services = self._services(joiner)
         cause = (services.stopped() or services.why_no_node()) if services else None
         if not cause and progress.facts.get("was_deleted"):
             cause = node_deleted(self._unit)
-        return _stated(cause, f"Check the host's clock and name. {self._kubelet_log(joiner)}")
+        return _cause_facts(cause, f"Check the host's clock and name. {self._kubelet_log(joiner)}")
 
     def _not_ready(self, joiner: Joiner, progress: JoinProgress) -> Facts:
         services, node = self._services(joiner), joiner.node
         cause, selector = services.stopped() if services else None, f"spec.nodeName={node and node.name}"
         if cause or not node:
-            return {"selector": selector, **_stated(cause)}
+            return {"selector": selector, **_cause_facts(cause)}
         if node.is_windows:
             return {
                 "selector": selector,
-                **_stated(None, "Read the Windows operator's log, and the kubelet's on the host."),
+                **_cause_facts(None, "Read the Windows operator's log, and the kubelet's on the host."),
             }
         if node.is_silent:
             how = f"Check that the host is up and reaches the API. On the host, run: systemctl restart {self._unit}"
@@ -164,17 +167,18 @@ class Causes:
             how = f"Read the runtime's journal. On the host, run: systemctl restart {runtime}"
             cause = Cause("runtime_down", "Its container runtime does not answer.", how)
         how = (
-            "Look at its network pods, which need their images, the overlay's port and a host subnet. "
+            "Look at its network pods, which need their images, an open port for the overlay network and a host "
+            "subnet. "
             f"Run: oc get pods --all-namespaces --field-selector {shlex.quote(selector)}"
         )
-        return {"selector": selector, **_stated(cause, how)}
+        return {"selector": selector, **_cause_facts(cause, how)}
 
 
 def _is_windows(joiner: Joiner) -> bool:
     return any(one and one.is_windows for one in (joiner.machine, joiner.node))
 
 
-def _stated(cause: Cause | None, otherwise: str = "") -> Facts:
+def _cause_facts(cause: Cause | None, otherwise: str = "") -> Facts:
     if not cause:
         return {"found": "", "how": otherwise, "cause": None}
     return {"found": f" {cause.text}", "how": cause.advice, "cause": cause.name}

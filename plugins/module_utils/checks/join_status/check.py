@@ -1,4 +1,4 @@
-"""Poll until every expected node has joined, one has failed for good, or the time is up."""
+"""Poll until every expected node has joined, one has failed permanently, or the wait times out."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ from . import judge
 from .codes import CODES
 from .evidence import Evidence, gather
 from .expected import Inputs, inputs
-from .judge import Entered, Seen, continued
+from .judge import Seen, StageEntry, extend_timeline
 from .poller import Poller
 from .snapshot import Setting, Snapshot
 from .survey import Survey
 
-# This is longer than an API server's roll-out keeps a load balancer's clients out.
+# An API server's roll-out interrupts a load balancer's clients for less than this time.
 LONGEST_OUTAGE_S = 180.0
 EVIDENCE_EVERY_S = 60.0
 
@@ -34,7 +34,7 @@ _TEMPORARY = [
     code.name for code in (errors.UNREACHABLE, errors.TIMEOUT, errors.THROTTLED, errors.SERVER_ERROR, errors.BAD_REPLY)
 ]
 
-# Is told of each poll: what was seen, or why nothing was.
+# Called after each poll with the result, or with the finding that says why the poll failed.
 Listener = Callable[[Observed[Seen]], None]
 # Returns the gate's findings about the cluster, and about the named MachineSets.
 AskGate = Callable[[Inputs, Setting, Sources, Collection[str]], Sequence[Finding]]
@@ -52,7 +52,7 @@ async def collect(
         except Stop as stop:
             listener(stop.finding)
             last, name = watch.last, stop.finding.name
-            # While an API server starts, it may also refuse a login that it took before.
+            # While an API server starts, it may also reject a login that it accepted before.
             is_temporary = name in _TEMPORARY or (last and name.startswith("api_"))
             if not is_temporary or time.monotonic() >= min(deadline, last_answer + LONGEST_OUTAGE_S):
                 return {CONTROLLER: replace(last, remarks=[stop.finding]) if last else stop.finding}
@@ -70,7 +70,7 @@ class _Watch:
         self._hosts = {host.subject: host for host in given.hosts}
         self._poller = Poller(given, sources.cluster)
         self._survey: Survey | None = None
-        self._timelines: dict[str, list[Entered]] = {}
+        self._timelines: dict[str, list[StageEntry]] = {}
         self._evidence: Evidence | None = None
         self._evidence_due = 0.0
         self.last: Seen | None = None
@@ -80,7 +80,7 @@ class _Watch:
         """Read what has changed. If a stage is overdue or the watch is about to fail, also look for the cause."""
         is_whole = not (self._survey and self.last)
         if self._survey and self.last:
-            seen = self._judged(self._poller.changes(self._survey.interest(self.last.unjoined)))
+            seen = self._judged(self._poller.changes(self._survey.to_poll(self.last.unjoined)))
         else:
             await self._ask_hosts(list(self._hosts))
             seen = self._judged(self._poller.everything())
@@ -94,9 +94,9 @@ class _Watch:
         return seen
 
     async def _confirmed(self, seen: Seen) -> Seen:
-        """Read the nodes that joined earlier once more, so that "joined" is true of all at the end."""
+        """Read the nodes that joined earlier once more, to confirm that all are still joined at the end."""
         await self._ask_hosts([subject for subject, host in self._hosts.items() if not host.own_name])
-        return self._judged(self._poller.changes(self._survey.interest(seen.progress))) if self._survey else seen
+        return self._judged(self._poller.changes(self._survey.to_poll(seen.progress))) if self._survey else seen
 
     async def _explained(self, seen: Seen, is_whole: bool) -> Seen:
         self._evidence_due = time.monotonic() + EVIDENCE_EVERY_S
@@ -117,13 +117,13 @@ class _Watch:
         return self._judged(survey.seen)
 
     async def _ask_hosts(self, subjects: Collection[str]) -> None:
-        """Ask hosts for their names and addresses. For one that does not answer, the inventory's have to do."""
+        """Ask hosts for their names and addresses. If a host does not answer, those in the inventory are used."""
         logins = [subject for subject in subjects if subject in self._hosts and self._hosts[subject].can_log_in]
         self._sources.hosts.forget()
         await Ask(dict.fromkeys(logins, (IDENTITY,)))
         for host in (host for host in self._given.hosts if host.subject in logins):
             with contextlib.suppress(Stop):
-                self._hosts[host.subject] = host.knowing(self._sources.hosts.answer(host.subject, IDENTITY))
+                self._hosts[host.subject] = host.with_identity(self._sources.hosts.answer(host.subject, IDENTITY))
 
     def _judged(self, snapshot: Snapshot) -> Seen:
         hosts, given = list(self._hosts.values()), self._given
@@ -135,7 +135,7 @@ class _Watch:
             self._evidence = None
         progress = survey.explained(self._evidence)
         for subject, one in progress.items():
-            self._timelines[subject] = continued(self._timelines.get(subject, ()), one, snapshot.now)
+            self._timelines[subject] = extend_timeline(self._timelines.get(subject, ()), one, snapshot.now)
         remarks = [*survey.remarks(), *((*self._evidence.gate, *self._evidence.untested()) if self._evidence else ())]
         timelines = {subject: self._timelines[subject] for subject in progress}
         self.last = Seen(snapshot.now, progress, timelines, self._given.patience, remarks)

@@ -1,4 +1,4 @@
-"""What can block a join, stage by stage."""
+"""The findings of join_status, in the order of the stages."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.backups import deleting
 from ...core.findings import ERROR, FAIL, PASS, WARN, Codes
 
-_AT = "At {stage}{spent}: "
+_AT = "The join has not passed the {stage} stage{spent}: "
 _MACHINE_API = "oc -n openshift-machine-api"
 
 CODES = Codes()
@@ -16,12 +16,12 @@ NO_MACHINE = CODES.add(
     "no_machine",
     FAIL,
     _AT + "the MachineSet asks for {replicas} machines, and has {machines}.{older}",
-    "See whether it is paused, or its selector misses its template. Run: "
+    "Check whether it is paused, or its selector does not match its template. Run: "
     + _MACHINE_API
     + " describe machinesets.machine.openshift.io {name!q}",
 )
 NO_NEW_MACHINE = NO_MACHINE.reworded(
-    _AT + "the MachineSet has {machines} of the {replicas} new machines that are awaited.{older}",
+    _AT + "the MachineSet has {machines} of the {replicas} new machines that are expected.{older}",
     "If you have not scaled it up yet, run: "
     + _MACHINE_API
     + " scale machinesets.machine.openshift.io {name!q} --replicas={total}",
@@ -37,13 +37,14 @@ MACHINE_PENDING = CODES.add(
 MACHINE_FAILED = CODES.add(
     "machine_failed",
     FAIL,
-    _AT + "the Machine has failed for good ({trouble}).",
+    _AT + "the Machine has failed permanently ({trouble}).",
     "Correct the cause in its MachineSet or in the cloud. Then save a copy of the Machine, and have it replaced. Run: "
     + deleting("machines.machine.openshift.io -n openshift-machine-api {machine!q}", "machine"),
-    "It ends the wait, unless the Machine is from an earlier try. It only warns for a Machine that is not followed.",
+    "It ends the wait, unless the Machine is from an earlier attempt. It only warns for a Machine that the watch does "
+    "not follow.",
 )
 LEFT_BEHIND = (
-    "The Machine {machine} is not among those that are followed, but it has not joined either: it "
+    "The watch does not follow the Machine {machine}, but that Machine has not joined either: it "
     "is {phase} ({trouble})."
 )
 NO_REQUEST = CODES.add("no_request", FAIL, _AT + "no kubelet has filed a {kind} CSR under this name.{found}", "{how}")
@@ -68,13 +69,13 @@ REQUEST_UNEXPECTED = CODES.add(
     WARN,
     "These pending CSRs from the node bootstrapper match no expected node: {requests}.",
     "If one is from a new host, correct that host's name or follow it under the name in the CSR. Approve only a CSR "
-    "that you can account for. Run: oc get csr",
+    "whose origin you know. Run: oc get csr",
 )
 REQUEST_REFUSED = CODES.add(
     "request_refused",
     FAIL,
     _AT + "the CSR {request} {outcome} ({why}).",
-    "Remove the cause. A running kubelet files another CSR within seconds. If none comes, restart the kubelet.",
+    "Remove the cause. A running kubelet files another CSR within seconds. If it does not, restart the kubelet.",
     "It only warns once the kubelet has filed another.",
 )
 REFUSED_EARLIER = REQUEST_REFUSED.reworded(
@@ -122,7 +123,7 @@ ETCD_PENDING = CODES.add(
     FAIL,
     _AT + "{why}.",
     "{how}",
-    "For a 4.x master that does not vote in etcd yet. It is an error if the members cannot be told.",
+    "For a 4.x master that does not vote in etcd yet. It is an error if the members cannot be determined.",
 )
 ETCD_UNKNOWN = replace(ETCD_PENDING, status=ERROR)
 OLD_MEMBER_REMAINS = CODES.add(
@@ -135,13 +136,13 @@ NO_NEW_MASTER = NO_MACHINE.reworded(
 )
 MASTER_FAILED = MACHINE_FAILED.reworded(
     MACHINE_FAILED.summary,
-    "This Machine has had a Node, so it may have an etcd member, which has to go first. For the steps, run: "
+    "This Machine has had a Node, so it may have an etcd member, which must be removed first. For the steps, run: "
     "ansible-playbook scaleup.preflight.preflight -e preflight_replace={machine!q}",
 )
 AMBIGUOUS = CODES.add(
     "ambiguous_name",
     ERROR,
-    "This name fits several nodes or CSRs: {names}.",
+    "This name matches several nodes or CSRs: {names}.",
     "Give the node's full name, in the option nodes or in preflight_nodes.",
     "It ends the wait.",
 )
@@ -150,5 +151,5 @@ GATE_FINDING = CODES.add(
     WARN,
     "The gate reports {code}: {summary}",
     "{remedy}",
-    "Given for a stalled join, since the gate's findings may explain it.",
+    "Reported for a stalled join, because the gate's findings may explain it.",
 )

@@ -1,4 +1,4 @@
-"""Is a CSR what this node's kubelet would file?"""
+"""Check that a CSR is what this node's kubelet would create."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _ANY_USAGE = {"digital signature", "key encipherment"}
 
 
 def objection(csr: Csr, addresses: Collection[str], is_3x: bool) -> str | None:
-    """Say why nobody should approve the CSR. `addresses` are the node's names and addresses, if any are known."""
+    """Say why the CSR should not be approved, or return None. `addresses` are the node's known names and addresses."""
     if not re.fullmatch(r"\w[\w.-]*", csr.name, re.ASCII):
         return "no kubelet names a CSR like that"
     bootstrappers = () if csr.is_serving else _BOOTSTRAPPERS_3 if is_3x else (_BOOTSTRAPPER_4,)
@@ -31,7 +31,7 @@ def objection(csr: Csr, addresses: Collection[str], is_3x: bool) -> str | None:
 
 
 def name_problem(name: str) -> str | None:
-    """Say why no node may have this name. These are the gate's own rules."""
+    """Say why no node may have this name, or return None. The gate applies the same rules."""
     if is_localhost(name):
         return f"{name} is only the default name of every host"
     return None if is_node_name(name) else f"{name} is not a valid node name"
@@ -40,7 +40,7 @@ def name_problem(name: str) -> str | None:
 def _belongs_to(node: str, name: str, addresses: Collection[str]) -> bool:
     address = as_address(name)
     if address:
-        # On 3.x a kubelet may ask before it has registered.
+        # On 3.x a kubelet may create its serving CSR before it has registered.
         return not addresses or address in map(as_address, addresses)
     is_shortened = same_host(name, node) and len(name) <= len(node)
     return is_shortened or name.lower() in addresses or (not addresses and same_host(name, node))

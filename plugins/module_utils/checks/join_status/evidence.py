@@ -21,7 +21,7 @@ Gate = Callable[[Collection[str]], Sequence[Finding]]
 
 
 @dataclass(frozen=True)
-class Wanted:
+class EvidenceNeeded:
     """The evidence that would explain the stalls."""
 
     stalls: frozenset[Stall] = frozenset()
@@ -34,14 +34,14 @@ class Wanted:
 @dataclass(frozen=True)
 class Evidence:
     stalls: frozenset[Stall] = frozenset()
-    """The stalls that it was gathered for. It says nothing about a later one."""
+    """The stalls that this evidence was gathered for. It does not apply to later ones."""
     services: Mapping[str, Observed[Services]] = field(default_factory=dict)
     server_logs: Observed[ServerLogs] | None = None
     approver: Approver | None = None
     gate: Sequence[Finding] = ()
 
     def untested(self) -> list[Finding]:
-        """Say what could not be looked at, and what would let it be."""
+        """Return a finding for each source of evidence that could not be read."""
         logs = (self.server_logs, self.approver and self.approver.refusals)
         of_hosts = [
             not_tested("The kubelet's journal", f"{found.summary[0].lower()}{found.summary[1:]}", found.remedy, host)
@@ -51,7 +51,7 @@ class Evidence:
         return [*(found for found in logs if isinstance(found, Finding) and found.is_not_tested), *of_hosts]
 
 
-async def gather(wanted: Wanted, seen: Snapshot, sources: Sources, gate: Gate) -> Evidence:
+async def gather(wanted: EvidenceNeeded, seen: Snapshot, sources: Sources, gate: Gate) -> Evidence:
     def services(host: str) -> Services:
         return Services.of(sources.hosts.answer(host, asked))
 

@@ -1,4 +1,4 @@
-"""Which nodes are followed, and for how long."""
+"""Decide which nodes to follow, and for how long."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from ...sources import nodes_file
 from ...sources.given_file import to_path
 
 LONGEST_WAIT_S = 86400
-# What counts as new by default. A single look has no other way to tell. A watch also takes each Machine without a Node.
-SINCE_FOR_A_LOOK, SINCE_FOR_A_WATCH = timedelta(days=1), timedelta(minutes=30)
+# The default age below which a Machine counts as new. A single poll has only the age to go by. A watch also counts each
+# Machine without a Node.
+SINCE_FOR_ONE_POLL, SINCE_FOR_A_WATCH = timedelta(days=1), timedelta(minutes=30)
 
 _NAME_VARIABLES = ("openshift_kubelet_name_override", "openshift_hostname")
 # The gate's checks are given these when they are asked about a stalled join.
@@ -39,8 +40,8 @@ class Host:
     own_name: str = ""
     is_physical: bool = False
 
-    def knowing(self, identity: Mapping[str, Any]) -> Host:
-        """Add what the host says about itself."""
+    def with_identity(self, identity: Mapping[str, Any]) -> Host:
+        """Return a copy with the name and the addresses that the host reports."""
         name, addresses = str(identity["hostname"]).lower(), routable(identity["addresses"])
         return replace(
             self,
@@ -52,7 +53,7 @@ class Host:
 
 
 @dataclass(frozen=True)
-class Growth:
+class FollowedMachineSet:
     """A MachineSet to follow: its `count` newest new Machines, or all of them."""
 
     name: str
@@ -62,7 +63,7 @@ class Growth:
 @dataclass(frozen=True)
 class Inputs:
     hosts: Sequence[Host]
-    growth: Growth | None
+    growth: FollowedMachineSet | None
     since: datetime | timedelta | None
     patience: timedelta | None
     wait_s: int
@@ -105,7 +106,7 @@ def inputs(request: Request) -> Inputs:
     since = request.parsed("since", "preflight_since", to_since)
     return Inputs(
         list({host.subject: host for host in hosts}.values()),
-        Growth(machine_set, count) if machine_set else None,
+        FollowedMachineSet(machine_set, count) if machine_set else None,
         since,
         request.parsed("overdue_after", "preflight_overdue_after", to_duration),
         wait,
@@ -117,14 +118,17 @@ def inputs(request: Request) -> Inputs:
 
 
 def _named(name: str, request: Request) -> Host:
-    """The playbook can log in to a named node that is in the inventory. A task takes the name as it is."""
+    """Return the Host for a given name.
+
+    The playbook can log in to the node if it is in the inventory. A task uses the name as it is.
+    """
     if not request.task_host and name != "localhost" and request.inventory.knows(name):
         return _of_inventory(name, request)
     return Host(name, [name.lower()], frozenset(routable([name])))
 
 
 def _of_inventory(host: str, request: Request) -> Host:
-    # An override is often a template over facts. The host's own name then stands in for it.
+    # An override is often a template that needs facts. If it cannot be rendered, the host's own name is used.
     overrides, _ = split(for_each(_NAME_VARIABLES, lambda name: request.inventory.variable(host, name)).values())
     names = [str(name).lower() for name in (*overrides, *request.inventory.aliases(host)) if name]
     return Host(host, list(dict.fromkeys(names)), frozenset(routable(names)), can_log_in=not request.task_host)
@@ -143,7 +147,7 @@ def _of_nodes_config(path: str) -> list[Host]:
             raise bad_input(f"{path} has two hosts named {listed.hostname}.", "Give each host its own hostname.")
         names = [listed.hostname] if listed.hostname else []
         is_static = bool(addresses) and not listed.has_other_addresses
-        # DHCP may give it the address that its Node lists, so a static one then proves nothing against a Node.
+        # The Node may list only an address from DHCP. In that case a missing static address does not rule the Node out.
         known = frozenset(addresses if is_static or not names else ())
         hosts.append(Host(listed.hostname or min(addresses), names, known, is_static, is_physical=True))
     return hosts

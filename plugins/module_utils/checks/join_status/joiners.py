@@ -13,7 +13,7 @@ from ...sources.kube.machines import Machine
 from ...sources.kube.masks import is_masked
 from ...sources.kube.objects import Node
 from ..common.backlog import KUBELET_RETRY
-from .expected import SINCE_FOR_A_LOOK, Growth, Host
+from .expected import SINCE_FOR_ONE_POLL, FollowedMachineSet, Host
 from .new_masters import new_machines_and_nodes
 from .snapshot import Snapshot
 
@@ -23,19 +23,19 @@ class Joiner:
     subject: str
     """What the user calls it."""
     names: Sequence[str]
-    """Its node's name. Several mean that it cannot be told which is meant."""
+    """The name of its node. There are several names if the match is ambiguous."""
     host: Host | None = None
     machine: Machine | None = None
     node: Node | None = None
     csrs: Sequence[Csr] = ()
     namesake: Node | None = None
-    """A Node that has its name, and is another machine."""
-    rival: Node | None = None
+    """A Node that has the same name, but is another machine."""
+    address_owner: Node | None = None
     """An older Node that has its address, under another name."""
 
     @property
     def own_addresses(self) -> set[str]:
-        """The IP addresses that are known to be its own before it has a Node."""
+        """The node's IP addresses that are known before it has a Node object."""
         return {*(self.host.addresses if self.host else ()), *routable(self.machine.addresses if self.machine else ())}
 
     @property
@@ -45,7 +45,7 @@ class Joiner:
 
     @property
     def shared_address(self) -> str | None:
-        """An address that proves the Node to be this host."""
+        """An address that both the host and the Node have, which proves that they are the same machine."""
         shared = self.own_addresses & routable(self.node.all_addresses) if self.node else ()
         return next((address for address in self.node.all_addresses if address in shared), None) if self.node else None
 
@@ -57,7 +57,7 @@ def find_new_masters(seen: Snapshot) -> list[Joiner]:
     return [*joiners, *(index.of_host(Host(node.name, [node.name])) for node in nodes if node.name not in matched)]
 
 
-def find_joiners(hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -> Iterator[Joiner]:
+def find_joiners(hosts: Sequence[Host], growth: FollowedMachineSet | None, seen: Snapshot) -> Iterator[Joiner]:
     index = _Index(seen)
     for host in hosts:
         yield index.of_host(host)
@@ -65,18 +65,18 @@ def find_joiners(hosts: Sequence[Host], growth: Growth | None, seen: Snapshot) -
         yield index.of_machine(machine.name, machine)
 
 
-def machines_of(growth: Growth | None, seen: Snapshot) -> list[Machine]:
+def machines_of(growth: FollowedMachineSet | None, seen: Snapshot) -> list[Machine]:
     """Return the MachineSet's replicas, the oldest first."""
     own = [one for one in seen.machines or () if growth and one.owner == growth.name and one.phase != "Deleting"]
     return sorted(own, key=lambda machine: (machine.created, machine.name))
 
 
-def followed_machines(growth: Growth | None, seen: Snapshot) -> list[Machine]:
+def followed_machines(growth: FollowedMachineSet | None, seen: Snapshot) -> list[Machine]:
     """Return the newest `count` of the new Machines. Without a count, return all but those that were lost long ago."""
     since, own = seen.setting.since, machines_of(growth, seen)
     if not growth or not growth.count:
-        return [one for one in own if one.created > min(since, seen.now - SINCE_FOR_A_LOOK) or not _was_lost(one)]
-    # An old Failed Machine has no Node either, but it is not one that is awaited.
+        return [one for one in own if one.created > min(since, seen.now - SINCE_FOR_ONE_POLL) or not _was_lost(one)]
+    # An old Failed Machine has no Node either, but the watch does not wait for it.
     waiting = {one.name for one in own if one.name not in seen.had_node_at_first and one.phase != "Failed"}
     new = [one for one in own if one.created > since or one.name in waiting]
     # The Machines that the MachineSet has yet to create will be newer than these.
@@ -85,7 +85,7 @@ def followed_machines(growth: Growth | None, seen: Snapshot) -> list[Machine]:
 
 
 def _was_lost(machine: Machine) -> bool:
-    """Whether it failed because its instance was taken away, as a spot instance is."""
+    """Whether the Machine failed because its instance was removed, as happens to spot instances."""
     return machine.phase == "Failed" and (bool(machine.node) or machine.lost_instance)
 
 
@@ -113,21 +113,27 @@ class _Index:
 
     def of_host(self, host: Host) -> Joiner:
         machine = next((self._machines[name] for name in host.names if name in self._machines), None)
-        if machine and not self._is_elsewhere(
+        if machine and not self._is_another_machine(
             host, machine.addresses, is_new=machine.created > self._seen.setting.since
         ):
             return self._checked(replace(self.of_machine(host.subject, machine), host=host))
         # A kubelet takes the host's own name, unless a cloud or the inventory gives another.
         candidates = [self._named([name]) for name in host.names]
-        holder, rival = self._holders(host.addresses), None
-        if holder and holder not in candidates and self._is_rival(self._seen.nodes[holder[0]], host, candidates):
-            holder, rival = [], self._seen.nodes[holder[0]]
+        holder, address_owner = self._nodes_at(host.addresses), None
+        if (
+            holder
+            and holder not in candidates
+            and self._is_other_address_owner(self._seen.nodes[holder[0]], host, candidates)
+        ):
+            holder, address_owner = [], self._seen.nodes[holder[0]]
         joiners = [
             self._checked(self._joiner(host.subject, names, host=host)) for names in (*candidates, holder) if names
         ]
-        return replace(min(joiners, key=_doubtfulness, default=Joiner(host.subject, [], host)), rival=rival)
+        return replace(
+            min(joiners, key=_match_rank, default=Joiner(host.subject, [], host)), address_owner=address_owner
+        )
 
-    def _is_rival(self, node: Node, host: Host, candidates: Sequence[Sequence[str]]) -> bool:
+    def _is_other_address_owner(self, node: Node, host: Host, candidates: Sequence[Sequence[str]]) -> bool:
         """Whether a Node with the host's address and another name is another machine. A cloud renames its hosts."""
         csrs = [csr for names in candidates for name in names for csr in self._csrs.get(name, ())]
         asks_itself = any(csr.created > node.created and not csr.approved for csr in csrs)
@@ -137,7 +143,7 @@ class _Index:
     def of_machine(self, subject: str, machine: Machine) -> Joiner:
         linked = machine.node or self._by_provider.get(machine.provider_id)
         names = [linked] if linked else self._named([*machine.internal_names, machine.name])
-        names = names or self._holders(machine.addresses, newer_than=machine)
+        names = names or self._nodes_at(machine.addresses, newer_than=machine)
         return self._checked(self._joiner(subject, names, machine=machine))
 
     def _joiner(
@@ -152,7 +158,7 @@ class _Index:
         return Joiner(subject, names, host, machine, node, self._csrs.get(name, ()))
 
     def _checked(self, joiner: Joiner) -> Joiner:
-        """Take the Node away from a joiner whose address or Machine contradicts it."""
+        """Remove the Node from a joiner if the host's address or the Machine shows that it is another machine."""
         node, host, machine = joiner.node, joiner.host, joiner.machine
         if node and host and self._is_another_node(host, node):
             is_namesakes = machine and machine.node == node.name
@@ -164,14 +170,14 @@ class _Index:
     def _is_another_node(self, host: Host, node: Node) -> bool:
         if host.addresses:
             listed = _identifying(node) if host.own_name else node.all_addresses
-            return self._is_elsewhere(host, listed, is_new=node.created > self._seen.setting.since)
-        # With only the name to go by, a kubelet that asks for a first certificate shows that a second machine has it.
+            return self._is_another_machine(host, listed, is_new=node.created > self._seen.setting.since)
+        # Only the name is known. A CSR for a first certificate then shows that a second machine uses that name.
         recent = [csr for csr in self._csrs.get(node.name, ()) if self._seen.now - csr.created < 2 * KUBELET_RETRY]
         is_asked = any(csr.is_from_bootstrapper and csr.state is State.PENDING for csr in recent)
         return is_asked and node.ready and node.created < self._seen.setting.since
 
-    def _is_elsewhere(self, host: Host, addresses: Collection[str], is_new: bool) -> bool:
-        """Whether a Node or a Machine with these addresses is another machine than the host."""
+    def _is_another_machine(self, host: Host, addresses: Collection[str], is_new: bool) -> bool:
+        """Whether these addresses of a Node or a Machine belong to a machine other than the host."""
         listed = {str(address) for address in map(as_address, addresses) if address}
         if not host.addresses or not listed or host.addresses & listed or is_masked(*addresses):
             return False
@@ -189,7 +195,7 @@ class _Index:
         ]
         return [known for name, known in alike if name == known][:1] or sorted({known for _, known in alike})
 
-    def _holders(self, addresses: Collection[str], newer_than: Machine | None = None) -> list[str]:
+    def _nodes_at(self, addresses: Collection[str], newer_than: Machine | None = None) -> list[str]:
         """Return the name of the Node that has one of the addresses. A dead Node's address may have been reused."""
         names = [self._by_address[address] for address in sorted(routable(addresses)) if address in self._by_address]
         nodes = [self._seen.nodes[name] for name in names]
@@ -198,21 +204,24 @@ class _Index:
 
 
 def _identifying(node: Node) -> list[str]:
-    """Return its addresses without the further internal ones, which other machines may have too, as Docker's bridge."""
+    """Return the Node's addresses, without its secondary internal ones.
+
+    Other machines may have those too, for example on Docker's bridge.
+    """
     internal = [address for address in node.addresses if routable([address])]
     first = {":" in address: address for address in reversed(internal)}
     return [address for address in node.all_addresses if address not in internal or address in first.values()]
 
 
-def _doubtfulness(joiner: Joiner) -> tuple[bool, ...]:
-    """Order the matches of one host: a Node with its address first, and another machine's Node last."""
+def _match_rank(joiner: Joiner) -> tuple[bool, ...]:
+    """Return the sort key for a host's matches: a Node with its address first, and another machine's Node last."""
     is_own_name = bool(joiner.host and joiner.host.own_name in joiner.names)
     return not joiner.shared_address, bool(joiner.namesake) and not is_own_name, not (joiner.node or is_own_name)
 
 
 def _contradicts(machine: Machine, node: Node) -> bool:
     if machine.provider_id and node.provider_id:
-        # Providers spell some ids in different cases, or with more or fewer slashes. A link settles it.
+        # Providers vary the letter case and the slashes in some ids. If the Machine is linked to the Node, they match.
         ids = {one.lower().rpartition("/")[2] for one in (machine.provider_id, node.provider_id)}
         return len(ids) > 1 and machine.node != node.name
     own, listed = routable(machine.addresses), routable(node.all_addresses)

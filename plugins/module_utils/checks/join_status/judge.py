@@ -1,4 +1,4 @@
-"""How far has each new node got, and what blocks it?"""
+"""Report the stage that each new node has reached, and what blocks it."""
 
 from __future__ import annotations
 
@@ -11,31 +11,31 @@ from ...core.text import duration
 from .progress import AT_ONCE, JoinProgress, Stage
 
 
-class Entered(NamedTuple):
+class StageEntry(NamedTuple):
     stage: Stage
     time: datetime
     is_exact: bool = True
     """If false, the node was in this stage already when the watch first saw it."""
 
 
-def continued(past: Sequence[Entered], progress: JoinProgress, now: datetime) -> list[Entered]:
+def extend_timeline(past: Sequence[StageEntry], progress: JoinProgress, now: datetime) -> list[StageEntry]:
     """Extend a node's timeline to its current stage. The objects' own times are used wherever they have one."""
     if past and past[-1].stage is progress.stage:
         return list(past)
     timeline, reached = list(past), past[-1].stage.order if past else -1
     passed = [stage for stage in progress.earlier if reached < stage.order < progress.stage.order]
-    entries = [Entered(stage, progress.earlier[stage]) for stage in passed]
+    entries = [StageEntry(stage, progress.earlier[stage]) for stage in passed]
     if began := progress.earlier.get(progress.stage) if reached < progress.stage.order else None:
         entries.append(
-            Entered(progress.stage, max(began, progress.since or began) if progress.stage is Stage.READY else began)
+            StageEntry(progress.stage, max(began, progress.since or began) if progress.stage is Stage.READY else began)
         )
     elif past:
-        entries.append(Entered(progress.stage, now))
+        entries.append(StageEntry(progress.stage, now))
     elif progress.has_joined and entries:
         # No object says when the last stage ended.
-        entries.append(Entered(progress.stage, max(entry.time for entry in entries), is_exact=False))
+        entries.append(StageEntry(progress.stage, max(entry.time for entry in entries), is_exact=False))
     else:
-        entries.append(Entered(progress.stage, progress.since or now, is_exact=bool(progress.since)))
+        entries.append(StageEntry(progress.stage, progress.since or now, is_exact=bool(progress.since)))
     for entry in entries:
         # Stages overlap: a node can be Ready before its serving CSR is approved.
         earliest = timeline[-1].time if timeline else entry.time
@@ -49,9 +49,9 @@ class Seen:
 
     now: datetime
     progress: Mapping[str, JoinProgress]
-    timelines: Mapping[str, Sequence[Entered]]
+    timelines: Mapping[str, Sequence[StageEntry]]
     patience: timedelta | None = None
-    """The user's own time after which any stage is overdue."""
+    """The time after which any stage is overdue, if the user has set one."""
     remarks: Sequence[Finding] = field(default_factory=list)
 
     @property
@@ -69,7 +69,7 @@ class Seen:
         return not one.has_joined and self._waited(subject) >= patience
 
     def _waited(self, subject: str) -> timedelta:
-        """The time that the node has waited for what it now waits for, such as the approval of a CSR."""
+        """Return how long the node has waited for its current step, such as the approval of a CSR."""
         return max(self.now - (self.progress[subject].since or self.timelines[subject][-1].time), timedelta())
 
     def finding(self, subject: str) -> Finding:

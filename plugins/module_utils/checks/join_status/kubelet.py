@@ -1,4 +1,4 @@
-"""What a host's own services say about a stalled join."""
+"""Find the cause of a stalled join in a host's services and its kubelet's journal."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Cause(NamedTuple):
 _WHY_NO_CSR = {
     r"proxyconnect": Cause(
         "proxy",
-        "The kubelet sends its requests to a proxy, which does not take them.",
+        "The kubelet sends its requests to a proxy, which does not accept them.",
         "Add the API's internal name to noProxy, or repair the proxy.",
     ),
     r"x509: certificate has expired or is not yet valid": Cause(
@@ -69,7 +69,7 @@ _WHY_NO_CSR = {
     ),
     r'Unauthorized|User \\?"system:anonymous': Cause(
         "unauthorized",
-        "The API server rejects the kubelet's bootstrap token, which has expired or is another cluster's.",
+        "The API server rejects the kubelet's bootstrap token, which has expired or belongs to another cluster.",
         f"Put a current token into {BOOTSTRAP_KUBECONFIG}. {_RESTART}",
     ),
     r"is forbidden": Cause(
@@ -77,7 +77,7 @@ _WHY_NO_CSR = {
         "The bootstrap user may not create CSRs, because its role binding is missing.",
         "Bind the role again. Run: oc adm policy add-cluster-role-to-user system:node-bootstrapper {user}",
     ),
-    r"": Cause("other", "The kubelet cannot file its CSR.", "Correct what that error names."),
+    r"": Cause("other", "The kubelet cannot file its CSR.", "Correct the cause of that error."),
 }
 
 
@@ -91,7 +91,7 @@ class Services:
     units: Mapping[str, str]
     """The state of each unit that is installed."""
     lines: Sequence[str] | None
-    """The telling lines since the kubelet last started. None if the journal could not be read."""
+    """The relevant journal lines since the kubelet last started. None if the journal could not be read."""
 
     @classmethod
     def of(cls, answer: Mapping[str, Any]) -> Services:
@@ -133,7 +133,7 @@ class Services:
         if not unit:
             return None
         text = f"The kubelet waits for the service {unit}, which is {self.units[unit]}."
-        return Cause("first_boot", text, f"Correct what its journal names. On the host, run: journalctl -u {unit}")
+        return Cause("first_boot", text, f"Correct the error in its journal. On the host, run: journalctl -u {unit}")
 
     def why_no_csr(self) -> Cause | None:
         line = self._last(f"{_CSR_FAILED}|{_CSR_SENT}")
@@ -152,7 +152,7 @@ class Services:
             return None
         if _NOT_REGISTERED in line:
             text = f"The kubelet cannot register. Its journal says: {_error_in(line)}."
-            return Cause("cannot_register", text, "Correct what that error names.")
+            return Cause("cannot_register", text, "Correct the cause of that error.")
         return node_deleted(self.kubelet or KUBELETS[0])
 
     def _last(self, pattern: str) -> str | None:

@@ -19,7 +19,7 @@ from ...sources.kube.machines import NAMESPACE, SET_LABEL, Machine, MachineSet
 from ...sources.kube.mirror import Mirror
 from ...sources.kube.objects import Node
 from ...sources.kube.transport import Forbidden
-from .expected import SINCE_FOR_A_LOOK, SINCE_FOR_A_WATCH, Inputs
+from .expected import SINCE_FOR_A_WATCH, SINCE_FOR_ONE_POLL, Inputs
 from .master_poller import MasterPoller
 from .snapshot import Setting, Snapshot
 
@@ -28,7 +28,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Interest:
+class ObjectsToPoll:
     """The names of the objects to fetch again."""
 
     nodes: Collection[str] = field(default_factory=set)
@@ -60,24 +60,24 @@ class Poller:
         if self._given.growth:
             self._sets.load()
         self._load_machines()
-        # The nodes are read before the CSRs, so that a node's CSRs are never older news than the node.
+        # Read the Nodes first, so that a node's CSRs are at least as recent as its Node object.
         self._nodes.load()
         self._load_csrs()
         return self._snapshot(setting)
 
-    def changes(self, interest: Interest) -> Snapshot:
+    def changes(self, to_poll: ObjectsToPoll) -> Snapshot:
         self._cluster.forget()
         if self._given.growth:
             self._sets.fetch([self._given.growth.name])
         if self._machines:
-            self._update_machines(self._machines, interest.machines)
-        # A Node is always announced by a client CSR, whatever name the kubelet takes.
+            self._update_machines(self._machines, to_poll.machines)
+        # A client CSR always comes before a Node, and has the name that the kubelet chose.
         announced = {csr.node for csr in self._csrs.items.values() if self._announces_a_node(csr)}
         masters = [name for name, node in self._nodes.items.items() if self._masters and node.runs_etcd]
-        self._nodes.fetch({*interest.nodes, *announced, *masters})
+        self._nodes.fetch({*to_poll.nodes, *announced, *masters})
         if self._nodes.has_unseen_changes():
             self._nodes.load()
-        self._update_csrs(interest.csrs)
+        self._update_csrs(to_poll.csrs)
         return self._snapshot(self._setting)
 
     def _announces_a_node(self, csr: Csr) -> bool:
@@ -88,7 +88,7 @@ class Poller:
     def _setting(self) -> Setting:
         cluster, given = self._cluster, self._given.since
         waits = bool(self._given.wait_s) and not cluster.is_must_gather
-        since = (SINCE_FOR_A_WATCH if waits else SINCE_FOR_A_LOOK) if given is None else given
+        since = (SINCE_FOR_A_WATCH if waits else SINCE_FOR_ONE_POLL) if given is None else given
         release = basics.release(cluster)
         if release and not Playbook.of(release).bootstraps:
             problem = f"A node of OpenShift {dotted(release)} files no CSRs, so its join cannot be followed."
@@ -106,7 +106,7 @@ class Poller:
         )
         if change and not setting.has_etcd_members:
             raise bad_input(
-                "Only an OpenShift 4 cluster that is not hosted can take a control-plane node.",
+                "Only an OpenShift 4 cluster that is not hosted can add a control-plane node.",
                 "Leave preflight_scaleup and preflight_replace out, and name the nodes to follow.",
             )
         return setting
@@ -124,7 +124,7 @@ class Poller:
 
     def _update_machines(self, machines: Mirror[Machine], names: Collection[str]) -> None:
         growth = self._given.growth
-        # A named node's Machine that comes later under another name is found once a stage is overdue.
+        # If a named node's Machine appears later under another name, it is found when a stage becomes overdue.
         masters = [name for name, machine in machines.items.items() if self._masters and machine.runs_etcd]
         machines.fetch({*names, *masters, *(host.subject for host in self._given.hosts)})
         if self._masters and machines.has_unseen_changes() is not False:

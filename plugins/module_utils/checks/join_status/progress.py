@@ -13,7 +13,8 @@ from . import codes
 AT_ONCE = timedelta()
 SOON = timedelta(minutes=2)
 READY_WITHIN, CONFIG_WITHIN = timedelta(minutes=5), timedelta(minutes=15)
-# Until the first CSR. A server tests its hardware and is installed first, and Windows is set up over ssh.
+# The time allowed until the first CSR. Bare metal tests its hardware and is installed first. Windows is set up over
+# ssh.
 BOOT_WITHIN, WINDOWS_BOOT_WITHIN, METAL_BOOT_WITHIN = (timedelta(minutes=minutes) for minutes in (10, 25, 45))
 
 
@@ -24,7 +25,7 @@ class Stage(Enum):
     SERVING_REQUEST = "serving request"
     READY = "Ready"
     CONFIG = "config"
-    # These are a 4.x master's.
+    # Only a 4.x master goes through these stages.
     CERTIFICATES = "certificates"
     REVISION = "revision"
     MEMBER = "etcd member"
@@ -51,7 +52,7 @@ class JoinProgress:
     is_final: bool = False
     """Whether it ends the wait."""
     earlier: Mapping[Stage, datetime] = field(default_factory=dict)
-    """When the earlier stages began, as far as the objects say."""
+    """When the earlier stages began, where the objects have a timestamp for that."""
     asides: Sequence[Finding] = ()
 
     @property

@@ -1,4 +1,4 @@
-"""What one poll knows of the cluster."""
+"""The cluster's state as one poll read it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..common.masters import ControlPlane
 
 @dataclass(frozen=True)
 class Setting:
-    """What does not change during a watch."""
+    """The facts that do not change during a watch."""
 
     playbook: Playbook | None
     """None on a cluster that is not OpenShift."""
@@ -29,7 +29,7 @@ class Setting:
     """A Machine that was created after this is new."""
     is_since_given: bool
     waits: bool
-    """False for a single look."""
+    """False if the cluster is polled only once."""
     change: MasterChange | None = None
     """Set if the watch was asked about a control-plane node."""
 
@@ -45,13 +45,13 @@ class Setting:
 
 @dataclass(frozen=True)
 class Masters:
-    """What is read in addition while a 4.x master is followed."""
+    """The additional state that is read while the watch follows a 4.x master."""
 
     plane: ControlPlane
     at_first: ControlPlane
-    """As it was when the watch first knew the members."""
+    """The control plane when the watch first read its members."""
     has_certificates: Mapping[str, bool]
-    """For each Node without an etcd pod, if its secrets may be read."""
+    """Whether each Node without an etcd pod has its certificates. A Node is missing if its secrets cannot be read."""
     static_pods: Mapping[str, Sequence[Pod]]
     """The pods of the other control-plane components, by namespace."""
 

@@ -25,11 +25,11 @@ from .progress import AT_ONCE, JoinProgress, Stage
 from .snapshot import Snapshot
 
 SERVING_GRACE = timedelta(minutes=1)
-# A Machine that is older than the newest by more than this is from an earlier try.
-ONE_SCALING = timedelta(minutes=5)
+# A Machine that is older than the newest by more than this is from an earlier attempt.
+SAME_SCALE_UP = timedelta(minutes=5)
 MOST_ASIDES = 3
 
-# Of CSRs that were filed in the same second, the one that got furthest counts.
+# If several CSRs were created in the same second, the one that is latest in this list counts.
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
 # A kubelet keeps the certificate that it got under its old name.
 _RENAME = (
@@ -38,7 +38,7 @@ _RENAME = (
     'cp -a --parents pki "$(mktemp -d backup.XXXXXX)" && '
     "rm -f pki/kubelet-*-current.pem kubeconfig && systemctl restart kubelet"
 )
-# The node controller marks a node with this until its turn for the pool's config has come.
+# The node controller sets this taint on a node that is queued for an update to the pool's config.
 _QUEUED = "UpdateInProgress"
 
 
@@ -56,7 +56,8 @@ class Join:
     def __init__(self, joiner: Joiner, seen: Snapshot, newest_machine: datetime) -> None:
         self._joiner, self._seen, self._newest_machine = joiner, seen, newest_machine
         self._setting, self._machine, self._node = seen.setting, joiner.machine, joiner.node
-        # What was filed before its Machine, or for another machine's Node, belongs to an earlier holder of the name.
+        # Ignore the CSRs of an earlier machine with this name: those older than the Machine, or for another machine's
+        # Node.
         csrs = [csr for csr in joiner.csrs if not self._is_of_namesake(csr)]
         self._objections = {csr.name: self._objection(csr) for csr in csrs}
         # A CSR that somebody has approved counts, whoever filed it.
@@ -86,7 +87,10 @@ class Join:
         return objection(csr, self._joiner.listed_addresses, self._setting.is_3x) or self._name_problem(csr.node)
 
     def _name_problem(self, name: str) -> str | None:
-        """A cloud may give a node a longer name than a host may have."""
+        """Say why the name is invalid, or return None.
+
+        A cloud may give a node a name that is too long for a hostname.
+        """
         is_from_cloud = self._machine and name in self._machine.internal_names and not is_localhost(name)
         is_registered = self._node and not is_localhost(name)
         return None if is_from_cloud or is_registered else name_problem(name)
@@ -95,16 +99,16 @@ class Join:
         """Yield the unfinished stages in order. The first one blocks the join."""
         machine, node = self._machine, self._node
         if machine and machine.phase == "Failed":
-            is_final = self._newest_machine - machine.created < ONE_SCALING and machine.created > self._setting.since
+            is_final = self._newest_machine - machine.created < SAME_SCALE_UP and machine.created > self._setting.since
             code = codes.MASTER_FAILED if machine.runs_etcd and machine.node else codes.MACHINE_FAILED
             yield JoinProgress(Stage.MACHINE, code, machine.created, about_machine(machine), AT_ONCE, is_final)
         yield from self._names()
-        if node and not self._starts_anew(node):
+        if node and not self._was_reinstalled(node):
             yield from self._with_node(node)
         yield from self._without_node()
 
     def _names(self) -> Iterator[JoinProgress]:
-        """A node cannot join under a bad name, or under another machine's."""
+        """Yield a stage if the node's name is invalid, or belongs to another machine."""
         joiner, how = self._joiner, rename_advice(self._joiner, self._setting.is_3x)
         problem = self._name_problem(joiner.names[0]) if joiner.names else None
         yield from self._other_nodes(how)
@@ -116,14 +120,14 @@ class Join:
             yield JoinProgress(Stage.NODE, codes.WRONG_NODE, self._node.created, facts, AT_ONCE)
         filed = sorted((csr for csr in joiner.csrs if not csr.is_serving), key=lambda csr: csr.created)
         if problem and filed and not filed[-1].approved:
-            facts = {**self._suspicion(filed[-1]), "why": problem, "how": how}
+            facts = {**self._suspect_facts(filed[-1]), "why": problem, "how": how}
             yield JoinProgress(Stage.CLIENT_REQUEST, codes.BAD_NAME_REQUESTED, filed[-1].created, facts, AT_ONCE)
         if problem and filed:
             facts = {"found": f" The API refuses it: {problem}.", "how": how}
             yield JoinProgress(Stage.NODE, codes.NOT_REGISTERED, filed[-1].approved, facts, AT_ONCE)
 
     def _other_nodes(self, how: str) -> Iterator[JoinProgress]:
-        """Yield a stage if a Node stands in the way that is not this node, or will not stay."""
+        """Yield a stage if another machine's Node is in the way, or if this node's Node is being deleted."""
 
         def wrong(node: Node, problem: str, how: str) -> JoinProgress:
             facts = {"node": node.name, "problem": problem, "how": how}
@@ -141,12 +145,12 @@ class Join:
             if ours and joiner.host and not joiner.host.has_all_addresses:
                 how = f"If {ours} is a floating IP of that Node, follow it by its name instead of the inventory. {how}"
             yield wrong(other, f"has this name, but it is another machine: {why}", how)
-        if joiner.rival and not node:
+        if joiner.address_owner and not node:
             fix = "Give the new host a free address. If that Node is gone for good, save a copy and delete it first."
-            if joiner.rival.runs_etcd and self._setting.has_etcd_members:
-                steps = before_deleting(joiner.rival.name)
+            if joiner.address_owner.runs_etcd and self._setting.has_etcd_members:
+                steps = before_deleting(joiner.address_owner.name)
                 fix = f"Give the new host a free address, unless it replaces that Node. {steps}"
-            yield wrong(joiner.rival, f"is older, and has this host's address {ours} under another name", fix)
+            yield wrong(joiner.address_owner, f"is older, and has this host's address {ours} under another name", fix)
         leaving = (
             one for one in self._seen.machines or () if node and one.node == node.name and one.phase == "Deleting"
         )
@@ -155,8 +159,8 @@ class Join:
                 node, f"is being deleted with its Machine {machine.name}", "Follow the Machine that replaces it."
             )
 
-    def _starts_anew(self, node: Node) -> bool:
-        """A host that was installed again finds its old Node still there."""
+    def _was_reinstalled(self, node: Node) -> bool:
+        """Whether the host was reinstalled, and is joining again while its old Node still exists."""
         latest = self._client[-1] if self._client else None
         return bool(not node.ready and latest and latest.created > node.created and latest.state is not State.ISSUED)
 
@@ -183,7 +187,7 @@ class Join:
         yield JoinProgress(Stage.CLIENT_REQUEST, codes.NO_REQUEST, since, {"kind": "client"}, self._boot_time())
 
     def _asked_again(self) -> bool:
-        """Whether the kubelet has started afresh since its Node was there, and so is about to register."""
+        """Whether the kubelet has bootstrapped again since its Node existed, and so is about to register."""
         if not self._client:
             return False
         latest = self._client[-1]
@@ -210,7 +214,7 @@ class Join:
                 "how": "Install the host again, with an Ignition config that asks for /config/master.",
             }
             yield JoinProgress(Stage.NODE, codes.WRONG_NODE, node.created, problem, AT_ONCE)
-        # Nothing else can move on while the kubelet is dead.
+        # No other stage can finish while the kubelet is down.
         if node.is_silent:
             yield self._unless_left_over(replace(not_ready, patience=progress.SOON), changed)
         if node.is_uninitialized:
@@ -219,7 +223,7 @@ class Join:
             yield JoinProgress(Stage.NODE, codes.NOT_LINKED, node.created, facts, progress.READY_WITHIN)
         if machine and not machine.node:
             how = (
-                "The two need the same providerID or internal address. Compare them. Run: "
+                "The Machine and the Node need the same providerID or internal address. Compare them. Run: "
                 f"oc -n openshift-machine-api get machines.machine.openshift.io {shlex.quote(machine.name)} -o yaml"
             )
             facts = {"why": f"the Machine {machine.name} is not linked to it", "how": how}
@@ -236,7 +240,7 @@ class Join:
         yield JoinProgress(Stage.JOINED, codes.JOINED, facts=facts)
 
     def _unless_left_over(self, found: JoinProgress, last_sign: datetime) -> JoinProgress:
-        """What an earlier try or a dead host left behind gives a watch's new host the time to boot."""
+        """Allow the new host time to boot, if the stalled object was left by an earlier attempt or a dead host."""
         is_old = self._setting.waits and last_sign < min(self._setting.since, self._seen.now - ISSUED_KEPT)
         before_the_watch = self._setting.began - (found.since or last_sign)
         return replace(found, patience=before_the_watch + self._boot_time()) if is_old else found
@@ -247,17 +251,17 @@ class Join:
             is_awaited = not (newest and newest.created >= odd.created) and not is_superseded(now - odd.created)
             if odd.is_serving and odd.is_from_the_node and is_awaited:
                 code = replace(codes.REQUEST_SUSPECT, status=FAIL)
-                yield JoinProgress(Stage.SERVING_REQUEST, code, odd.created, self._suspicion(odd), AT_ONCE)
+                yield JoinProgress(Stage.SERVING_REQUEST, code, odd.created, self._suspect_facts(odd), AT_ONCE)
         if newest and not (node.ready and newest.state is State.PENDING and is_superseded(now - newest.created)):
             yield from self._unissued(self._serving)
-        # While the client CSR has not been deleted, the serving one would be there too.
+        # If the client CSR has not been deleted yet, the serving CSR would still exist too.
         first = [csr for csr in self._client if not csr.is_from_the_node and csr.state is State.ISSUED]
         is_due = now - node.created < SERVING_GRACE or any(now - csr.created < ISSUED_KEPT for csr in first)
         if not newest and is_due and self._setting.playbook:
             yield JoinProgress(Stage.SERVING_REQUEST, codes.NO_REQUEST, node.created, {"kind": "serving"})
 
     def _unissued(self, csrs: Sequence[Csr]) -> Iterator[JoinProgress]:
-        """A kubelet that gets no answer files another CSR, and waits only for its latest."""
+        """Yield a stage if the latest CSR is not issued. A kubelet waits only for its latest CSR."""
         if not csrs or csrs[-1].state is State.ISSUED:
             return
         latest = csrs[-1]
@@ -285,7 +289,9 @@ class Join:
                 yield pending("the sync pod has not configured it", "sync", "openshift-node", progress.READY_WITHIN)
         elif node.is_windows:
             if node.is_cordoned:
-                facts = {"why": "it is cordoned, as the Windows operator keeps a node until it has configured it"}
+                facts = {
+                    "why": "the node is cordoned. The Windows operator keeps a node cordoned until it is configured"
+                }
                 yield JoinProgress(Stage.CONFIG, codes.WINDOWS_PENDING, since, facts, progress.CONFIG_WITHIN)
         elif node.config["state"] in ("Degraded", "Unreconcilable"):
             facts = {"state": node.config["state"], "reason": _without_contents(node.config["reason"])}
@@ -321,19 +327,19 @@ class Join:
             Stage.READY: serving,
             Stage.CONFIG: node and node.ready and node.ready_changed,
         }
-        # A renewal or a reboot long after the join is no part of it.
+        # Ignore times long after the join, which come from a renewal or a reboot.
         end = node.created + timedelta(days=1) if node else self._seen.now
         return {stage: time for stage, time in times.items() if time and time <= end}
 
     def _asides(self, found: JoinProgress) -> Iterator[Finding]:
         subject, current = self._joiner.subject, found.facts.get("request")
         for csr in (csr for csr in self._suspects if csr.name != current):
-            yield codes.REQUEST_SUSPECT.about(subject, **self._suspicion(csr))
+            yield codes.REQUEST_SUSPECT.about(subject, **self._suspect_facts(csr))
         refused = [csr for csr in (*self._client, *self._serving) if csr.state in (State.DENIED, State.FAILED)]
         for csr in (csr for csr in refused[-1:] if csr.name != current and csr.created > self._setting.since):
             yield codes.REFUSED_EARLIER.about(subject, request=csr.name, target=f"csr/{csr.name}", **_refusal(csr))
 
-    def _suspicion(self, csr: Csr) -> dict[str, Any]:
+    def _suspect_facts(self, csr: Csr) -> dict[str, Any]:
         why = self._objections.get(csr.name)
         return {"request": csr.name, "requester": csr.requestor, "why": why, "target": f"csr/{csr.name}"}
 
@@ -353,11 +359,11 @@ def _config_in_progress(node: Node) -> str | None:
     if not config["state"]:
         return "the machine config daemon has not reported"
     if config["state"] != "Done" or config["currentConfig"] != config["desiredConfig"]:
-        return f"it is on its way to {config['desiredConfig']} ({config['state']})"
+        return f"the node is updating to {config['desiredConfig']} ({config['state']})"
     # With on-cluster layering, a node boots the usual image first.
     if config["currentImage"] != config["desiredImage"]:
-        return f"it is on its way to the image {config['desiredImage'] or 'of the release'}"
-    return "it waits for its turn to be updated to its pool's config" if _QUEUED in node.taints else None
+        return f"the node is updating to the image {config['desiredImage'] or 'of the release'}"
+    return "the node is queued for an update to its pool's config" if _QUEUED in node.taints else None
 
 
 def _refusal(csr: Csr) -> dict[str, str]:
@@ -370,5 +376,5 @@ def about_machine(machine: Machine) -> dict[str, str]:
 
 
 def _without_contents(reason: str) -> str:
-    """The daemon may quote the Ignition config that it cannot apply."""
+    """Return the reason without any Ignition config that the daemon quotes in it."""
     return re.split(r"data:|\{", reason)[0].rstrip(" :.") or "no reason given"

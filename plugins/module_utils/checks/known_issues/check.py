@@ -67,7 +67,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Observed[Seen]]:
 
 
 def _machine_sets(given: Inputs, cluster: Cluster) -> list[MachineSet] | None:
-    """Return those that may be scaled, or None if that cannot be told. Other checks report what is wrong with them."""
+    """Return the MachineSets that may be scaled, or None if that is unknown. Other checks report their problems."""
     if given.is_by_hand:
         return []
     if change := given.master_change:
@@ -108,7 +108,7 @@ def _situation(given: Inputs, sets: Sequence[MachineSet] | None, cluster: Cluste
         uses_machine_api=True if given.machine_set or (given.master_change and sets) else False if sets == [] else None,
         has_no_zone=of_sets(lambda one: not one.spec.get("zone")),
         is_accelerated=of_sets(lambda one: is_aro or one.spec.get("acceleratedNetworking")),
-        # Up to 4.9 the history was pruned, so one that begins there may be of an older cluster.
+        # Up to 4.9 the version history was pruned, so a history that begins with 4.9 may belong to an older cluster.
         is_aro_or_from_before_4_9=is_from_before(4, 9) or is_aro or (None if is_from_before(4, 10) else is_aro),
         is_from_before_4_12_54=is_from_before(4, 12, 54),
         is_from_before_4_13=is_from_before(4, 13),

@@ -1,4 +1,4 @@
-"""Is this release known to break new nodes on this platform?"""
+"""Judge whether this release is known to break new nodes on this platform."""
 
 from __future__ import annotations
 
@@ -20,13 +20,14 @@ AFFECTED = CODES.add(
     FAIL,
     "OpenShift {version} has the known defect {issue}. {effect}{conditions}{since} See {reference}",
     "{fix}",
-    note="Fails only if every new node fails, and the cluster shows every condition. Otherwise it warns.",
+    note="Fails only if the defect breaks every new node, and the cluster is known to meet all its conditions. "
+    "Otherwise it warns.",
 )
 
 
 @dataclass(frozen=True)
 class Situation:
-    """The conditions that an issue can need. None means that the cluster does not show it."""
+    """The conditions that an issue can depend on. None means that the cluster does not show whether one is met."""
 
     is_rhel: bool
     is_hosted: bool
@@ -39,7 +40,7 @@ class Situation:
     is_from_before_4_13: bool | None
 
 
-_DOUBTS = {
+_CONDITION_TEXTS = {
     "is_aro": "this is Azure Red Hat OpenShift",
     "uses_machine_api": "the machines come from a MachineSet",
     "has_no_zone": "the region has no zones",
@@ -56,7 +57,7 @@ class Seen:
     platform: str
     situation: Situation
     images: Sequence[BootImage]
-    """Those that the new machines may boot."""
+    """The images that the new machines may boot."""
     last_join: datetime | None
     """When a node like the new ones last joined, if that was on this version."""
     now: datetime
@@ -66,7 +67,7 @@ class Seen:
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     numbers = re.fullmatch(r"4\.([0-9]{1,3})\.([0-9]{1,4})(?:\+\w+|-multi)?", seen.version)
     if not numbers or int(numbers[1]) not in NEWEST:
-        return [_uncovered(seen.version, f"it has only OpenShift's releases from 4.{min(NEWEST)} to 4.{max(NEWEST)}")]
+        return [_uncovered(seen.version, f"it covers only OpenShift releases from 4.{min(NEWEST)} to 4.{max(NEWEST)}")]
     minor, patch = map(int, numbers.groups())
     found = [*seen.doubts, *(finding for issue in ISSUES for finding in _affected(issue, minor, patch, seen))]
     if patch > NEWEST[minor]:
@@ -92,12 +93,15 @@ def _affected(issue: Issue, minor: int, patch: int, seen: Seen) -> Iterator[Find
     image = next(
         (one for one in seen.images if issue.images and issue.images[0] <= one.release <= issue.images[1]), None
     )
-    # A boot image either works with this release or does not, so one join settles it.
+    # A boot image either works with this release or does not, so one successful join rules the issue out.
     if issue.images and (not image or seen.last_join):
         return
-    doubts = [*(_DOUBTS[name] for name, is_met in met.items() if is_met is None), *filter(None, [issue.only_if])]
+    doubts = [
+        *(_CONDITION_TEXTS[name] for name, is_met in met.items() if is_met is None),
+        *filter(None, [issue.only_if]),
+    ]
     conditions = f" It applies only if {', and '.join(doubts)}." if doubts else ""
-    conditions += f" The boot image is that of {dotted(image.release)} ({image.basis})." if image else ""
+    conditions += f" The boot image is from {dotted(image.release)} ({image.basis})." if image else ""
     fixed_in = f"4.{minor}.{patches.fixed}" if patches.fixed else None
     yield AFFECTED.about(
         issue.name,
@@ -115,7 +119,7 @@ def _affected(issue: Issue, minor: int, patch: int, seen: Seen) -> Iterator[Find
 
 
 def _fix(minor: int, patches: Patches, is_of_image: bool) -> str:
-    of_image = "Boot this release's own image. If you do already, set preflight_boot_image_version."
+    of_image = "Boot this release's own image. If you already do, set preflight_boot_image_version."
     if patches.last == NEWEST_PATCH:
         return f"No release had the fix on {AS_OF}. {of_image}"
     upgrade = (

@@ -1,6 +1,6 @@
 """The releases on which new nodes are known to fail.
 
-The versions come from openshift/cincinnati-graph-data, and each `name` is that of its risk there.
+The versions come from openshift/cincinnati-graph-data, and each `name` is the name of a risk there.
 `make known-issues` checks them against a checkout. See docs/checks/known_issues.md.
 """
 
@@ -32,7 +32,7 @@ class Issue:
     effect: str
     reference: str
     releases: Mapping[int, Patches]
-    """By the minor version of 4.x."""
+    """The affected patch releases, keyed by the minor version of 4.x."""
     platforms: Sequence[str] = ()
     """Empty for every platform."""
     needs: Sequence[str] = ()
@@ -65,7 +65,7 @@ ISSUES = (
     ),
     Issue(
         "RHELFailedRebootMissingService",
-        "A RHEL worker lacks a service that the reboot for a new config needs.",
+        "A RHEL worker lacks a service that it needs to reboot into a new config.",
         f"{_JIRA}MCO-1702",
         {16: Patches(38, 41, 42), 17: Patches(22, 32, 33), 18: Patches(6, 16, 17)},
         needs=["is_rhel"],
@@ -195,7 +195,7 @@ ISSUES = (
     ),
     Issue(
         "OldBootImagesComposeFSvsGrubProbe",
-        "The boot image's boot loader cannot take this release's OS, so a new node may fail on its first update.",
+        "The boot image's boot loader cannot handle this release's OS, so a new node may fail on its first update.",
         f"{_JIRA}COS-3357",
         {19: Patches(0, 4, 5)},
         images=((4, 1), (4, 2)),

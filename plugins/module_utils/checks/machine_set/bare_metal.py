@@ -1,4 +1,4 @@
-"""Are there enough free BareMetalHosts, by the rules of cluster-api-provider-baremetal?"""
+"""Judge whether enough BareMetalHosts are free, by the rules of cluster-api-provider-baremetal."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ CODES = Codes()
 NO_PROVISIONING = CODES.add(
     "no_provisioning",
     FAIL,
-    "There is no Provisioning object, so no Ironic runs to install a host, although the baremetal operator reports "
-    "itself available.",
+    "There is no Provisioning object, so Ironic is not running and no host can be installed. The baremetal operator "
+    "still reports Available.",
     "Create provisionings.metal3.io/provisioning-configuration. For its fields, run: oc explain provisioning.spec",
 )
 IRONIC_DOWN = CODES.add(
     "ironic_down",
     FAIL,
-    "The Deployment metal3 {problem}, so no Ironic runs to install a host.",
+    "The Deployment metal3 {problem}, so Ironic is not running and no host can be installed.",
     "Run: oc describe clusteroperator baremetal",
 )
 TOO_FEW_HOSTS = CODES.add(
@@ -43,7 +43,7 @@ BAD_SELECTOR = CODES.add(
 
 @dataclass(frozen=True)
 class Provisioning:
-    """`ironic` is the Deployment that the object asks for."""
+    """Whether the Provisioning object exists. `ironic` is the Deployment that it creates."""
 
     exists: bool
     ironic: Object | None
@@ -58,7 +58,7 @@ def provisioning(seen: Provisioning) -> Iterator[Finding]:
 
 @dataclass(frozen=True)
 class Host:
-    """`obstacle` is why no set can take it."""
+    """A BareMetalHost. `obstacle` says why no MachineSet can use it."""
 
     name: str
     labels: Mapping[str, str]
@@ -76,7 +76,7 @@ class Host:
             "being deleted": metadata.get("deletionTimestamp"),
             "externally provisioned": dig(item, "spec", "externallyProvisioned"),
             error: status.get("errorMessage"),
-            # A Machine may claim such a host, but nothing then installs it.
+            # A Machine may claim such a host, but the host is then never installed.
             **{word: f"baremetalhost.metal3.io/{word}" in annotations for word in ("paused", "detached")},
             state or "not registered yet": state not in ("available", "ready"),
         }
@@ -85,7 +85,7 @@ class Host:
 
 
 def hosts(machine_set: MachineSet, found: Sequence[Host], count: int, waiting: int) -> Iterator[Finding]:
-    """`waiting` are the set's Machines that have no host yet, and come first."""
+    """Check that enough hosts are free. `waiting` counts the Machines that have no host yet, and get one first."""
     name, selector = machine_set.name, machine_set.provider.get("hostSelector")
     operators = [str(term.get("operator")) for term in dig(selector, "matchExpressions") or ()]
     refused = [operator for operator in operators if operator.lower() not in _OPERATORS]
@@ -94,7 +94,7 @@ def hosts(machine_set: MachineSet, found: Sequence[Host], count: int, waiting: i
         return
     wanted = Selector.of(selector)
     reasons = {
-        host.name: host.obstacle or ("" if wanted.matches(host.labels) else "its labels miss the hostSelector")
+        host.name: host.obstacle or ("" if wanted.matches(host.labels) else "its labels do not match the hostSelector")
         for host in found
         if not host.is_in_use
     }
@@ -109,6 +109,6 @@ def hosts(machine_set: MachineSet, found: Sequence[Host], count: int, waiting: i
             name=name,
             free=free,
             needed=count + waiting,
-            waiting=f", of which {waiting} for Machines that wait already" if waiting else "",
+            waiting=f", of which {waiting} for Machines that are already waiting" if waiting else "",
             others=others or "there is no other",
         )

@@ -1,4 +1,4 @@
-"""Sort a provider's error message by its kind of cause."""
+"""Classify a provider's error message by its cause."""
 
 from __future__ import annotations
 
@@ -31,21 +31,21 @@ _SHORTAGE = _any_of(
     "AllocationFailed|SkuNotAvailable|SpotMaxPriceTooLow|Spot request price|No valid host",
 )
 _UNDER_WAY = _any_of("has not (?:finished|completed)|is still in provisioning state|^Waiting (?:on|for)|requeue in")
-_MISNAMED = _any_of(
+_BAD_REFERENCE = _any_of(
     r"not ?found|does not exist|\bno \w+(?: \w+)? (?:was |were )?found|unable to (?:get|find)|multiple \w+",
     "invalid|not supported|can't resize",
 )
 
 
 def is_login_error(message: str) -> bool:
-    """Whether the platform refuses the provider's credentials, or the provider the platform's certificate."""
+    """Whether the platform rejects the provider's credentials, or the provider rejects the platform's certificate."""
     # vSphere also says "unable to login" when it cannot connect.
     return bool(_LOGIN.search(message)) and not is_temporary(message)
 
 
 def is_temporary(message: str) -> bool:
     """Whether the cause may end by itself, as a shortage or an outage does."""
-    # An object's name could contain any word.
+    # Ignore quoted object names, which could contain any word.
     words = re.sub(r"""(['"])[\w./-]+\1""", "", message)
     return any(pattern.search(words) for pattern in (_NETWORK, _SHORTAGE, _UNDER_WAY))
 
@@ -56,4 +56,4 @@ def is_under_way(message: str) -> bool:
 
 def is_permanent(message: str) -> bool:
     """Whether the providerSpec names something that the platform lacks or refuses."""
-    return bool(_MISNAMED.search(message)) and not is_temporary(message)
+    return bool(_BAD_REFERENCE.search(message)) and not is_temporary(message)

@@ -1,4 +1,4 @@
-"""Read a MachineSet, and all that its next Machine depends on."""
+"""Read a MachineSet, and everything that its next Machine depends on."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Inputs:
     image_version: Version | None
     account: Account | None
     change: MasterChange | None
-    """Set if the template of a master's Machine is judged."""
+    """Set if the check judges the template of a master's Machine."""
 
     @property
     def is_named(self) -> bool:
@@ -51,19 +51,19 @@ class Inputs:
         return bool(self.name or self.change)
 
     def read(self, what: str, read: Callable[[], T]) -> Observed[T]:
-        """The first ClusterRole lacks these permissions. That is an error only if a MachineSet is named."""
+        """Read something that older ClusterRoles forbid. That is an error only if the new Machine is known."""
         return observe(read) if self.is_named else if_allowed(what, read)
 
 
-def _by_hand(reason: str) -> Stop:
-    """Skip the check, and tell the user what the machine approver would otherwise do."""
+def _skip_for_manual_approval(reason: str) -> Stop:
+    """Skip the check, and tell the user to approve the CSRs, because the machine approver will not."""
     step = "Approve both CSRs of each new node yourself, because it has no Machine. The watch prints the commands."
     return Stop(skip(f"{reason}, so a person must approve both CSRs of each new node.").finding.noting(user_step=step))
 
 
 def inputs(request: Request) -> Inputs:
     if not (request.task_host or request.machine_set) and (request.ignition_file or request.nodes_config):
-        raise _by_hand("These hosts get no Machine")
+        raise _skip_for_manual_approval("These hosts get no Machine")
     name = request.parsed("name", "preflight_machine_set", to_name)
     count = to_count(request.options.get("count"), "count", least=1) or request.machine_count
     change = None if name else request.master_change
@@ -101,7 +101,7 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
     past = [replace(machine, node="") if machine.node in unfinished else machine for machine in machines.value]
     is_metal = any(one.platform == "BareMetal" for one in sets)
     seen = Seen(
-        sets=[_look_at(one, past, given, sources, release) for one in sets],
+        sets=[_read_machine_set(one, past, given, sources, release) for one in sets],
         count=given.count,
         is_named=given.is_named,
         release=release,
@@ -143,7 +143,7 @@ def _provisioning_of_masters(change: MasterChange, cluster: Cluster) -> master_t
         # The masters' Machines may be among those that could not be read.
         for unread in membership.read_master_machines(cluster)[1]:
             raise Stop(unread)
-        raise _by_hand("The new master gets no Machine. You boot it with the masters' Ignition config")
+        raise _skip_for_manual_approval("The new master gets no Machine. You boot it with the masters' Ignition config")
     return found
 
 
@@ -159,7 +159,7 @@ def _windows_operator(cluster: Cluster) -> Observed[Object | None]:
 
 def _is_approver_off(cluster: Cluster) -> bool:
     item = cluster.get(kinds.CONFIG_MAPS, APPROVER_CONFIG, approver.NAMESPACE)
-    # The approver, too, goes by its defaults if it cannot read this.
+    # The approver also uses its defaults if it cannot parse this config.
     with contextlib.suppress(Unreadable, AttributeError, TypeError):
         return dig(parse_document(dig(item, "data", "config.yaml") or ""), "nodeClientCert", "disabled") is True
     return False
@@ -172,11 +172,11 @@ def _sets(given: Inputs, cluster: Cluster) -> tuple[list[MachineSet], list[Findi
         raise Stop(in_management_cluster())
     listing = known(if_allowed("Whether the MachineSets can grow", lambda: all_sets(cluster)))
     if not listing.value and not listing.malformed:
-        raise _by_hand(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}")
+        raise _skip_for_manual_approval(f"The cluster has no {'MachineSet' if listing.exists else 'machine API'}")
     return listing.value, [found.only_warning() for found in listing.complaints()]
 
 
-def _look_at(
+def _read_machine_set(
     one: MachineSet, machines: Sequence[Machine], given: Inputs, sources: Sources, release: Version
 ) -> SetSeen:
     cluster = sources.cluster
@@ -204,14 +204,14 @@ def _hosts(cluster: Cluster) -> Listing[list[bare_metal.Host]]:
 
 
 def _launch(one: MachineSet, given: Inputs, sources: Sources) -> Launch | None:
-    """On bare metal there is no platform to ask: the BareMetalHosts are in the cluster."""
+    """Ask the platform about the MachineSet's resources. Return None on bare metal, whose hosts are in the cluster."""
     name = one.platform.lower()
     place = PROVIDERS[name].title if name in PROVIDERS else one.platform or "the platform"
     what = f"Whether {place} has the resources and quota"
     if not given.account and one.platform == "BareMetal":
         return None
     if not given.account and name not in PROVIDERS:
-        how = "If this providerSpec has not joined lately, add one machine first."
+        how = "If no Machine with this providerSpec has joined recently, add one machine first."
         raise Stop(untestable(what, f"{place} was not asked. The gate cannot read that platform.", how, one.name))
     sources.require_live(what)
     if given.account:

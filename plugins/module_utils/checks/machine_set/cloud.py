@@ -1,4 +1,4 @@
-"""Does the platform have what the MachineSet names, and room for the new machines?"""
+"""Judge whether the platform has the resources that the MachineSet names, and room for the new machines."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MISSING = CODES.add(
     "not_in_cloud",
     FAIL,
     "{place} has nothing usable for the {field} of {name}, which asks for {wanted}.",
-    "Check that the cloud credentials are for the cluster's account or project, and may see it. "
+    "Check that the cloud credentials are for the cluster's account or project, and have permission to see it. "
     f"If it was deleted, restore it. Otherwise correct {{field}}. {_EDIT}",
 )
 AMBIGUOUS = CODES.add(
@@ -27,9 +27,9 @@ AMBIGUOUS = CODES.add(
 GROUP_DROPPED = CODES.add(
     "group_dropped",
     WARN,
-    "No security group in {place} matches {wanted}. The provider drops such an entry in silence, so the machines of "
+    "No security group in {place} matches {wanted}. The provider silently ignores such an entry, so the machines of "
     "{name} get only the other groups.",
-    f"Correct the entry, or remove it if the others suffice. {_EDIT}",
+    f"Correct the entry, or remove it if the other groups are enough. {_EDIT}",
 )
 CONFLICT = CODES.add("cloud_conflict", FAIL, "{place} will refuse a machine of {name}: {conflict}.", _EDIT)
 NO_ADDRESSES = CODES.add(
@@ -42,14 +42,14 @@ OVER_QUOTA = CODES.add(
     "over_quota",
     FAIL,
     "The new machines need {needed} {resource}, and the project's quota leaves {free}. Nova would refuse them.",
-    "Have the quota raised, or add fewer. To see it, run: openstack quota show --usage",
+    "Have the quota raised, or add fewer machines. To see the quota, run: openstack quota show --usage",
 )
 NO_SPACE = CODES.add(
     "no_space",
     FAIL,
     "The datastore {datastore} has {free_gib} GiB free, and {machines} would need {needed_gib} GiB {when}.",
     f"Free some space on it, add fewer machines, or name another datastore. {_EDIT}",
-    note="Warns if thin disks fit at first, but not once they are full.",
+    note="Only warns if the thin disks fit at first, but would not fit when full.",
 )
 
 

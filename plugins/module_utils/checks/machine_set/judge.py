@@ -1,4 +1,4 @@
-"""Will this MachineSet's next Machine come up?"""
+"""Judge whether this MachineSet's next Machine will come up."""
 
 from __future__ import annotations
 
@@ -32,24 +32,26 @@ OK = CODES.add("ok", PASS, "Nothing in {looked_at} stands in the way of {machine
 CONTROLLERS_DOWN = CODES.add(
     "controllers_down",
     FAIL,
-    "The Deployment machine-api-controllers {problem}, so nothing would make a Machine or its instance.",
-    "On the platforms None and External it never runs. Elsewhere, run: oc describe clusteroperator machine-api",
+    "The Deployment machine-api-controllers {problem}, so nothing would create a Machine or its instance.",
+    "It never runs on the platforms None and External. On other platforms, run: oc describe clusteroperator "
+    "machine-api",
 )
 PAUSED = CODES.add(
     "paused",
     FAIL,
     "The machine API does not act on {name}: {why}.",
-    f"If Cluster API owns it, scale its twin in openshift-cluster-api. Run: oc describe {_SETS} {{name!q}}",
+    f"If Cluster API owns it, scale the corresponding MachineSet in openshift-cluster-api. Run: oc describe {_SETS} "
+    f"{{name!q}}",
 )
 SELECTOR = CODES.add(
     "selector_mismatch",
     FAIL,
-    "The selector of {name} does not match its template's labels, so the controller makes no Machine.",
-    f"Give spec.template.metadata.labels all that spec.selector asks for. Run: oc edit {_SETS} {{name!q}}",
+    "The selector of {name} does not match its template's labels, so the controller creates no Machine.",
+    f"Make spec.template.metadata.labels match spec.selector. Run: oc edit {_SETS} {{name!q}}",
 )
 EMPTY_SELECTOR = SELECTOR.reworded(
-    "The selector of {name} is empty, so the controller makes no Machine.",
-    "A selector cannot be changed. Create the MachineSet anew, with the template's labels in "
+    "The selector of {name} is empty, so the controller creates no Machine.",
+    "A selector cannot be changed. Create the MachineSet again, with the template's labels in "
     "spec.selector.matchLabels. "
     f"For a copy to start from, run: oc get {_SETS} {{name!q}} -o yaml",
 )
@@ -57,33 +59,33 @@ INCOMPLETE = CODES.add(
     "incomplete_spec",
     FAIL,
     "The providerSpec of {name} has no {lacks}, so the provider would refuse its machines.",
-    f"Add that as the cluster's other MachineSets have it, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
+    f"Add that field as in the cluster's other MachineSets, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
 )
 NO_WINDOWS_OPERATOR = CODES.add(
     "windows_operator_down",
     FAIL,
-    "{name} makes Windows machines, but the Windows Machine Config Operator {problem}. Nothing else turns "
+    "{name} creates Windows machines, but the Windows Machine Config Operator {problem}. Nothing else turns "
     "them into nodes.",
     "Install it from OperatorHub, or repair it. Run: oc get all -n openshift-windows-machine-config-operator",
 )
 APPROVER_OFF = CODES.add(
     "approver_disabled",
     WARN,
-    "The config map machine-approver-config disables nodeClientCert, so no new machine's first CSR is approved.",
-    "Approve each with oc adm certificate approve, or take that setting out.",
+    "The ConfigMap machine-approver-config disables nodeClientCert, so no new machine's first CSR is approved.",
+    "Approve each CSR with oc adm certificate approve, or remove that setting.",
 )
 NO_USER_DATA = CODES.add(
     "no_user_data",
     FAIL,
     "{name} names no user-data secret, so its machines would boot without Ignition.",
     f"Name one in the providerSpec, as the cluster's other MachineSets do. Run: oc edit {_SETS} {{name!q}}",
-    note="Warns when a Machine like it has joined.",
+    note="Only warns if a Machine with the same providerSpec has joined.",
 )
 OLD_IMAGE = CODES.add(
     "old_boot_image",
     WARN,
-    "The boot image of {name} is that of {image} ({basis}), on a cluster of {release}. An upgrade does not change "
-    "it, and one older than {oldest} can fail on its first boot.",
+    "The boot image of {name} is from {image} ({basis}), but the cluster runs {release}. An upgrade does not change "
+    "the boot image, and an image older than {oldest} can fail on its first boot.",
     "Turn on boot image management, or give the MachineSet this release's image. If it has a newer one already, set "
     "preflight_boot_image_version. For the images, run: oc extract -n openshift-machine-config-operator "
     "configmap/coreos-bootimages --keys=stream --to=-",
@@ -106,7 +108,10 @@ class SetSeen:
 
 @dataclass(frozen=True)
 class Seen:
-    """`controllers` is their Deployment. `doubts` are what could not be read on the way."""
+    """What the check collected.
+
+    `controllers` is the Deployment machine-api-controllers. `doubts` are findings about what could not be read.
+    """
 
     sets: Sequence[SetSeen]
     count: int
@@ -128,7 +133,7 @@ class Seen:
     doubts: Sequence[Finding] = field(default_factory=list)
     is_must_gather: bool = False
     of_masters: Provisioning | None = None
-    """In a control-plane scale-up, where the `sets` come from."""
+    """In a control-plane scale-up, the source of the templates in `sets`."""
     unmanaged: Sequence[str] = ()
     """The control-plane Nodes that have no Machine."""
     replaced: str | None = None
@@ -144,7 +149,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         yield from judge_approver(seen.approver)
         yield from if_known(seen.health_checks, lambda checks: (found.only_warning() for found in checks.complaints()))
         for one in seen.sets:
-            for found in chain(_definition(one, seen), _history(one, seen), _surroundings(one, seen)):
+            for found in chain(_definition(one, seen), _history(one, seen), _dependencies(one, seen)):
                 yield masters.adapted(found, seen.of_masters) if seen.of_masters else found
 
     def healthy() -> Finding:
@@ -161,7 +166,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
             **proof,
         )
 
-    # Nobody has said that a faulty set is the one to be scaled. A server's silence still blocks.
+    # If no MachineSet is named, a faulty one may not be the one to scale, so failures only warn. Errors still block.
     return or_else((found.only_warning(not seen.is_named and found.status is FAIL) for found in problems()), healthy)
 
 
@@ -189,7 +194,7 @@ def _proof(record: Record, seen: Seen) -> dict[str, object]:
 
 
 def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
-    """Judge the MachineSet itself. A Machine like it that has joined outweighs these rules."""
+    """Judge the MachineSet's definition. Some failures only warn if a Machine with this providerSpec has joined."""
     machine_set, name, has_joined = one.machine_set, one.machine_set.name, bool(one.record.proof)
     if machine_set.paused:
         yield PAUSED.about(name, name=name, why=machine_set.paused)
@@ -203,7 +208,7 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
         yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(
             has_joined and gets_default_security_group(seen.release)
         )
-    # A provider that is not known may name its user data otherwise.
+    # An unknown provider may keep its user data in another field.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
     for secret in one.secrets:
@@ -219,10 +224,10 @@ def _history(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     yield from provider.lookups(one.machine_set, [*record.alike, *record.others], seen.now)
     yield from record.findings(one.stall)
     if not record.proof:
-        yield from novelty.novelties(one.machine_set, record.others, one.image == current(seen.release))
+        yield from novelty.judge_untried_spec(one.machine_set, record.others, one.image == current(seen.release))
 
 
-def _surroundings(one: SetSeen, seen: Seen) -> Iterator[Finding]:
+def _dependencies(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     """Judge the hosts, the platform and the controllers that the new machines depend on."""
     machine_set, name, proof = one.machine_set, one.machine_set.name, one.record.proof
     if machine_set.is_windows:
@@ -239,10 +244,10 @@ def _surroundings(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     if seen.is_named:
         yield from undoing.scaling(machine_set, seen.count, seen.autoscaler_limits)
     if isinstance(seen.health_checks, Listing):
-        # A health check's time starts anew with each change of the Machine's status.
+        # A MachineHealthCheck's timer restarts whenever the Machine's status changes.
         registered = seen.registered.get(proof.node) if proof else None
         took = registered - (proof.provisioned or proof.created) if proof and registered else timedelta()
-        # The first workers wait for the installation, and a Node may have been registered again.
+        # Ignore untypical times: the first workers wait for the installation, and a Node may have registered again.
         is_typical = timedelta(minutes=1) < took < timedelta(hours=1) and not _is_of_installation(proof, seen)
         yield from undoing.startup(machine_set, seen.health_checks.value, took if is_typical else None)
 

@@ -1,4 +1,4 @@
-"""Compare a providerSpec that has never joined with those that have."""
+"""Compare a providerSpec with which no Machine has joined yet with those of the Machines that have."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from ..common.architecture import by_instance_type
 IMAGE, NETWORK, SUBNET, GROUPS = "image", "network", "subnet", "security groups"
 IDENTITY, STORAGE, USER_DATA = "identity", "storage", "user data"
 
-_EVERYWHERE = {"credentialsSecret.name": IDENTITY, "userDataSecret.name": USER_DATA}
-# The fields that decide whether a machine can boot and reach the cluster. A path goes through lists.
-_DECISIVE: Mapping[str, Mapping[str, str]] = {
+_COMMON_FIELDS = {"credentialsSecret.name": IDENTITY, "userDataSecret.name": USER_DATA}
+# The fields that decide whether a machine can boot and reach the cluster. A path applies to every item of a list.
+_BOOT_FIELDS: Mapping[str, Mapping[str, str]] = {
     "AWS": {
         "ami": IMAGE,
         "subnet": SUBNET,
@@ -93,8 +93,13 @@ def peers(machine_set: MachineSet, machines: Sequence[Machine]) -> list[Machine]
     ]
 
 
-def novelties(machine_set: MachineSet, machines: Sequence[Machine], has_current_image: bool) -> Iterator[Finding]:
-    """The release's own image needs no proof. Boot image management puts it into every MachineSet."""
+def judge_untried_spec(
+    machine_set: MachineSet, machines: Sequence[Machine], has_current_image: bool
+) -> Iterator[Finding]:
+    """Warn if the providerSpec differs from those of the Machines that have joined.
+
+    The release's own image is not a difference, because boot image management puts it into every MachineSet.
+    """
     specs = [machine_set.spec_of(machine) for machine in peers(machine_set, machines)]
     found = (
         [one for one in _differences(machine_set, specs) if not (has_current_image and one.kind == IMAGE)]
@@ -110,14 +115,16 @@ def novelties(machine_set: MachineSet, machines: Sequence[Machine], has_current_
 
 def boots_alike(machine_set: MachineSet, machine: Machine) -> bool:
     """Whether the Machine differs only in fields that do not decide a join, such as its size or its zone."""
-    is_comparable = machine.spec and machine.is_windows == machine_set.is_windows and machine_set.platform in _DECISIVE
+    is_comparable = (
+        machine.spec and machine.is_windows == machine_set.is_windows and machine_set.platform in _BOOT_FIELDS
+    )
     return bool(is_comparable and not any(_differences(machine_set, [machine_set.spec_of(machine)])))
 
 
 def names_in(machine_set: MachineSet) -> list[str]:
     """Return the names of the images, networks and the like that a provider's error could quote."""
-    values = [_at(machine_set.spec, path) for path in _DECISIVE.get(machine_set.platform, ())]
-    # A plain word, such as `worker` or `Resources`, could stand in any message.
+    values = [_at(machine_set.spec, path) for path in _BOOT_FIELDS.get(machine_set.platform, ())]
+    # Leave out plain words, such as `worker` or `Resources`, which could appear in any message.
     return [
         name
         for name in dict.fromkeys(leaf.rpartition("/")[2] for leaf in _leaves(values))
@@ -127,7 +134,7 @@ def names_in(machine_set: MachineSet) -> list[str]:
 
 def _differences(machine_set: MachineSet, joined: Sequence[Any]) -> Iterator[_Difference]:
     own, zones = machine_set.spec, [_zone(spec) for spec in joined]
-    for path, kind in {**_DECISIVE.get(machine_set.platform, {}), **_EVERYWHERE}.items():
+    for path, kind in {**_BOOT_FIELDS.get(machine_set.platform, {}), **_COMMON_FIELDS}.items():
         value = _comparable(own, path)
         # A new zone usually has a subnet of its own.
         if any(_comparable(spec, path) == value for spec in joined) or (
@@ -150,9 +157,9 @@ def _zone_mistakes(machine_set: MachineSet, joined_zones: Sequence[list[Any]]) -
 
 
 def _image_mistakes(machine_set: MachineSet, joined: Sequence[Any]) -> Iterator[_Difference]:
-    """Find a machine that does not suit an image that is proven."""
+    """Find an architecture or a disk size that does not suit an image with which Machines have joined."""
     own, platform = machine_set.spec, machine_set.platform
-    path = next((path for path, kind in _DECISIVE.get(platform, {}).items() if kind == IMAGE), "")
+    path = next((path for path, kind in _BOOT_FIELDS.get(platform, {}).items() if kind == IMAGE), "")
     booted = {by_instance_type(platform, spec) for spec in joined if _at(spec, path) == _at(own, path)}
     architecture = by_instance_type(platform, own)
     if architecture and booted and not booted & {architecture, ""}:
@@ -177,7 +184,7 @@ def _at(value: Any, path: str) -> list[Any]:
 
 
 def _comparable(spec: Any, path: str) -> set[str]:
-    """The order of a list does not matter. The cluster's two usual user-data secrets are alike."""
+    """Return the values at the path as a set. The cluster's two default user-data secrets count as the same."""
     values = {json.dumps(normalized_spec(value), sort_keys=True) for value in _at(spec, path)}
     usual = "master-user-data" if json.dumps("master-user-data-managed") in values else DEFAULT_USER_DATA
     values = {json.dumps(usual) if value == json.dumps(f"{usual}-managed") else value for value in values}

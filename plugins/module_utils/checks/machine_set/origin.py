@@ -1,4 +1,4 @@
-"""Was a MachineSet made for this cluster, or copied from another?"""
+"""Judge whether a MachineSet was made for this cluster, or was copied from another."""
 
 from __future__ import annotations
 
@@ -16,9 +16,11 @@ FOREIGN = CODES.add(
     FAIL,
     "The {field} of {name} is {value}, but this cluster's is {expected}. The MachineSet may be a copy from "
     "another cluster.",
-    "Make the MachineSet anew from one of this cluster's own. Run: oc get machinesets.machine.openshift.io "
+    "Create the MachineSet again, starting from one of this cluster's MachineSets. Run: oc get "
+    "machinesets.machine.openshift.io "
     f"-n {NAMESPACE}",
-    note="Fails for the platform and for the region on AWS, unless such a machine has joined. Otherwise it warns.",
+    note="Fails for another platform or another AWS region, unless a Machine with this providerSpec has joined. "
+    "Otherwise it warns.",
 )
 
 

@@ -1,4 +1,4 @@
-"""Do a MachineSet's secrets exist, with the keys that its provider reads? Their values are never kept."""
+"""Check that a MachineSet's secrets exist and have the keys that its provider reads. Their values are never kept."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from ...sources.kube.objects import dig
 from ..common import boot
 from ..common.machine_sets import SECRET_MISSING, read_secret
 
-# With Workload Identity there is no azure_resourcegroup, and the provider takes the Infrastructure's.
+# With Workload Identity there is no azure_resourcegroup, and the provider reads it from the Infrastructure.
 _AZURE = tuple(f"azure_{key}" for key in ("subscription_id", "client_id", "tenant_id", "region"))
-# The secret must have all the keys of one of its platform's choices.
+# The secret must have all the keys in one of its platform's lists.
 _CHOICES: dict[str, Sequence[Sequence[str]]] = {
     "AWS": [["credentials"], ["aws_access_key_id", "aws_secret_access_key"]],
     "Azure": [[*_AZURE, "azure_client_secret"], [*_AZURE, "azure_federated_token_file"]],
@@ -43,7 +43,7 @@ def read_secrets(machine_set: MachineSet, cluster: Cluster, is_named: bool) -> I
         return Secret(name, "user data", boot.user_data_problem(item))
 
     def credentials(name: SecretName) -> Secret:
-        # The ClusterRole leaves them out, since whoever reads them can act in the cloud.
+        # The ClusterRole does not grant these secrets, because anyone who reads them can act in the cloud.
         item = read_secret(cluster, name, "Whether the provider's credentials exist", required=False)
         problem = _lacking(machine_set, set(dig(item, "data") or ())) if item else "does not exist"
         return Secret(name, "cloud credentials", problem)

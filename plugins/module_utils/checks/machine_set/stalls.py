@@ -1,4 +1,4 @@
-"""What the cluster has recorded about a Machine that has its instance, but no Node."""
+"""Explain why a Machine has an instance but no Node, from what the cluster has recorded."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...sources.kube.csrs import Csr, State, fold_csrs
 from ...sources.kube.machines import Machine
 from ...sources.kube.objects import Object
 from ..common import config_server_log
-from ..common.approver import Surroundings, explain_pending, read_approver
+from ..common.approver import ApproverContext, explain_pending, read_approver
 from ..common.backlog import Backlog
 
 READS = [kinds.CSRS[0].to_list(), *config_server_log.READS]
@@ -23,7 +23,7 @@ OPTIONAL_READS = config_server_log.OPTIONAL_READS
 
 @dataclass(frozen=True)
 class Stall:
-    """`is_explained` is false if the text only says why nothing is known."""
+    """The explanation of a stalled Machine. `is_explained` is false if the text only says why the cause is unknown."""
 
     text: str = ""
     is_explained: bool = False
@@ -38,7 +38,7 @@ def explain_stall(cluster: Cluster, machine: Machine, machines: Sequence[Machine
         own = [csr for csr in pending if csr.node in (machine.name, *machine.internal_names)]
         if own:
             csr = max(own, key=lambda csr: csr.created)
-            around = Surroundings.of(
+            around = ApproverContext.of(
                 machines, [node.name for node in nodes], backlog, Playbook.of(release) if release else None
             )
             why = explain_pending(csr, machine, around, read_approver(cluster, [csr.name])).text
@@ -51,7 +51,7 @@ def explain_stall(cluster: Cluster, machine: Machine, machines: Sequence[Machine
 
 @shared
 def _csrs(cluster: Cluster) -> tuple[list[Csr], Backlog]:
-    """Return the pending client CSRs, and the count of all."""
+    """Return the pending client CSRs, and the totals of all CSRs."""
 
     def none() -> tuple[list[Csr], Backlog]:
         return [], Backlog()

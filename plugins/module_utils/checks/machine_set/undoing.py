@@ -1,4 +1,4 @@
-"""Would an autoscaler, Hive or a MachineHealthCheck take the new machines away again?"""
+"""Judge whether an autoscaler, Hive or a MachineHealthCheck would remove the new machines again."""
 
 from __future__ import annotations
 
@@ -27,15 +27,15 @@ SCALED_BACK = CODES.add(
     "scaled_back",
     WARN,
     "{name} would have {replicas} replicas, but its MachineAutoscaler allows {most}. The autoscaler removes "
-    "the machines that it finds unneeded.",
-    f"Raise maxReplicas, and minReplicas to keep the machines. Run: oc edit machineautoscalers -n {NAMESPACE}",
-    note="Also if Hive manages the MachineSet.",
+    "the machines that it does not need.",
+    f"Raise maxReplicas. To keep the machines, raise minReplicas too. Run: oc edit machineautoscalers -n {NAMESPACE}",
+    note="Also reported if Hive manages the MachineSet.",
 )
 OF_HIVE = SCALED_BACK.reworded(
-    "Hive manages {name}, and will set its replicas back.",
+    "Hive manages {name}, and will reset its replicas.",
     "Scale its machine pool instead: the MachinePool on the hub cluster, or in OpenShift Cluster Manager.",
 )
-HASTY = CODES.add(
+TIMEOUT_TOO_SHORT = CODES.add(
     "startup_timeout_short",
     WARN,
     "The MachineHealthCheck {check} deletes a Machine of {name} that has no Node after {timeout}, but "
@@ -72,7 +72,7 @@ def scaling(machine_set: MachineSet, count: int, limits: Mapping[str, int]) -> I
     most = most_replicas(machine_set, limits)
     if most is not None and replicas <= most:
         return
-    # Hive also sets the MachineAutoscaler's limits back.
+    # Hive also resets the MachineAutoscaler's limits.
     if machine_set.labels.get("hive.openshift.io/managed") == "true":
         yield OF_HIVE.about(name, name=name)
     elif most is not None:
@@ -80,10 +80,13 @@ def scaling(machine_set: MachineSet, count: int, limits: Mapping[str, int]) -> I
 
 
 def startup(machine_set: MachineSet, checks: Sequence[HealthCheck], last_join: timedelta | None) -> Iterator[Finding]:
-    """`last_join` is how long the last Machine with this providerSpec took to become a Node."""
+    """Warn if a MachineHealthCheck allows less time than a join takes.
+
+    `last_join` is how long the last Machine with this providerSpec took to become a Node.
+    """
     usual = SLOW_JOIN if machine_set.platform == "BareMetal" or machine_set.is_windows else QUICK_JOIN
     basis, needed = ("the last one took", last_join) if last_join else ("a join usually takes at least", usual)
     for check in (check for check in checks if check.selector.matches(machine_set.machine_labels)):
         if timedelta() < check.startup_timeout < needed:
             facts = {"check": check.name, "timeout": check.startup_timeout, "basis": basis, "needed": needed}
-            yield HASTY.about(machine_set.name, name=machine_set.name, **facts)
+            yield TIMEOUT_TOO_SHORT.about(machine_set.name, name=machine_set.name, **facts)
