@@ -9,8 +9,8 @@ short_description: Check that a new host reaches the API server and accepts its 
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Resolves the API's name on the host and tries every address. The certificate must fit the name, come from the
-    cluster's CA, and be valid by the host's own clock. No credentials go to the host.
+  - Resolves the API's name on the host and tries every address. The certificate must match the name, be signed by the
+    cluster's CA, and be valid by the host's own clock. No credentials are sent to the host.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -19,17 +19,19 @@ extends_documentation_fragment:
 options:
   url:
     description:
-      - The API's URL as the kubelet will use it. By default, the cluster's internal URL, or else the kubeconfig's.
-      - With it no cluster is read, and the CA is that of I(kubeconfig) or I(ca_cert) if one is given.
+      - The API URL that the kubelet will use. Defaults to the cluster's internal URL, or else the URL in the
+        kubeconfig.
+      - If you set this, the check does not read the cluster. It uses the CA from I(kubeconfig) or I(ca_cert), if you
+        give one.
     type: str
 """
 
 EXAMPLES = r"""
-- name: Try the cluster's internal API name from each new worker
+- name: Test the cluster's internal API name from each new worker
   scaleup.preflight.api_endpoint:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
 
-- name: Try a 3.x load balancer
+- name: Test a 3.x load balancer
   scaleup.preflight.api_endpoint:
     url: https://internal.example.com:8443
     ca_cert: ca.crt
@@ -37,12 +39,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
     - The evidence has the C(address) that was tried, the host's C(source) address, and the clock's C(skew_s).
   returned: always
   type: list

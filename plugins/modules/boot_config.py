@@ -6,13 +6,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: boot_config
-short_description: Check that the pointer config which boots will reach and trust the config server
+short_description: Check that a new machine's pointer config will reach and trust the config server
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
   - Compares the address, pool, CA and spec version in an Ignition pointer config with the cluster and the boot image.
-  - Nothing else of the config is kept or shown, since it may hold keys.
-  - With nothing named it judges the pool's usual secret, and faults only warn.
+  - The rest of the config is never stored or shown, because it may contain keys.
+  - If you name no config, the check uses the pool's usual secret, and problems only warn.
 extends_documentation_fragment:
   - scaleup.preflight.common
   - scaleup.preflight.common.timeout
@@ -20,24 +20,26 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   machine_set:
-    description: Judge the secret that this set names. By default C(preflight_machine_set).
+    description: Check the user-data secret of this MachineSet. By default C(preflight_machine_set).
     type: str
   ignition_file:
-    description: Judge this file, such as a saved C(worker.ign). By default C(preflight_ignition_file).
+    description: Check this file, such as a saved C(worker.ign). By default C(preflight_ignition_file).
     type: path
   node_image:
-    description: Judge the secret that C(oc adm node-image) uses. By default true if C(preflight_nodes_config) is set.
+    description: Check the secret that C(oc adm node-image) uses. By default true if C(preflight_nodes_config) is set.
     type: bool
   pool:
-    description: The pool that the machines are meant for. By default C(preflight_machine_pool), else the config's own.
+    description: The MachineConfigPool that the machines should join. Defaults to C(preflight_machine_pool), or else
+      the pool in the config.
     type: str
   boot_image_version:
     description:
       - The OpenShift release of the boot image, in quotes.
-      - By default C(preflight_boot_image_version), else what the cluster shows.
+      - Defaults to C(preflight_boot_image_version), or else the release that the cluster reports for the image.
     type: raw
   scaleup:
-    description: Judge the pointer config of a new OpenShift 4 master. By default the inventory's scale-up is taken.
+    description: Check the pointer config of a new OpenShift 4 master. By default, the kind of scale-up comes from the
+      inventory.
     type: str
     choices: [control_plane]
   replace:
@@ -48,7 +50,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Check a saved pointer config, for the ISO that was kept from the installation
+- name: Check a saved pointer config against the ISO from the original installation
   scaleup.preflight.boot_config:
     ignition_file: ~/clusters/prod/worker.ign
     boot_image_version: "4.12"
@@ -57,12 +59,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
     - The evidence of a pass has the config's C(url) and C(spec).
   returned: always
   type: list

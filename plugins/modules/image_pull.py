@@ -9,8 +9,8 @@ short_description: Check that a new host can pull the images that a node needs
 version_added: 1.0.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Greets the registries from the host, through the cluster's mirrors in order, with its proxy and its trust bundle.
-    One working source is a pass. No credentials go to the host.
+  - Connects to the registries from the host, with the cluster's proxy and trust bundle. It tries the cluster's
+    mirrors in order. One working source is enough to pass. No credentials are sent to the host.
   - Runs on the task's host, which needs only Python 2.7 or 3.6 and later.
 extends_documentation_fragment:
   - scaleup.preflight.common
@@ -20,17 +20,17 @@ extends_documentation_fragment:
 options:
   thorough:
     description:
-      - Also ask for each manifest from the controller, with the pull secret or, on 3.x, the inventory's logins.
+      - Also request each manifest from the controller. This uses the pull secret or, on 3.x, the inventory's logins.
       - By default C(preflight_thorough), or false.
     type: bool
 """
 
 EXAMPLES = r"""
-- name: Try the registries from each new worker
+- name: Test the registries from each new worker
   scaleup.preflight.image_pull:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
 
-- name: Also see that the mirror holds this release
+- name: Also check that the mirror has this release
   scaleup.preflight.image_pull:
     kubeconfig: ~/clusters/prod/auth/kubeconfig
     thorough: true
@@ -38,12 +38,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
     - The evidence names the C(images) and their C(sources).
   returned: always
   type: list

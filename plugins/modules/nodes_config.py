@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nodes_config
-short_description: Check a nodes-config.yaml before a node image is made from it
+short_description: Check a nodes-config.yaml before you create a node image from it
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
@@ -19,7 +19,7 @@ extends_documentation_fragment:
   - scaleup.preflight.cluster
 options:
   path:
-    description: The file, or the folder that holds it. By default C(preflight_nodes_config).
+    description: The file, or the directory that contains it. By default C(preflight_nodes_config).
     type: path
 """
 
@@ -32,13 +32,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - The evidence has the C(host), or C(where) in the file the fault is.
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
+    - The evidence has the C(host), or the place in the file as C(where).
   returned: always
   type: list
   elements: dict

@@ -6,13 +6,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: security_group
-short_description: Name the cloud rule that keeps new workers from the cluster
+short_description: Find the cloud rule that blocks traffic from new workers to the cluster
 version_added: "1.0.0"
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
-  - Follows a packet from each source to the target through the configuration of OpenStack or AWS, that is
-    security groups, address translation, network ACLs, virtual IPs and load balancers.
-  - Shows the path hop by hop. Where the packet is dropped, gives the command for the narrowest rule that admits it.
+  - Traces a packet from each source to the target through the configuration of OpenStack or AWS. This covers security
+    groups, NAT, network ACLs, virtual IPs and load balancers.
+  - Shows the path hop by hop. If the packet is dropped, it gives the command for the narrowest rule that admits it.
   - Runs on the controller and sends nothing to the target, so it also works before a machine exists.
     M(scaleup.preflight.mcs_endpoint) tests the same path live.
 requirements:
@@ -24,7 +24,7 @@ extends_documentation_fragment:
   - scaleup.preflight.common.module
 options:
   provider:
-    description: The kind of cloud. By default C(preflight_cloud_provider).
+    description: The cloud provider. By default C(preflight_cloud_provider).
     type: str
     choices: [openstack, aws]
   sources:
@@ -36,16 +36,16 @@ options:
     elements: str
   target:
     description:
-      - The address that the sources call, or a CIDR of machines that may not exist yet.
+      - The address that the sources connect to, or a CIDR of machines that may not exist yet.
       - By default C(preflight_cloud_target).
-      - A name is resolved on the controller, which may get another answer than the workers do.
+      - A name is resolved on the controller, which may get a different answer than the workers.
     type: str
   port:
-    description: The port that the sources call. The default is the machine config server's.
+    description: The port that the sources connect to. The default is the port of the machine config server.
     type: int
     default: 22623
   protocol:
-    description: The protocol. UDP is judged in one direction only.
+    description: The protocol. UDP is checked in one direction only.
     type: str
     choices: [tcp, udp]
     default: tcp
@@ -55,10 +55,10 @@ options:
       - By default C(preflight_cloud), else the C(OS_*) variables.
     type: raw
   profile:
-    description: For AWS, the profile. By default C(preflight_cloud_profile), else boto3's usual places.
+    description: For AWS, the profile. Defaults to C(preflight_cloud_profile), or else boto3's own default.
     type: str
   region:
-    description: The region. By default C(preflight_cloud_region), else that of the cloud's own settings.
+    description: The region. Defaults to C(preflight_cloud_region), or else the region in the cloud's own settings.
     type: str
   network:
     description:
@@ -67,9 +67,9 @@ options:
     type: str
   machine_groups:
     description:
-      - Names or IDs of the security groups that machines which do not exist yet will get.
-      - By default C(preflight_machine_groups). Without any, they are assumed to let everything out, and traffic that
-        depends on their groups is a warning.
+      - Names or IDs of the security groups that the new machines will have.
+      - By default C(preflight_machine_groups). If none are given, the check assumes that the machines allow all
+        egress, and warns about traffic that depends on their groups.
     type: list
     elements: str
 """
@@ -96,15 +96,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - The evidence of a flow has its C(source), C(target), C(protocol), C(port) and C(path), whose hops have a C(kind),
-      a C(name), an C(address), a C(verdict) and a C(detail). A dropped one also has C(blocked_at) and C(commands), and
-      a translated one C(arrives_from).
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
+    - The evidence of a flow has its C(source), C(target), C(protocol), C(port) and C(path). Each hop of the path has
+      a C(kind), a C(name), an C(address), a C(verdict) and a C(detail). A dropped flow also has C(blocked_at) and
+      C(commands). A flow through NAT also has C(arrives_from).
   returned: always
   type: list
   elements: dict

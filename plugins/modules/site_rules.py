@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: site_rules
-short_description: Check a site's own conditions, given as data
+short_description: Check the cluster against a site's own rules
 version_added: 1.1.0
 author: The scaleup.preflight maintainers (!UNKNOWN)
 description:
@@ -50,14 +50,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 check: {description: The name of this check., returned: always, type: str}
-status: {description: "That of the worst finding: skip, pass, warn, error or fail.", returned: always, type: str}
+status: {description: "The worst status found: skip, pass, warn, error or fail.", returned: always, type: str}
 msg: {description: The summary of the worst finding., returned: always, type: str}
 duration_s: {description: Seconds that the check took., returned: always, type: float}
 findings:
   description:
-    - The worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and C(evidence).
-    - A broken rule's subject is C(NAMESPACE/KIND/NAME), as far as the rule gives them. Its evidence has how many
-      objects it C(selected), and how many are C(meeting) it.
+    - The findings, worst first. Each has a stable C(code), a C(status), a C(subject), a C(summary), a C(remedy) and
+      C(evidence).
+    - The subject of a failed rule is C(NAMESPACE/KIND/NAME), without the parts that the rule omits. Its evidence has
+      the number of objects that were C(selected), and the number C(meeting) the rule.
   returned: always
   type: list
   elements: dict

@@ -8,7 +8,7 @@ from ..core.waiting import Overdue, within
 
 
 def addresses_of(name: str, timeout: float) -> list[str]:
-    """Empty for a name that does not resolve in time."""
+    """Return the name's addresses, or an empty list if it does not resolve in time."""
     try:
         answers = within(timeout, lambda: socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
     except (OSError, UnicodeError, Overdue):

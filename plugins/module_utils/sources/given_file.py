@@ -1,4 +1,4 @@
-"""Read a file of the controller's that an option or a variable names."""
+"""Read a file on the controller that an option or a variable names."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..core.values import to_text
 
 
 def to_path(value: object, name: str) -> str | None:
-    """Content that was pasted in a path's place is never quoted back."""
+    """Return the value as an absolute path. If file content was pasted instead, the error never quotes it."""
     if value in (None, ""):
         return None
     if not isinstance(value, str) or looks_like_content(value) or "\0" in value:

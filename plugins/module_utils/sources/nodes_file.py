@@ -13,22 +13,22 @@ from ..core.values import to_bool, to_text
 from .given_file import read_file
 
 FILE_NAME = "nodes-config.yaml"
-# It travels to the pod in a config map, which holds no more.
+# oc passes the file to its pod in a ConfigMap, which is limited to this size.
 MOST_MIB = 1
-# Some 700 hosts with static addresses.
+# Enough for about 700 hosts with static addresses.
 MOST_VALUES = 20_000
 
 
 @dataclass(frozen=True)
 class Number:
-    """As it was typed, without quotes."""
+    """An unquoted number, as it was typed."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class NodesFile:
-    """`repeated` are the keys, each with its line, that replace an earlier one."""
+    """The loaded file. `repeated` lists each key that replaces an earlier one, with its line number."""
 
     path: str
     content: Any
@@ -37,14 +37,14 @@ class NodesFile:
 
 
 def located(path: str) -> str:
-    """oc is given the folder."""
+    """Return the file's path. Like oc, accept the directory that contains it."""
     return os.path.join(path, FILE_NAME) if os.path.isdir(path) else path
 
 
 def load(path: str) -> NodesFile:
-    """Raises Unreadable if it is not YAML."""
+    """Load the file. Raises Unreadable if it is not YAML."""
     text = read_file(path, MOST_MIB)
-    # This also refuses what is too deep, or too large with its aliases.
+    # This also refuses a document that is nested too deeply, or is too large once its aliases are expanded.
     parse_document(text)
     yaml = require("yaml", "PyYAML")
     repeated: list[tuple[str, int]] = []
@@ -55,11 +55,11 @@ def load(path: str) -> NodesFile:
         raise Unreadable("it is not YAML") from None
     if _size(content) > MOST_VALUES:
         raise bad_input(f"{path} has more than {MOST_VALUES:,} values.", "Add the hosts in several rounds.")
-    return NodesFile(path, content, repeated, _goes_on(yaml, loader))
+    return NodesFile(path, content, repeated, _has_more_documents(yaml, loader))
 
 
 def host_count(path: str) -> int:
-    """Return 0 for a file that cannot be used."""
+    """Return the number of hosts, or 0 if the file cannot be used."""
     try:
         hosts = load(located(path)).content["hosts"]
     except (Stop, Unreadable, KeyError, TypeError):
@@ -83,7 +83,7 @@ def listed_hosts(path: str) -> list[ListedHost]:
     except Unreadable:
         hosts = None
     if not hosts or not isinstance(hosts, list):
-        fix = "Correct the file. The gate says what is wrong with it, given the same preflight_nodes_config."
+        fix = "Correct the file. To see what is wrong with it, run the gate with the same preflight_nodes_config."
         raise bad_input(f"{path} is not YAML with a list of hosts.", fix)
     return [_listed(host) for host in hosts]
 
@@ -102,7 +102,7 @@ def _listed(host: Any) -> ListedHost:
 
 
 def _field(mapping: Any, name: str) -> Any:
-    """Go matches a key in any case."""
+    """Return a field of a mapping. As in Go, the key is case-insensitive."""
     fields = {key.lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
     return fields.get(name.lower())
 
@@ -120,8 +120,11 @@ def _size(content: Any) -> int:
     return size
 
 
-def _goes_on(yaml: Any, loader: Any) -> bool:
-    """By events, since nothing has bounded the later documents."""
+def _has_more_documents(yaml: Any, loader: Any) -> bool:
+    """Return whether another document follows.
+
+    It reads only parser events, because later documents have had no size check.
+    """
     try:
         while loader.check_event(yaml.DocumentStartEvent, yaml.DocumentEndEvent, yaml.ScalarEvent):
             loader.get_event()

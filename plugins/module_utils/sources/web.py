@@ -1,4 +1,7 @@
-"""One bounded HTTP GET from the controller. No other method exists here, so nothing built on it can write."""
+"""Send an HTTP GET from the controller, with limits on time and size.
+
+This module has no other HTTP method, so code that uses it cannot write.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from ..core.waiting import Overdue, within
 
 # A page of 500 large nodes is about 15 MB.
 MOST_BYTES = 64 * 1024 * 1024
-# To one server at a time.
+# The most parallel connections to one server.
 MOST_CONNECTIONS = 16
 
 
@@ -44,7 +47,7 @@ class Reply:
 
 
 class Session:
-    """Keeps its connection between requests. It never retries, and never follows a redirect."""
+    """An HTTP session that reuses its connections. It never retries, and never follows a redirect."""
 
     def __init__(
         self, timeout: float, tls: ssl.SSLContext | None = None, proxy: str | None = None, **tls_options: Any
@@ -53,7 +56,7 @@ class Session:
         self._resolved: set[str | None] = set()
         self._urllib3 = urllib3 = require("urllib3", "urllib3")
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-        # Connecting gives up first, so that an address that drops packets differs from a server that stalls.
+        # The connect timeout is shorter, so that dropped packets can be told apart from a server that stalls.
         options = {"retries": False, "timeout": urllib3.Timeout(connect=0.9 * timeout, read=timeout), **tls_options}
         options["maxsize"] = MOST_CONNECTIONS
         if tls:
@@ -61,7 +64,7 @@ class Session:
         try:
             self._pool = self._through(proxy, options) if proxy else urllib3.PoolManager(**options)
         except ValueError:
-            # The address is not shown: it may hold a password.
+            # The address is not shown, because it may contain a password.
             raise bad_input(
                 "The proxy's address is not an http, https or socks5 URL.",
                 "Write it like http://proxy.example.com:3128, with any special character of a password %-encoded.",
@@ -90,7 +93,10 @@ class Session:
         return self._urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
 
     def _look_up(self, url: str) -> None:
-        """Apart from the request, or a name server that hangs would pass for a server that does."""
+        """Resolve the name before the request.
+
+        Otherwise a DNS server that hangs would look like a web server that hangs.
+        """
         try:
             name = urlsplit(url).hostname
             if name not in self._resolved:

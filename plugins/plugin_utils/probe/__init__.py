@@ -1,7 +1,6 @@
-"""The program that looks at a host: standard library only, valid in Python 2.7 and 3.
+"""The program that inspects a host. It uses only the standard library, and runs on Python 2.7 and 3.
 
-It writes nothing but the private folder in which the package manager is asked, and removes that.
-
-It reports what it sees and leaves the judging to the controller. Its source travels on a command line, so it may be
-given no secret; `files.read_secret` is the only function that returns one.
+It writes only to a private directory for the package manager, which it then removes. It reports what it sees, and
+the controller judges that. Its source is sent on a command line, so it must never be given a secret. Only
+`files.read_secret` returns one.
 """

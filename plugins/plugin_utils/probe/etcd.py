@@ -1,4 +1,4 @@
-"""Ask etcd about itself, from a member and with that member's certificates."""
+"""Query etcd from one of its members, with that member's certificates."""
 
 import errno
 import functools
@@ -30,7 +30,7 @@ _NONSENSE = (AttributeError, KeyError, TypeError, ValueError)
 
 def survey(folder, url, seconds):
     # type: (str, Optional[str], float) -> Dict[str, Any]
-    """The member list as this host's etcd has it, with each member's health."""
+    """Return the member list from this host's etcd, with each member's health."""
     settings = read_settings(folder + "/etcd.conf", ["ETCD_NAME", "ETCD_ADVERTISE_CLIENT_URLS"])
     url = (
         url or settings.get("ETCD_ADVERTISE_CLIENT_URLS", "").split(",")[0] or "https://%s:2379" % socket.gethostname()
@@ -50,7 +50,7 @@ def survey(folder, url, seconds):
 
 def _load_certificates(context, folder):
     # type: (ssl.SSLContext, str) -> Optional[Dict[str, Any]]
-    """Says why not, if they do not load."""
+    """Load the member's certificates. Return the problem if they do not load."""
     paths = ["%s/%s" % (folder, name) for name in ("ca.crt", "peer.crt", "peer.key")]
     for path in paths:
         state = inspect(path)["state"]
@@ -97,7 +97,7 @@ def _health(member, context, seconds):
         return {"problem": "never started"}
     url = member["client_urls"][0]
     try:
-        # Without a leader /health takes its time to say no, so this comes first.
+        # Check for a leader first, because /health is slow to fail without one.
         leader = re.search(r"(?m)^etcd_server_has_leader (\d)", _ask(url, "/metrics", context, seconds)[1])
         if leader and leader.group(1) == "0":
             return {"has_leader": False, "problem": "it has no leader"}

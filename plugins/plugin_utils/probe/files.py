@@ -1,4 +1,4 @@
-"""Look at files without hanging on one, and without bringing a private key along."""
+"""Inspect files without blocking on one, and without returning a private key by accident."""
 
 import errno
 import os
@@ -19,7 +19,7 @@ _PASSWORD = re.compile(r"(?im)^([^=\n]*password[^=\n]*=).*$")
 
 def inspect(path):
     # type: (str) -> Dict[str, Any]
-    """`state` is file, folder, absent or denied, or else says what is wrong with it."""
+    """Return the path's `state`: file, folder, absent, denied, or what is wrong with it."""
     try:
         found = os.stat(path)
     except OSError as error:
@@ -35,14 +35,14 @@ def inspect(path):
 
 def inspect_filled(path):
     # type: (str) -> Dict[str, Any]
-    """The same for a file that is of no use when empty, as a failed `command > file` leaves it."""
+    """Like `inspect`, but also report an empty file, which a failed `command > file` leaves behind."""
     found = inspect(path)
     return {"state": "empty"} if found["state"] == "file" and not os.path.getsize(path) else found
 
 
 def read_secret(path):
     # type: (str) -> Dict[str, Any]
-    """A file as it is. The caller must keep the answer out of every log."""
+    """Return a file's unfiltered text. The caller must keep the answer out of every log."""
     found = inspect(path)
     if found["state"] == "file":
         try:
@@ -73,7 +73,7 @@ def read_certificates(path):
 
 def read_settings(path, names):
     # type: (str, List[str]) -> Dict[str, str]
-    """Some variables of a shell-style file, with any login removed from a URL."""
+    """Return the named variables of a shell-style file, with any login removed from a URL."""
     settings = {}
     for line in read_secret(path).get("text", "").splitlines():
         name, _, value = line.strip().partition("=")
@@ -84,7 +84,7 @@ def read_settings(path, names):
 
 def check_key(key, certificate):
     # type: (str, str) -> Dict[str, Any]
-    """Whether a key belongs to the first certificate of a bundle. OpenSSL compares them here, so the key stays here."""
+    """Check whether a key matches the first certificate of a bundle. The key never leaves the host."""
     found = read_secret(key)
     text = found.pop("text", None)
     if text is None:
@@ -94,7 +94,7 @@ def check_key(key, certificate):
     if "ENCRYPTED" in text:
         return {"state": "encrypted"}
     first = _CERTIFICATE.search(read_secret(certificate).get("text", ""))
-    # The limit is what a pipe holds.
+    # The certificate must fit in a pipe's buffer.
     if not first or len(first.group()) > 16384:
         return found
     context = tls_context()
@@ -106,7 +106,7 @@ def check_key(key, certificate):
     try:
         context.load_verify_locations(cadata=first.group())
     except (EnvironmentError, TypeError):
-        return found  # the fault is the certificate's
+        return found  # The certificate is damaged, not the key.
     try:
         _load_pair(context, first.group(), key)
     except ssl.SSLError as error:
@@ -117,7 +117,7 @@ def check_key(key, certificate):
 
 def tls_context():
     # type: () -> ssl.SSLContext
-    """It checks no host name, which Python 2.7 cannot do for an address."""
+    """Return a context that verifies the chain only. Python 2.7 cannot match a certificate to an IP address."""
     context = ssl.SSLContext(getattr(ssl, "PROTOCOL_TLS_CLIENT", None) or ssl.PROTOCOL_SSLv23)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_REQUIRED
@@ -126,7 +126,10 @@ def tls_context():
 
 def _load_pair(context, certificate, key):
     # type: (ssl.SSLContext, str, str) -> None
-    """Given the file, Python would read the whole bundle, and blame the key for a damaged tail."""
+    """Load the key with only this certificate.
+
+    If Python read the whole bundle, damage at its end would look like a bad key.
+    """
     reading, writing = os.pipe()
     try:
         with os.fdopen(writing, "wb") as pipe:

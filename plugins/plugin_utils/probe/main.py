@@ -1,4 +1,4 @@
-"""Answer the controller's questions, all at once, in one marked line."""
+"""Answer the controller's questions in parallel, and print the answers on one marked line."""
 
 import base64
 import functools
@@ -20,7 +20,7 @@ def answer(function, arguments):
     try:
         return {"value": getattr(sys.modules["probe." + part], name)(*arguments)}
     except Exception as error:
-        # Not the message: it may quote what was being read.
+        # The message is left out, because it may quote what was being read.
         return {"crash": type(error).__name__}
 
 

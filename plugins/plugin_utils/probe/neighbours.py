@@ -12,7 +12,7 @@ if MYPY:
     from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 PORT = 22
-# Long enough for the kernel to ask twice.
+# Long enough for the kernel to send two requests.
 SILENCE_SECONDS = 1.5
 ROUTER_SECONDS = 0.3
 PAUSE_SECONDS = 0.05
@@ -140,7 +140,7 @@ def _packed(address):
 
 def _table():
     # type: () -> Dict[bytes, Tuple[str, str]]
-    """Return the state and the MAC address of each neighbour. Of two interfaces' entries, the more telling is kept."""
+    """Return each neighbour's state and MAC address. If two interfaces have an entry, the more informative one wins."""
     table = {}  # type: Dict[bytes, Tuple[str, str]]
     for message in _dump():
         flags, attributes = _NEIGHBOUR.unpack_from(message)[2], _attributes(message[_NEIGHBOUR.size :])
@@ -153,7 +153,7 @@ def _table():
 
 def _state(flags):
     # type: (int) -> str
-    """Name an entry's state. A static entry, or one on a link without ARP, says no more than a missing one."""
+    """Name an entry's state. A static entry, or one on a link without ARP, counts as missing."""
     if flags & _REACHABLE:
         return "present"
     if flags & (_STALE | _DELAY | _PROBE):

@@ -47,7 +47,7 @@ def resolve(name, seconds):
 
 def name_of(address, seconds):
     # type: (str, float) -> Dict[str, str]
-    """An empty name for an address that has none, and nothing if DNS does not say."""
+    """Look up an address in reverse DNS. The name is empty if it has none, and missing if DNS does not answer."""
 
     def look_up():
         # type: () -> Dict[str, str]
@@ -70,7 +70,10 @@ def origin_of(name, seconds):
 
 def head_if_proxied(url, seconds):
     # type: (str, float) -> Dict[str, Any]
-    """As oc goes from this login. It knows CIDRs in no_proxy, which Python does not, so an address is left alone."""
+    """Try the URL through the proxy that oc would use in this login, if any.
+
+    IP addresses are skipped, because oc supports CIDRs in no_proxy and Python does not.
+    """
     target, proxies = urlsplit(url), getproxies()
     is_address = re.match(r"[0-9.]+$|.*:", target.hostname or "")
     if not proxies.get("https") or is_address or target.hostname == "localhost" or proxy_bypass(target.netloc):
@@ -82,9 +85,9 @@ def head(url, seconds, options):
     # type: (str, float, Dict[str, Any]) -> Dict[str, Any]
     """Try a URL on every address of its host.
 
-    Options: `headers`; `use_proxy`, as Ansible's uri module does; `tries`, since a balancer may hide one bad server;
-    `side_port`, which is only connected to; `ca`, against which the certificate is verified; `else_at`, the
-    addresses to try if the name is in no DNS.
+    `options` may have `headers`, `use_proxy` (as in Ansible's uri module) and `ca`, which verifies the certificate.
+    `tries` repeats the request, because a load balancer may hide one bad server. `side_port` is a second port that
+    is only connected to. `else_at` lists the addresses to try if the name does not resolve.
     """
     target = urlsplit(url)
     proxy = getproxies().get(target.scheme) if options.get("use_proxy") and not proxy_bypass(target.netloc) else None
@@ -92,7 +95,7 @@ def head(url, seconds, options):
         hop = urlsplit(proxy if "://" in proxy else "http://" + proxy) if proxy else target
         port = hop.port or (443 if hop.scheme == "https" else 80)
     except ValueError:
-        # Not the value: it may hold a password.
+        # The value is left out, because it may contain a password.
         return {"attempts": [], "proxy": "in %s_proxy" % target.scheme, "problem": "that is not a valid URL"}
     found = resolve(hop.hostname or "", seconds)
     if not found["addresses"] and options.get("else_at") and not proxy:
@@ -114,7 +117,7 @@ def _attempt(attempt, port, target, proxy, seconds, options):
     began = time.time()
     _request(attempt, port, target, proxy, seconds, options)
     for _ in range(options.get("tries", 1) - 1):
-        # A further try needs most of the time left, or running out would look like a server that stalls.
+        # Retry only if most of the time is left. Running out of time would look like a server that stalls.
         if attempt.get("status") != 200 or time.time() - began > seconds / 4.0:
             break
         attempt.pop("status")
@@ -125,7 +128,7 @@ def _attempt(attempt, port, target, proxy, seconds, options):
 
 def _request(attempt, port, target, proxy, seconds, options):
     # type: (Dict[str, Any], int, Any, Any, float, Dict[str, Any]) -> None
-    """`outcome` is kept true at each step, because the wait for this thread may end at any of them."""
+    """Send one request. `outcome` is updated at each step, because the caller may stop waiting at any time."""
     plain = connect(attempt, port, seconds)
     if plain is None:
         return
@@ -223,7 +226,7 @@ def _trusted(attempt, port, name, seconds, ca):
     # type: (Dict[str, Any], int, str, float, str) -> Optional[bool]
     context = ssl.SSLContext(ssl.PROTOCOL_SSLv23)
     context.verify_mode = ssl.CERT_REQUIRED
-    # Go trusts any certificate of the bundle, also one that is not a root.
+    # Go trusts any certificate in the bundle, even one that is not a root.
     context.verify_flags |= PARTIAL_CHAIN
     stream = connect({"address": attempt["address"]}, port, seconds)
     if stream is None:

@@ -1,6 +1,6 @@
-"""Ask dnf or yum through its library, as Ansible's modules do, with all its files in the working directory.
+"""Query dnf or yum through its library, as Ansible's modules do. All files go to the working directory.
 
-This is a program of its own, for the Python that has that library. Each line that it prints adds to its report.
+This is a separate program, which runs with the Python that has that library. Each printed line adds to its report.
 """
 
 import importlib
@@ -45,7 +45,10 @@ class Dnf(object):
 
     def load(self, repository):
         # type: (Any) -> str
-        """Why it cannot be read. The exception only says that all mirrors were tried; the log says how each failed."""
+        """Load the repository, and return why it cannot be read, if so.
+
+        The reason comes from the log, because the exception only says that all mirrors were tried.
+        """
         said = []  # type: List[str]
         handler = logging.Handler(logging.WARNING)  # type: Any
         handler.emit = lambda record: said.extend(record.getMessage().splitlines()[1:])
@@ -78,13 +81,13 @@ class Dnf(object):
 
     def find(self, spec):
         # type: (str) -> Tuple[List[Any], List[Any]]
-        """The installed packages, and those on offer, in the order in which Ansible lists them."""
+        """Return the installed and the available packages, in the order in which Ansible lists them."""
         found = self.dnf.subject.Subject(spec).get_best_query(self.base.sack)
         return list(found.installed()), [package for package in found.available() if package.arch != "src"]
 
     def disable_module(self, name):
         # type: (str) -> None
-        """In memory only. The playbook, too, goes on if there is no such module."""
+        """Disable a module, in memory only. Like the playbook, continue if there is no such module."""
         try:
             importlib.import_module("dnf.module.module_base").ModuleBase(self.base).disable([name])
         except self.dnf.exceptions.Error:
@@ -148,11 +151,11 @@ class Yum(object):
 
     def disable_module(self, name):
         # type: (str) -> None
-        """yum has no modules."""
+        """Do nothing, because yum has no modules."""
 
     def conflict(self, specs):
         # type: (List[str]) -> None
-        """Not known: yum is asked only what is on offer."""
+        """Return None. yum is only asked which packages are available."""
 
 
 def ask(manager, wanted, report):
@@ -182,7 +185,7 @@ def ask(manager, wanted, report):
 
 def _look_up(manager, spec):
     # type: (Any, str) -> Dict[str, Any]
-    """Whether it can be had, and for a spec with a version, which versions of that name there are."""
+    """Return whether the spec is available. If it has a version, also return all versions of that package."""
     name = re.sub(r"-\d+\..*", "", spec)
     installed, offered = manager.find(name) if name != spec else ([], [])
     return {
@@ -196,7 +199,7 @@ def _look_up(manager, spec):
 
 def _move_in(folder):
     # type: (str) -> None
-    """Even a query writes rpm's lock files, so rpm is pointed at a copy of its database."""
+    """Point rpm at a copy of its database, because even a query writes lock files."""
     database = subprocess.check_output(["rpm", "--eval", "%{_dbpath}"]).decode("utf-8").strip()
     if os.path.isdir(database):
         shutil.copytree(database, folder + "/rpmdb", ignore=shutil.ignore_patterns("__db.*"))
@@ -215,13 +218,13 @@ def _text(error):
 
 def _scrubbed(text):
     # type: (str) -> str
-    """Of a URL only the server is kept: its login, its path and its query may each hold a secret."""
+    """Reduce each URL to its server. The login, the path and the query may each contain a secret."""
     return " ".join(re.sub(r"(\w+://)(?:\S*@)?([^\s/?#\]]*)\S*", r"\1\2", text).split())[:600]
 
 
 def main(manager, wanted):
     # type: (str, Dict[str, Any]) -> None
-    # Plugins print too.
+    # Keep a private copy of stdout, because plugins print too.
     ours = os.dup(1)
     os.dup2(2, 1)
 
@@ -235,7 +238,7 @@ def main(manager, wanted):
         ask((Dnf if manager == "dnf" else Yum)(folder, wanted), wanted, report)
         outcome = {"state": "done"}
     except Exception as error:
-        # Not the message: it may quote a line of a repository's settings.
+        # The message is left out, because it may quote a line of a repository's settings.
         outcome = {"state": "failed", "problem": "it stopped on " + type(error).__name__}
     disk = os.statvfs(folder)
     if disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES:

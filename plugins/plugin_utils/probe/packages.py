@@ -1,4 +1,4 @@
-"""Run the query of the package manager in a folder of its own, and see that the folder goes."""
+"""Run the package manager query in a temporary directory, and make sure that the directory is removed."""
 
 import json
 import os
@@ -13,7 +13,7 @@ if MYPY:
 
 PYTHONS = ("/usr/libexec/platform-python", "/usr/bin/python3", "/usr/bin/python2", "python2", "python3")
 
-# It has a session of its own and waits for its input to close, so it also cleans up after a probe that was killed.
+# This script runs in its own session until its input closes, so it cleans up even if the probe is killed.
 _KEEPER = """
 folder=$(mktemp -d /var/tmp/scaleup-preflight.XXXXXXXX) || exit
 (cd "$folder" && exec "$@") </dev/null &
@@ -28,7 +28,7 @@ _TO_CLEAN_UP_S = 10
 
 def survey(manager, wanted, seconds):
     # type: (str, Dict[str, Any], float) -> Dict[str, Any]
-    """All that package_query reported. Its `state` is done, failed, overdue or absent, or atomic on such a host."""
+    """Return package_query's report. Its `state` is done, failed, overdue, absent, or atomic on an ostree host."""
     if os.path.exists("/run/ostree-booted"):
         return {"state": "atomic"}
     report = {"state": "overdue"}  # type: Dict[str, Any]
@@ -63,6 +63,6 @@ def survey(manager, wanted, seconds):
 
 def _python_with(manager, seconds):
     # type: (str, float) -> Optional[str]
-    """The probe's own Python is often another than the one that the package manager is written for."""
+    """Return a Python that can import the package manager's library. The probe's own Python often cannot."""
     trial = "import sys; del sys.path[0]; import %s; print('found')" % manager
     return next((name for name in PYTHONS if output_of([name, "-B", "-c", trial], seconds) == "found"), None)

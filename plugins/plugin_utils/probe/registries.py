@@ -21,7 +21,7 @@ if MYPY:
 
 GREETINGS = (200, 401)
 
-# Where Go looks on RHEL and on Debian, and where an administrator adds to those.
+# The CA bundles that Go reads on RHEL and on Debian, and the directories where an administrator adds CAs.
 _BUNDLES = ("/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt")
 _ADDED = ("/etc/pki/ca-trust/source/anchors/*", "/usr/local/share/ca-certificates/*")
 _PER_REGISTRY = ("/etc/containers/certs.d/", "/etc/docker/certs.d/")
@@ -42,10 +42,10 @@ _IMAGE_LISTS = ("/var/lib/docker/image/*/repositories.json", "/var/lib/container
 
 def greet(targets, authorities, own_trust, seconds):
     # type: (List[Dict[str, Any]], List[List[str]], bool, float) -> List[Dict[str, Any]]
-    """For each target, how it went over `https` and, where that failed and the target allows it, over `http`.
+    """Connect to each target over `https`, and return the results. If that fails and the target allows it, try `http`.
 
-    `authorities` are pairs of a registry, or "" for all, and a certificate. Without `own_trust` this host stands in for
-    another, so the authorities that were added to it do not count.
+    `authorities` are pairs of a registry ("" for all) and a certificate. Without `own_trust`, this host stands in
+    for another, so the CAs that were added to it do not count.
     """
     answers = [{} for _ in targets]  # type: List[Dict[str, Any]]
     jobs = []
@@ -62,7 +62,7 @@ def greet(targets, authorities, own_trust, seconds):
 
 def own_settings():
     # type: () -> Dict[str, Any]
-    """The host's image policy, and the files in which it sends its runtime another way than the cluster does."""
+    """Return the host's image policy, and the files that set its own mirrors, client certificates or proxy."""
     found = {
         kind: [path for path in _paths(patterns) if re.search(r"(?im)^[^#\n]*(%s)" % sign, _read(path))]
         for kind, (sign, patterns) in _OWN_SETTINGS.items()
@@ -75,7 +75,7 @@ def own_settings():
 
 def stored(images):
     # type: (List[str]) -> List[str]
-    """Those that the host holds already."""
+    """Return the images that are already on the host."""
     lists = "".join(map(_read, _paths(_IMAGE_LISTS)))
     return [image for image in images if '"%s"' % image in lists]
 
@@ -88,7 +88,7 @@ def _over_https(target, context, answer, ended, seconds):
 
 def _over_http(target, answer, ended, seconds):
     # type: (Dict[str, Any], Dict[str, Any], threading.Event, float) -> None
-    # Begun early when packets are dropped, so that both waits fit into one visit.
+    # If HTTPS is slow, start HTTP early, so that both timeouts fit in one visit.
     ended.wait(seconds / 2.0)
     if answer.get("https", {}).get("status") not in GREETINGS:
         answer["http"] = _try("http", target, None, seconds)
@@ -96,7 +96,7 @@ def _over_http(target, answer, ended, seconds):
 
 def _try(scheme, target, context, seconds):
     # type: (str, Dict[str, Any], Optional[ssl.SSLContext], float) -> Dict[str, Any]
-    """The attempt that got furthest. Like Go, it needs one address only, and does not wait for the others."""
+    """Return the attempt that got furthest. As in Go, one working address is enough."""
     url = urlsplit("%s://%s" % (scheme, target["server"]))
     proxy = urlsplit(target["proxies"][scheme]) if target["proxies"][scheme] else None
     hop = proxy or url
@@ -157,7 +157,7 @@ def _request(attempt, port, url, proxy, context, seconds):
 
 def _trusting(certificates):
     # type: (List[str]) -> ssl.SSLContext
-    """The name is compared on the controller, since runtimes differ in what they accept."""
+    """Return a context that trusts these CAs. The controller checks the name, because runtimes differ on that."""
     context = ssl.SSLContext(ssl.PROTOCOL_SSLv23)
     context.verify_mode = ssl.CERT_REQUIRED
     context.verify_flags |= PARTIAL_CHAIN

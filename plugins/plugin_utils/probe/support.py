@@ -1,4 +1,4 @@
-"""Limits on what the probe waits for."""
+"""Run functions and commands with a timeout."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ if MYPY:
 
 def together(jobs, seconds):
     # type: (Sequence[Callable[[], Any]], float) -> List[Any]
-    """What each job returns, or None for one that is not done in time."""
+    """Run the jobs in parallel. Return each result, or None for a job that does not finish in time."""
     results = [None] * len(jobs)  # type: List[Any]
 
     def run(index):
@@ -31,7 +31,7 @@ def together(jobs, seconds):
 
 def output_of(command, seconds):
     # type: (List[str], float) -> Optional[str]
-    """What a program prints, or None if it is absent or hangs."""
+    """Return a program's output, or None if it is missing or hangs."""
     path = os.environ.get("PATH", "") + ":/usr/sbin:/sbin:/usr/bin:/bin"
     with open(os.devnull, "r+") as nothing:
         try:

@@ -1,4 +1,4 @@
-"""The host's names, addresses and make-up."""
+"""The host's names, addresses and system facts."""
 
 import binascii
 import glob
@@ -28,7 +28,7 @@ def identity():
 
 def pythons():
     # type: () -> Dict[str, Any]
-    """The one that runs this, and those that Ansible's discovery would prefer to it."""
+    """Return the version of this Python, and of those that Ansible's discovery would prefer to it."""
     folders = os.environ.get("PATH", "").split(os.pathsep)
     found = [n for n in range(7, 20) if any(os.access("%s/python3.%d" % (f, n), os.X_OK) for f in folders)]
     return {"own": sys.version_info[:2], "others": [[3, minor] for minor in found]}
@@ -36,7 +36,7 @@ def pythons():
 
 def full_name(seconds):
     # type: (float) -> str
-    """What `hostname -f` prints."""
+    """Return what `hostname -f` prints."""
 
     def look_up():
         # type: () -> Optional[str]
@@ -50,7 +50,7 @@ def full_name(seconds):
 
 def _hostname():
     # type: () -> str
-    """A byte beyond ASCII, which no valid name has and JSON may not carry, becomes a question mark."""
+    """Return the host name. Non-ASCII bytes become question marks, because they could break the JSON."""
     return re.sub("[^ -~]", "?", socket.gethostname())
 
 
@@ -78,7 +78,7 @@ def make_up(seconds):
 
 def block_device(path, seconds):
     # type: (str, float) -> Dict[str, Any]
-    """Whether it is one, and the signature of what it holds: empty if it is blank, None if that cannot be read."""
+    """Return whether the path is a block device, and its signature: empty if it is blank, None if it cannot be read."""
     try:
         if not stat.S_ISBLK(os.stat(path).st_mode):
             return {"exists": False}

@@ -308,7 +308,7 @@ def test_a_firewall_that_drops_the_packets_is_named_with_the_address(site):
     told = site.gate(thorough=False, preflight_timeout=2)
 
     assert told.verdicts == ["fail unreachable"]
-    assert f"at {addresses.CONTROLLER}, no connection came about in time" in told.summary
+    assert f"at {addresses.CONTROLLER}, the connection timed out" in told.summary
 
 
 def test_mirrors_that_were_written_by_hand_keep_a_dead_source_from_blocking(site):

@@ -99,7 +99,7 @@ def test_a_missing_right_is_no_absence_and_the_named_one_is_enough(cluster):
 
     assert refused.verdicts == ["error api_forbidden"]
     assert "may not get configmaps thaw in namespace site" in refused.summary
-    assert "does not cover the kinds of site rules" in refused.remedy
+    assert "does not cover the kinds in site rules" in refused.remedy
     assert ask("site_rules", cluster.config("reader", [right]), rules=rules).codes == ["ok"]
 
 

@@ -127,7 +127,7 @@ def test_no_secret_value_is_collected_or_shown(cluster):
         ([{"kind": "pod", "name": ""}], "name is empty"),
         ([{"kind": "pod", "name": "router-*", "absent": True}], "use labels"),
         ([{"kind": "pod", "namespace": ".."}], "one exact name"),
-        ([{"kind": "pod", "labels": "app: router"}], "is no label selector"),
+        ([{"kind": "pod", "labels": "app: router"}], "is not a label selector"),
         ([{"kind": "pod", "labels": {"version": 4.10}}], "Put it in quotes"),
         ([{"kind": "pod", "condition": "Ready=Maybe"}], "true, false, unknown"),
         ([{"kind": "pod", "condition": {"Ready": True}}], "one piece of text"),

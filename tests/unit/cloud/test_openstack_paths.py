@@ -133,7 +133,7 @@ def test_address_that_repeats_is_settled_by_the_other_end_or_by_the_network(clou
     cloud.port("twin-master", VIP, subnet="twin")
     assert cloud.finding().name == "ambiguous_address"
     assert [cloud.finding(network=name).name for name in ("nodes", "twin")] == ["admitted", "blocked"]
-    with pytest.raises(Stop, match="No network that can be read is called node"):
+    with pytest.raises(Stop, match="No readable network is called node"):
         cloud.finding(network="node")
 
 
@@ -164,7 +164,7 @@ def test_traffic_to_new_machines_is_judged_once_their_groups_are_named(cloud):
 
     assert (kubelet().name, kubelet().status.value) == ("needs_group", "warn")
     assert (kubelet("worker").name, kubelet("master").name) == ("admitted", "blocked")
-    with pytest.raises(Stop, match="No security group that can be read is called wroker") as stop:
+    with pytest.raises(Stop, match="No readable security group is called wroker") as stop:
         kubelet("wroker")
     assert stop.value.finding.remedy == "Did you mean worker?"
 

@@ -1,4 +1,4 @@
-"""Which address and CA the kubelet will use, and what each new host sees there."""
+"""Find the API address and CA that the kubelet will use, and test them from each new host."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ async def collect(given: Kubelets, sources: Sources) -> Mapping[str, Observed[Se
 CHECK = Check(
     name="api_endpoint",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    # The kubelet goes straight to the API.
+    # PROXY_FAILED is left out, because the kubelet reaches the API without a proxy.
     codes=[
         *CODES,
         *served_certificate.CODES,

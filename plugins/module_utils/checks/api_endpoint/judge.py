@@ -11,7 +11,7 @@ from ...core.findings import PASS, WARN, Codes, Finding, or_else
 from ..common.reachability import Attempt, Tried, failures
 from ..common.served_certificate import UNTRUSTED, host_time, verify
 
-# The Date header has whole seconds, and a reply may take a few.
+# The Date header is only accurate to a second, and a reply may take several seconds.
 MOST_SKEW = timedelta(seconds=30)
 
 CODES = Codes()
@@ -19,8 +19,9 @@ OK = CODES.add("ok", PASS, "{url} answers on {addresses} with a certificate that
 NO_CA = CODES.add(
     "no_ca",
     WARN,
-    "{url} answers with a certificate for its name and in date, but there is no CA at hand to tell who signed it.",
-    "Use a kubeconfig that holds the cluster's CA, such as the installer's. A task can also be given ca_cert.",
+    "{url} answers with a certificate that matches its name and is in date. Its signer was not verified, because no "
+    "CA is available.",
+    "Use a kubeconfig that contains the cluster's CA, such as the installer's. In a task, you can also set ca_cert.",
 )
 SERVER_ERROR = CODES.add(
     "server_error",
@@ -32,7 +33,7 @@ CLOCK_SKEW = CODES.add(
     "clock_skew",
     WARN,
     "This host's clock is {skew_s} {direction} the API server's.",
-    "Set the clock and enable chronyd: new certificates are dated only 5 minutes back.",
+    "Set the clock and enable chronyd. New certificates are backdated by only 5 minutes.",
 )
 
 
@@ -41,7 +42,7 @@ class Seen:
     tried: Tried
     has_ca: bool = True
     ca_is_the_kubelets: bool = True
-    # Its clock says nothing about the machines'.
+    # A probe host's clock says nothing about the clocks of the new machines.
     is_probe_host: bool = False
 
 

@@ -36,7 +36,7 @@ class Inputs:
 
 
 def inputs(request: Request) -> Inputs:
-    # A task is a module, which logs in to no host.
+    # As a task, this check runs as a module and cannot connect to a probe host.
     host = None if request.task_host else observe(lambda: request.probe_host)
     return Inputs(Boot.of(request), request.boot_image_version, None if isinstance(host, Finding) else host)
 
@@ -48,7 +48,10 @@ async def collect(given: Inputs, sources: Sources) -> dict[str, Seen]:
         raise Stop(in_management_cluster())
     if not release or not hosts:
         if given.boot.is_named:
-            raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
+            raise bad_input(
+                "The kubeconfig does not point to an OpenShift 4 cluster.",
+                "Use the kubeconfig of the cluster that the machines will join.",
+            )
         raise skip("This cluster shows no config server.")
     # ARO's machines cannot resolve api-int before they have their config.
     on_aro = aro.read_aro(cluster)
@@ -116,7 +119,7 @@ def _configs(given: Inputs, cluster: Cluster, release: Version) -> Iterator[Obse
 
 
 def _has_booted(pointer: Pointer, machine_set: MachineSet, cluster: Cluster) -> bool:
-    """Whether a Machine with this providerSpec, and so with this image, has read this pointer config."""
+    """Return whether a Machine with the same providerSpec, and so the same image, joined with this pointer config."""
     machine = support.last_join(pointer, cluster)
     return bool(machine and machine_set.would_make(machine))
 

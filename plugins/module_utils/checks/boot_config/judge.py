@@ -29,7 +29,10 @@ _WHERE_IT_LEADS = "Whether the pointer config leads to this cluster"
 
 @dataclass(frozen=True)
 class Config:
-    """`roles` are those that a set labels its nodes with, by which they move to another pool."""
+    """A pointer config and its context.
+
+    `roles` are the MachineSet's node role labels, which can move a node to another pool.
+    """
 
     pointer: Pointer
     image: Observed[BootImage] | None
@@ -43,7 +46,7 @@ class Config:
 
 @dataclass(frozen=True)
 class Seen:
-    """`hosts` are the config server's name and addresses."""
+    """The pointer configs and the cluster's state. `hosts` are the config server's name and addresses."""
 
     configs: Sequence[Observed[Config]]
     hosts: Sequence[str]
@@ -59,36 +62,42 @@ class Seen:
 
 def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
     def findings(config: Config) -> Iterator[Finding]:
-        return (_for_its_place(config.pointer, seen, found) for found in _verdict(seen, config))
+        return (_with_adapted_remedy(config.pointer, seen, found) for found in _verdict(seen, config))
 
     for config in seen.configs:
         for found in if_known(config, findings):
-            # If nothing is named, this is only the pointer config that is most likely to boot.
+            # If the user named no config, this is only the most likely one, so a failure becomes a warning.
             yield found.only_warning(not seen.is_named and found.status is FAIL)
 
 
-def _for_its_place(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
-    """Adapt the remedy. The declared remedies are for a file, on a cluster whose managed secret can be used."""
+def _with_adapted_remedy(pointer: Pointer, seen: Seen, found: Finding) -> Finding:
+    """Adapt the remedy to where the pointer config is stored.
+
+    The declared remedies assume a file, and a cluster whose managed secret can be used.
+    """
     server_ca = ServerCa() if isinstance(seen.server_ca, Finding) else seen.server_ca
     if seen.wanted_pool in CONTROL_PLANE_POOLS:
         return _for_a_master(pointer, bool(server_ca.managed_hosts), found, seen.wanted_pool)
     if pointer.is_file:
         secret = MANAGED if server_ca.managed_hosts else "worker-user-data"
         return replace(found, remedy=found.remedy.replace(f"secret/{MANAGED}", f"secret/{secret}"))
-    # An address may be a load balancer's that the cluster has no record of. Another cluster's name is certainly wrong.
+    # An unknown address may belong to a load balancer that the cluster has no record of. Another cluster's API name is
+    # certainly wrong.
     is_foreign = bool(
         server_ca.managed_hosts and pointer.server and pointer.server.host.startswith(("api.", "api-int."))
     )
     remedy = renewal(pointer.name, is_foreign or server_ca.can_replace(pointer))
     if seen.is_aro and pointer.name == MANAGED:
         remedy = "On ARO, name the secret worker-user-data in the MachineSet's userDataSecret."
-    return replace(found, remedy=found.remedy.replace(codes.AFRESH, inert(remedy)))
+    return replace(found, remedy=found.remedy.replace(codes.START_FROM_CLUSTER, inert(remedy)))
 
 
 def _for_a_master(pointer: Pointer, has_managed: bool, found: Finding, pool: str | None) -> Finding:
-    """The declared remedies name the workers' secret, which would make a worker of the new master."""
+    """Adapt the remedy for a master. The declared remedies name the workers' secret, which would boot a worker."""
     remedy = (
-        found.remedy if pointer.is_file else found.remedy.replace(codes.AFRESH, inert(renewal(pointer.name, False)))
+        found.remedy
+        if pointer.is_file
+        else found.remedy.replace(codes.START_FROM_CLUSTER, inert(renewal(pointer.name, False)))
     )
     own = f"{pool}-user-data{'-managed' if has_managed else ''}"
     return replace(found, remedy=remedy.replace(MANAGED, own))
@@ -103,7 +112,7 @@ def _verdict(seen: Seen, config: Config) -> Iterable[Finding]:
     if not server:
         return problems if pointer.refusals else [*problems, _without_server(pointer)]
     problems += _server(pointer, server, config, seen)
-    # A pass would say where the pointer config leads.
+    # Add no pass, because its text would claim to know where the pointer config leads.
     if any(problem.evidence.get("what") == _WHERE_IT_LEADS for problem in problems):
         return problems
     is_trust_known = all(problem.evidence.get("untestable") for problem in problems)
@@ -133,7 +142,7 @@ def _content(pointer: Pointer) -> Iterator[Finding]:
 
 
 def _image_age(config: Config, release: Version) -> Iterator[Finding]:
-    """machine_set judges a MachineSet's image. A file's is known only if the user states it."""
+    """Warn about an old boot image for a file, if the user stated its version. machine_set covers MachineSets."""
     image = config.image
     if (
         config.pointer.is_file
@@ -149,7 +158,7 @@ def _without_server(pointer: Pointer) -> Finding:
     if pointer.is_full_config:
         return codes.FULL_CONFIG.about(pointer.name, title=pointer.title)
     if pointer.has_other_sources:
-        how = "Give the config that it fetches as preflight_ignition_file."
+        how = "Set preflight_ignition_file to the config that it fetches."
         return not_tested(
             "Which config server it leads to", f"{pointer.name} fetches another config.", how, pointer.name
         )
@@ -184,7 +193,7 @@ def _spec(config: Config, seen: Seen) -> Iterator[Finding]:
 def _address(config: Config, server: Server, seen: Seen) -> Finding | None:
     pointer, support = config.pointer, config.support
     name, *addresses = hosts = seen.hosts
-    # A masked name says nothing about a pointer config that has an address, nor the other way round.
+    # Only masking of the same form matters: the addresses if the pointer config has an address, or else the name.
     is_hidden = seen.is_must_gather and is_masked(*(addresses if as_address(server.host) else [name]))
     is_elsewhere = server.host not in hosts and not is_hidden
     if server.has_usual_port and is_hidden and server.host not in hosts:
@@ -196,7 +205,7 @@ def _address(config: Config, server: Server, seen: Seen) -> Finding | None:
     expected = " or ".join(Server("https", host, CONFIG_SERVER_PORT, None).address for host in hosts)
     evidence = {"title": pointer.title, "address": server.address, "expected": expected}
     if support:
-        return codes.ONCE_RIGHT.about(pointer.name, support=support.text, **evidence)
+        return codes.WORKED_BEFORE.about(pointer.name, support=support.text, **evidence)
     # The server's certificate has only its own names, so a relay under another name cannot use HTTPS.
     has_other_port = server.port not in (API_PORT, CONFIG_SERVER_PORT, PLAIN_PORT)
     may_be_relay = server.scheme == "http" if is_elsewhere else has_other_port

@@ -1,4 +1,4 @@
-"""The evidence that an address in a pointer config is right, although the cluster's Infrastructure lacks it."""
+"""Find evidence that a pointer config's address is correct, although the Infrastructure object does not list it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from ..common.reachability import Tried
 from ..common.server_ca import read_server_ca
 
 READS = [kinds.MACHINES.to_list(), *aro.READS]
-# A load balancer's address seldom changes, but an older join is too weak to pass it without a word.
+# A join older than this only earns a warning, although a load balancer's address seldom changes.
 RECENT = timedelta(days=30)
 
 
@@ -31,7 +31,7 @@ class Support:
     text: str
     is_proof: bool = True
     is_unread: bool = False
-    """Whether the record that would settle it could not be read."""
+    """Whether the record that would confirm the address could not be read."""
 
 
 async def find(pointer: Pointer, server: Server, sources: Sources, host: str | None) -> Support | None:
@@ -61,7 +61,8 @@ def _in_cluster(pointer: Pointer, server: Server, cluster: Cluster) -> Iterator[
     on_aro = aro.read_aro(cluster)
     if on_aro and not on_aro.api_address and as_address(server.host):
         yield Support("ARO's machines use an address, and its record of that could not be read", False, True)
-    # A saved file, or another MachineSet's secret, may have the address with which the usual secret works.
+    # The usual worker secret may have the same address as a saved file or another MachineSet's secret. A join with the
+    # usual secret then counts too.
     (usual, _) = split([observe(lambda: boot.of_pool(cluster, "worker"))])
     for secret in (pointer, *usual):
         is_same = secret and secret.server and secret.server.address == server.address

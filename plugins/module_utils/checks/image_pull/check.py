@@ -1,4 +1,4 @@
-"""Work out where each new node's images come from, and try those places from its host."""
+"""Find the sources of each new node's images, and test those sources from its host."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from ..common.boot import Boot, pointers
 from . import declared, judge, openshift3, openshift4
 from .codes import CODES
 from .judge import Seen
-from .openshift4 import Puller
+from .openshift4 import NewNode
 from .plan import Plan
 from .survey import Manifests, Survey, try_sources
 
@@ -32,7 +32,7 @@ from .survey import Manifests, Survey, try_sources
 @dataclass(frozen=True)
 class Inputs:
     hosts: Observed[Sequence[str]]
-    """For machines, the probe host, or why there is none."""
+    """The hosts to probe. For machines, this is the probe host, or a finding that says why there is none."""
     playbook: Playbook
     boot: Boot | None
     """It is None unless machines are added."""
@@ -64,16 +64,16 @@ async def collect(given: Inputs, sources: Sources) -> Mapping[str, Observed[Seen
     return await _from_hosts(given, given.hosts, sources)
 
 
-def _machines(named: Boot, cluster: Cluster) -> Puller:
+def _machines(named: Boot, cluster: Cluster) -> NewNode:
     found = split(pointers(named, cluster))[0]
-    # A machine first gets the config that its pointer config asks for, even if a label moves it on.
+    # A machine first gets the config that its pointer config requests, even if a label later moves it to another pool.
     booted = (one.server.pool for one in found if one.server and one.server.pool)
     own_files = tuple(file for one in found for file in one.pull_settings)
-    return Puller(next(booted, named.pools([])[0]), True, own_files=own_files, boots_node_image=named.node_image)
+    return NewNode(next(booted, named.pools([])[0]), True, own_files=own_files, boots_node_image=named.node_image)
 
 
 def _without_host(given: Inputs, reason: Finding, sources: Sources) -> Observed[Seen]:
-    """The served config alone shows if a machine may not pull an image at all."""
+    """Without a probe host, report the images that the served config forbids. If there are none, return `reason`."""
     with contextlib.suppress(Stop):
         if given.boot and reason.is_not_tested:
             plan = openshift4.plan_for(sources.cluster, _machines(given.boot, sources.cluster), thorough=False)
@@ -85,8 +85,8 @@ def _without_host(given: Inputs, reason: Finding, sources: Sources) -> Observed[
 
 async def _from_hosts(given: Inputs, hosts: Sequence[str], sources: Sources) -> Mapping[str, Observed[Seen]]:
     @functools.lru_cache(maxsize=None)
-    def on_4x(puller: Puller) -> Observed[Plan]:
-        return observe(lambda: openshift4.plan_for(sources.cluster, puller, given.thorough))
+    def on_4x(new_node: NewNode) -> Observed[Plan]:
+        return observe(lambda: openshift4.plan_for(sources.cluster, new_node, given.thorough))
 
     def begin(host: str) -> Survey:
         inventory = sources.inventory
@@ -96,7 +96,7 @@ async def _from_hosts(given: Inputs, hosts: Sequence[str], sources: Sources) -> 
             plan = known(on_4x(_machines(given.boot, sources.cluster)))
         else:
             pool = to_text(inventory.variable(host, "openshift_node_machineconfigpool"))
-            plan = known(on_4x(Puller(pool, False, inventory.flag(host, "openshift_node_tls_verify"))))
+            plan = known(on_4x(NewNode(pool, False, inventory.flag(host, "openshift_node_tls_verify"))))
         seen = Seen(
             given.playbook,
             plan.images,

@@ -1,4 +1,4 @@
-"""What image_pull can say."""
+"""The findings of image_pull."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from ...core.backups import saving
 from ...core.findings import ERROR, FAIL, PASS, Codes
 
 BY_HAND = "Pull the image on the host by hand."
-MANIFESTS_QUESTION = "Whether the registries accept the login and hold the images"
+MANIFESTS_QUESTION = "Whether the registries accept the login and have the images"
 SAVE_PULL_SECRET = saving("secret -n openshift-config pull-secret --ignore-not-found", "pull-secret")
 
 _WARNS = (
-    "Warns for an image that the node does without: the release image on a machine that boots no node image, and "
-    "an image that a 3.x host already has."
+    "Only warns if the node does not need to pull the image: the release image on a machine that boots no node "
+    "image, or an image that a 3.x host already has."
 )
 
 CODES = Codes()
@@ -34,7 +34,7 @@ REFUSED = CODES.add(
     "refused",
     FAIL,
     "{registry} refuses {images}: {problem}.{others}",
-    "Check that the repository exists, since some registries refuse what they lack. {fix}",
+    "Check that the repository exists, because some registries refuse access to a missing one. {fix}",
     note=_WARNS,
 )
 NOT_MIRRORED = CODES.add(
@@ -68,8 +68,8 @@ BAD_PULL_SECRET = CODES.add(
     "bad_pull_secret",
     FAIL,
     "The secret pull-secret in openshift-config {problem}.",
-    f"Save a copy of what is there, and restore it from a file. Run: {SAVE_PULL_SECRET} && "
-    "oc -n openshift-config create secret generic pull-secret "
-    "--type=kubernetes.io/dockerconfigjson --from-file=.dockerconfigjson=FILE --dry-run=client -o yaml | oc apply -f -",
-    note="Warns for machines while their pool still serves an earlier one.",
+    f"Save a copy of the current secret, and restore it from a file. Run: {SAVE_PULL_SECRET} && oc -n "
+    "openshift-config create secret generic pull-secret --type=kubernetes.io/dockerconfigjson "
+    "--from-file=.dockerconfigjson=FILE --dry-run=client -o yaml | oc apply -f -",
+    note="Only warns for machines if their pool still serves an earlier pull secret.",
 )

@@ -1,4 +1,4 @@
-"""What the cluster's objects say about images. The machine config operator renders a pool's config from these."""
+"""Read the image settings in the cluster's objects. The machine config operator renders a pool's config from them."""
 
 from __future__ import annotations
 
@@ -44,7 +44,10 @@ FIRST_READS = [
 
 
 class Declared:
-    """Reads each part when it is first needed. A forbidden read counts as empty, and is kept in `refusals`."""
+    """The cluster's image settings, each read on first use.
+
+    A forbidden read is treated as empty, and is recorded in `refusals`.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
@@ -85,19 +88,19 @@ class Declared:
         """The registries in additionalTrustedCA. A node gets those CAs only after it has joined."""
         keys = [entry["file"] for entry in self.controller.get("imageRegistryBundleUserData") or ()]
         name = dig(self._image_config, "additionalTrustedCA", "name")
-        # The ControllerConfig's copy spares the permission to read a ConfigMap of any name.
+        # Prefer the ControllerConfig's copy, which needs no permission to read arbitrary ConfigMaps.
         keys = keys or (list(self._config_map(name)) if name else [])
-        # A ConfigMap's key cannot have the colon before a port.
+        # A ConfigMap key cannot contain a colon, so ".." separates the port.
         return [key.replace("..", ":") for key in keys]
 
     @cached_property
     def registries(self) -> Registries:
         mirrors: dict[str, list[str]] = defaultdict(list)
         blocked, insecure = list(self._scopes("blocked")), self._scopes("insecure")
-        shunned = set()
+        never_contacted = set()
         for rule in self.attempt(lambda: list(self._mirror_rules())) or ():
             mirrors[rule["source"]] += rule.get("mirrors") or ()
-            shunned |= {rule["source"]} if rule.get("mirrorSourcePolicy") == "NeverContactSource" else set()
+            never_contacted |= {rule["source"]} if rule.get("mirrorSourcePolicy") == "NeverContactSource" else set()
         mirrors = {source: found for source, found in mirrors.items() if found}
         # The operator refuses to block the release's own repository, unless that has a mirror.
         release = self.release_image
@@ -107,14 +110,14 @@ class Declared:
         for scope in {*mirrors, *blocked, *insecure}:
             outer = max((source for source in mirrors if _is_within(scope, [source])), key=len, default="")
             rest = "" if outer.startswith("*.") else scope[len(outer) :]
-            entry = Entry("", _is_within(scope, insecure), _is_within(scope, blocked) or outer in shunned)
+            entry = Entry("", _is_within(scope, insecure), _is_within(scope, blocked) or outer in never_contacted)
             own = [Mirror(one + rest, _is_within(one, insecure), "digest-only") for one in mirrors.get(outer, ())]
             entries[scope] = replace(entry, mirrors=own)
         return Registries(entries)
 
     @cached_property
     def policy(self) -> Policy:
-        """A blocked registry is left to `registries`."""
+        """The policy from allowedRegistries. `registries` handles the blocked registries."""
         allowed = self._scopes("allowed")
         return Policy([REJECT], dict.fromkeys(allowed, (ACCEPT,))) if allowed else Policy()
 
@@ -123,7 +126,10 @@ class Declared:
         try:
             secret = self._cluster.get(kinds.SECRETS, "pull-secret", _NAMESPACE)
         except Forbidden:
-            how = f"Let that user get the secret pull-secret in {_NAMESPACE}, which the ClusterRole leaves out."
+            how = (
+                f"Give that user permission to get the secret pull-secret in {_NAMESPACE}. The ClusterRole does not "
+                "grant it."
+            )
             return not_tested(MANIFESTS_QUESTION, "the kubeconfig's user may not read the pull secret.", how)
         logins = parse_auths(_decoded(dig(secret, "data", ".dockerconfigjson")))
         if logins is None:

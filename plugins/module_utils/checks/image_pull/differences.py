@@ -1,4 +1,4 @@
-"""Explain a failed pull where the cluster's objects say otherwise than the config that a new node gets."""
+"""Explain a failed pull by differences between the cluster's objects and the config that a new node gets."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ from .plan import NODE, PLAYBOOK, Caveat, Image, Plan
 
 
 def explanations(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> list[Caveat]:
-    """Return what the fault could come from. The first that fits it is shown."""
+    """Return the possible explanations of a fault. The first one that matches is shown."""
     found: list[Caveat] = []
-    # A fault stands without its explanation.
+    # If an explanation cannot be read, the fault is still reported.
     with contextlib.suppress(Stop):
         found += _lost_by_playbook(plan, served)
-        found += _lags(plan, served, objects, pool) if served.name else ()
+        found += _pending_changes(plan, served, objects, pool) if served.name else ()
         if objects.late_trust:
-            why = "Its CA is in additionalTrustedCA, but a node gets those only after it has joined."
+            why = "Its CA is in additionalTrustedCA, but a node gets those CAs only after it has joined."
             found.append(Caveat(why, "", objects.late_trust, [UNTRUSTED.name]))
     return found
 
@@ -42,7 +42,7 @@ def _lost_by_playbook(plan: Plan, served: NodeFiles) -> Iterator[Caveat]:
             yield Caveat(why, how, profile=PLAYBOOK)
 
 
-def _lags(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterator[Caveat]:
+def _pending_changes(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterator[Caveat]:
     def lag(what: str, scopes: list[str], *codes: str, profile: str = "") -> Caveat:
         state = "is paused on" if served.is_paused else "serves"
         why = f"The cluster has {what}. The pool {pool} {state} {served.name}, which lacks that."
@@ -63,7 +63,7 @@ def _lags(plan: Plan, served: NodeFiles, objects: Declared, pool: str) -> Iterat
 
 
 def _renewed(image: Image, plan: Plan, objects: Declared) -> Iterator[str]:
-    """Yield the repositories for which the secret pull-secret has another login than the rendered config."""
+    """Yield the repositories whose login differs between the secret pull-secret and the rendered config."""
     old = plan.profiles[NODE].logins
     if old is not None and not isinstance(objects.logins, Finding):
         for source in image.sources:

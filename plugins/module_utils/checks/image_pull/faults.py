@@ -1,4 +1,4 @@
-"""Why one source would not give a node its image."""
+"""Find out why a node could not pull an image from one source."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ class Attempt:
 
 @dataclass(frozen=True)
 class RegistryPing:
-    """How a host fared with one registry."""
+    """The result of a host's connection to one registry."""
 
     https: Attempt
     http: Attempt
 
 
-def on_the_way(source: Source, ping: RegistryPing | None, playbook: Playbook, now: datetime) -> Fault | None:
+def connection_fault(source: Source, ping: RegistryPing | None, playbook: Playbook, now: datetime) -> Fault | None:
     if source.barred:
         return source.barred
     if not ping:
@@ -47,7 +47,7 @@ def on_the_way(source: Source, ping: RegistryPing | None, playbook: Playbook, no
         return _of_certificate(source, https, playbook, now) if source.verified else None
     if ping.http.status in PING_STATUSES:
         fix = f"Serve it over TLS, or list it in {_insecure_setting(playbook)}."
-        return Fault(UNTRUSTED, "it speaks only plain HTTP", fix) if source.verified else None
+        return Fault(UNTRUSTED, "it serves only plain HTTP", fix) if source.verified else None
     if not source.verified and ping.http.status == 407 and source.http_proxy and source.http_proxy.has_login:
         return _wants_login(source.http_proxy.url)
     if https.status:
@@ -58,7 +58,7 @@ def on_the_way(source: Source, ping: RegistryPing | None, playbook: Playbook, no
     return _of_proxy(source, https, playbook) if source.proxy else _of_connection(source, https, playbook)
 
 
-def in_the_registry(source: Source, manifest: Manifest, playbook: Playbook) -> Fault | None:
+def manifest_fault(source: Source, manifest: Manifest, playbook: Playbook) -> Fault | None:
     image = source.reference
     if manifest.outcome is Outcome.ABSENT:
         fix = f"Mirror this release's images to {image.name}."
@@ -72,7 +72,7 @@ def in_the_registry(source: Source, manifest: Manifest, playbook: Playbook) -> F
     if manifest.outcome is Outcome.WITHHELD:
         return Fault(NOT_TESTED, f"this host reaches it, but no manifest was read, as {manifest.detail}", BY_HAND)
     if manifest.outcome is Outcome.UNANSWERED:
-        fix = "Check the registry, or run the gate from where it can be reached, or without preflight_thorough."
+        fix = "Check the registry. Or run the gate from a controller that reaches it, or without preflight_thorough."
         return Fault(NO_ANSWER, f"this host reaches it, but {manifest.detail}", fix)
     return None
 
@@ -81,7 +81,7 @@ def _of_refusal(source: Source, manifest: Manifest, playbook: Playbook) -> Fault
     if playbook.is_3x:
         fix = "Set oreg_auth_user and oreg_auth_password to a login that may pull from it."
         if not manifest.had_login:
-            return Fault(NOT_TESTED, "it wants a login, which the host may have but the inventory does not", fix)
+            return Fault(NOT_TESTED, "it requires a login, which the host may have but the inventory does not", fix)
         return Fault(REFUSED, f"{manifest.detail} to the inventory's login", fix)
     fix = (
         f"Write the pull secret with a login for {source.registry} into FILE. Save a copy of the old one, "
@@ -114,7 +114,7 @@ def _of_certificate(source: Source, attempt: Attempt, playbook: Playbook, now: d
             "Add its CA to ca-bundle.crt in the ConfigMap user-ca-bundle of openshift-config. Create that ConfigMap "
             "if it does not exist. Then wait until one node of the pool has updated."
         )
-    return Fault(UNTRUSTED, "no authority that the node will have signed its certificate", fix)
+    return Fault(UNTRUSTED, "its certificate is not signed by any CA that the node will have", fix)
 
 
 def _common_name_fits(subject: str, name: str) -> bool:
@@ -127,7 +127,7 @@ def _of_status(status: int) -> Fault:
         return Fault(NOT_TESTED, f"{problem}, a redirect, which is not followed", BY_HAND)
     if status == 429:
         return Fault(NO_ANSWER, f"{problem}, Too Many Requests", "Try again later.")
-    fix = "Check the registry, and any balancer or filter in front of it."
+    fix = "Check the registry, and any load balancer or filter in front of it."
     return Fault(UNREACHABLE, problem, fix, is_about_tls=status < 500)
 
 
@@ -136,12 +136,14 @@ def _of_proxy(source: Source, attempt: Attempt, playbook: Playbook) -> Fault:
     if has_login and attempt.detail in ("HTTP 401", "HTTP 403", "HTTP 407"):
         return _wants_login(url)
     exempt = "openshift_no_proxy" if playbook.is_3x else "spec.noProxy of proxy/cluster"
-    fix = f"Have the proxy admit this host to {source.registry}, or add {source.reference.host} to {exempt}."
-    return Fault(UNREACHABLE, f"through the proxy {url}, {_trouble(attempt)}", fix, is_about_tls=_hung_up(attempt))
+    fix = f"Allow this host to reach {source.registry} through the proxy, or add {source.reference.host} to {exempt}."
+    return Fault(
+        UNREACHABLE, f"through the proxy {url}, {_trouble(attempt)}", fix, is_about_tls=_closed_by_server(attempt)
+    )
 
 
 def _wants_login(proxy: str) -> Fault:
-    return Fault(NOT_TESTED, f"the proxy {proxy} wants its password, which is never sent to a host", BY_HAND)
+    return Fault(NOT_TESTED, f"the proxy {proxy} requires a password, which is never sent to a host", BY_HAND)
 
 
 def _of_connection(source: Source, attempt: Attempt, playbook: Playbook) -> Fault:
@@ -151,21 +153,24 @@ def _of_connection(source: Source, attempt: Attempt, playbook: Playbook) -> Faul
     if attempt.outcome == "tls":
         fix = f"Serve it over TLS. If it speaks plain HTTP, list it in {_insecure_setting(playbook)}."
         return Fault(UNTRUSTED, _trouble(attempt), fix, is_about_tls=True)
-    fix = f"Check that the registry runs, and let this host out to {image.host} on TCP {image.port or 443}."
+    fix = f"Check that the registry is running, and allow this host to reach {image.host} on TCP {image.port or 443}."
     return Fault(
-        UNREACHABLE, f"at {attempt.address or image.host}, {_trouble(attempt)}", fix, is_about_tls=_hung_up(attempt)
+        UNREACHABLE,
+        f"at {attempt.address or image.host}, {_trouble(attempt)}",
+        fix,
+        is_about_tls=_closed_by_server(attempt),
     )
 
 
-def _hung_up(attempt: Attempt) -> bool:
-    """That is how a server answers a client without a certificate."""
+def _closed_by_server(attempt: Attempt) -> bool:
+    """Return whether the server ended the connection, as it does if a client certificate is missing."""
     return attempt.outcome in ("tls", "closed")
 
 
 def _trouble(attempt: Attempt) -> str:
     words = {
         "no_dns": "the name does not resolve",
-        "timeout": "no connection came about in time",
+        "timeout": "the connection timed out",
         "refused": "the connection was refused",
         "no_route": "there is no route",
         "proxy_refused": "the tunnel was refused",

@@ -10,7 +10,7 @@ from ...core.findings import NOT_TESTED, PASS, Finding, combined, not_tested
 from ...playbooks.releases import Playbook
 from ...sources.registry.manifests import Manifest
 from .codes import MANIFESTS_QUESTION, OK
-from .faults import RegistryPing, in_the_registry, on_the_way
+from .faults import RegistryPing, connection_fault, manifest_fault
 from .plan import Caveat, Fault, Image, Source
 
 
@@ -19,7 +19,7 @@ class Seen:
     playbook: Playbook
     images: Sequence[Image]
     pings: Mapping[Any, RegistryPing] = field(default_factory=dict)
-    """By route."""
+    """The ping results, by `Source.route`."""
     manifests: Mapping[Source, Manifest] = field(default_factory=dict)
     doubts: Sequence[Caveat] = ()
     explanations: Sequence[Caveat] = ()
@@ -28,12 +28,15 @@ class Seen:
     is_asked_for: bool = False
 
     def fault(self, source: Source, now: datetime) -> Fault | None:
-        found = on_the_way(source, self.pings.get(source.route), self.playbook, now)
+        found = connection_fault(source, self.pings.get(source.route), self.playbook, now)
         manifest = self.manifests.get(source)
-        return found or (in_the_registry(source, manifest, self.playbook) if manifest else None)
+        return found or (manifest_fault(source, manifest, self.playbook) if manifest else None)
 
     def tries(self, image: Image, now: datetime) -> Iterator[tuple[Source, Fault | None]]:
-        """Yield the sources that a runtime tries. It goes on until one answers with a manifest, right or wrong."""
+        """Yield each source that a runtime tries, with its fault.
+
+        The runtime stops at the first source that answers with a manifest, even a wrong one.
+        """
         for source in image.sources:
             fault = self.fault(source, now)
             yield source, fault
@@ -46,7 +49,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Failure:
-    """Why an image cannot be had. Images that fail alike share a finding."""
+    """Why an image cannot be pulled. Images with the same failure share a finding."""
 
     registry: str
     fault: Fault
@@ -68,7 +71,7 @@ def judge(host: str, seen: Seen, now: datetime) -> Iterable[Finding]:
         sources = [str(source.reference) for source in found.values()]
         verdict.append(OK.about(host, images=list(found), registries=registries, manifests=manifests, sources=sources))
     if found and not seen.thorough:
-        why = "that takes the cluster's credentials."
+        why = "that requires the cluster's credentials."
         verdict.append(not_tested(MANIFESTS_QUESTION, why, "Set preflight_thorough=true."))
     said = combined(problems, verdict)
     return said if any(finding.status is PASS for finding in said) else problems
@@ -86,9 +89,12 @@ def _failure(image: Image, seen: Seen, now: datetime) -> Failure:
         return next(((one.why, one.how) for one in caveats if any(one.fits(image, *pair) for pair in faults)), None)
 
     faults = [(source, fault) for source, fault in seen.tries(image, now) if fault]
-    # A source that might work outweighs those that do not. Otherwise the first is the one that the site relies on.
+    # Report a source that might work before those that certainly fail. Otherwise report the first source, which is the
+    # one that the site relies on.
     source, fault = first = min(faults, key=lambda pair: (pair[1].is_certain, not pair[1].is_final))
-    others = "".join(f" Nor does {pair[0].registry} serve: {pair[1].problem}." for pair in faults if pair is not first)
+    others = "".join(
+        f" {pair[0].registry} does not work either: {pair[1].problem}." for pair in faults if pair is not first
+    )
     doubt, explanation = first_fitting(seen.doubts), first_fitting(seen.explanations)
     return Failure(source.registry, fault, others, image.is_needed, doubt, explanation)
 

@@ -1,6 +1,6 @@
-"""The rendered MachineConfig that a pool serves, as far as it decides what a new node pulls, and how.
+"""Read the image pull settings in the rendered MachineConfig that a pool serves.
 
-It is read through the API. The config server would also hand out the kubelet's bootstrap token.
+The config is read through the API, because the config server would also return the kubelet's bootstrap token.
 """
 
 from __future__ import annotations
@@ -29,7 +29,10 @@ _PER_REGISTRY = re.compile(r"/etc/(containers|docker)/certs\.d/([^/]+)/[^/]+\.(c
 
 @dataclass(frozen=True)
 class NodeFiles:
-    """It holds secrets, so it is never a part of what was seen. Without a `name`, no config could be read."""
+    """The files that a new node gets.
+
+    They contain secrets, so never put this object in `Seen`. An empty `name` means that no config could be read.
+    """
 
     name: str = ""
     is_paused: bool = False
@@ -77,7 +80,7 @@ class NodeFiles:
 
     @property
     def unreadable_paths(self) -> list[str]:
-        """The files that matter, and that Ignition fetches from elsewhere."""
+        """The pull settings whose content is not in the config, because Ignition fetches them from elsewhere."""
         paths = [path for path in self.files if _ANCHORS.fullmatch(path) or _PER_REGISTRY.fullmatch(path)]
         paths += [*self.registries_paths, *(path for path in (POLICY_FILE, _PROXY) if path in self.files)]
         return [path for path in paths if self.text(path) is None]
@@ -95,7 +98,7 @@ class NodeFiles:
 
     @property
     def bundles(self) -> list[tuple[str, str]]:
-        """Pairs of a registry, or EVERY_REGISTRY, and certificates."""
+        """Pairs of a registry (or EVERY_REGISTRY) and a CA bundle."""
         found = [(EVERY_REGISTRY, path) for path in self.files if _ANCHORS.fullmatch(path)]
         found += self._per_registry("crt")
         return [(registry, self.text(path) or "") for registry, path in found]
@@ -107,7 +110,7 @@ class NodeFiles:
 
     @property
     def unpaired(self) -> dict[str, str]:
-        """By registry, a client certificate without its key, or a key without its certificate."""
+        """For each registry, the path of a client certificate that has no key, or of a key that has no certificate."""
         other = {"cert": "key", "key": "cert"}
         halves = ((name, path, suffix) for suffix in other for name, path in self._per_registry(suffix))
         return {name: path for name, path, suffix in halves if path[: -len(suffix)] + other[suffix] not in self.files}
@@ -123,7 +126,10 @@ class NodeFiles:
         return next(reversed(re.findall(r'(?m)^\s*pause_image\s*=\s*"([^"]+)"', settings)), None)
 
     def _per_registry(self, suffix: str) -> list[tuple[str, str]]:
-        """A registry's folder under /etc/containers hides the one under /etc/docker."""
+        """Return (registry, path) pairs for the certs.d files with this suffix.
+
+        A registry's directory under /etc/containers hides the one under /etc/docker.
+        """
         found = [match for match in map(_PER_REGISTRY.fullmatch, self.files) if match]
         preferred = {match[2] for match in found if match[1] == "containers"}
         counted = (match for match in found if match[1] == "containers" or match[2] not in preferred)

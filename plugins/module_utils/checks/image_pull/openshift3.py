@@ -1,4 +1,4 @@
-"""On 3.x the inventory says where images come from."""
+"""Plan the image pulls of a 3.x node from the inventory."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def plan_for(host: str, playbook: Playbook, inventory: Inventory, thorough: bool
         return _plan(host, playbook, inventory, thorough)
     except Stop as stop:
         if stop.finding.status.blocks and not thorough:
-            # Such as a template over facts, which the playbook will have.
+            # For example, a variable may be a template that uses facts, which only the playbook has.
             raise Stop(not_tested(_WHAT, str(stop), stop.finding.remedy, host)) from None
         raise
 
@@ -63,18 +63,18 @@ def _plan(host: str, playbook: Playbook, inventory: Inventory, thorough: bool) -
     insecure = to_words(inventory.variable(host, _INSECURE), _INSECURE)
     insecure += re.findall(r"--insecure-registry[= ]+['\"]?([^\s'\"]+)", text("openshift_docker_options"))
     verified = not any(_covers(entry, node) for entry in insecure)
-    # A network covers a registry by its address, which only the host can look up.
+    # An insecure network matches a registry by its IP address, which only the host can look up.
     networks = [entry for entry in insecure if "/" in entry and verified and not as_address(node.host)]
-    how = f"Add {node.registry} to {_INSECURE} if it lies there."
-    # With a user, the playbook tries the login at once, and stops if it fails.
+    how = f"If the registry is in that network, add {node.registry} to {_INSECURE}."
+    # If oreg_auth_user is set, the playbook tests the login first, and stops if it fails.
     tries_login = observe(lambda: text("oreg_auth_user")) and inventory.flag(host, "oreg_test_login", True)
     profile = Profile(proxies, logins=_logins(host, inventory, node.registry) if thorough else None)
     images = (("the node image", node), ("the pod image", pod))
     return Plan(
         [Image(name, image, [Source.of(image, verified, profile)]) for name, image in images],
         {NODE: profile},
-        [Caveat(f"it may lie in the insecure network {one}.", how, codes=[UNTRUSTED.name]) for one in networks],
-        stored_images_do=not tries_login,
+        [Caveat(f"it may be in the insecure network {one}.", how, codes=[UNTRUSTED.name]) for one in networks],
+        uses_stored_images=not tries_login,
     )
 
 
@@ -92,6 +92,8 @@ def _logins(host: str, inventory: Inventory, registry: str) -> dict[str, Login]:
     entries: list[Any] = to_items(inventory.variable(host, _CREDENTIALS), _CREDENTIALS)
     for entry in entries:
         if not (isinstance(entry, Mapping) and {"host", "password"} <= set(entry)):
-            raise bad_input(f"An entry of {_CREDENTIALS} lacks its host or its password.", "Give each entry both.")
+            raise bad_input(
+                f"An entry of {_CREDENTIALS} lacks its host or its password.", "Set host and password in each entry."
+            )
         logins[to_text(entry["host"])] = Login.of(entry.get("user", "openshift"), entry["password"])
     return logins

@@ -1,7 +1,7 @@
-"""On 4.x a new node pulls with the files that its pool serves.
+"""Plan the image pulls of a 4.x node from the files that its pool serves.
 
-A RHEL worker pulls twice. First scaleup.yml runs podman, with what it has copied from the cluster. After the reboot
-CRI-O runs, with the served files.
+A RHEL worker pulls twice. First, scaleup.yml runs podman with the files that it copied from the cluster. After the
+reboot, CRI-O pulls with the served files.
 """
 
 from __future__ import annotations
@@ -37,8 +37,8 @@ _IMAGE_CONFIG = "Run: oc edit image.config.openshift.io/cluster"
 
 
 @dataclass(frozen=True)
-class Puller:
-    """Who is going to pull."""
+class NewNode:
+    """The kind of node that will pull the images."""
 
     pool: str
     is_machine: bool
@@ -49,7 +49,7 @@ class Puller:
 
     @property
     def needs_release(self) -> bool:
-        """Only scaleup.yml and a node image pull the release image."""
+        """Whether the release image is pulled. Only scaleup.yml and a node image pull it."""
         return not self.is_machine or self.boots_node_image
 
 
@@ -61,52 +61,52 @@ class Rules:
     policy: Policy
     fault: Fault | None = None
     is_guessed: bool = False
-    """Whether the files could not be parsed, for want of a library."""
+    """Whether the files could not be parsed, because a library is missing."""
 
 
-def plan_for(cluster: Cluster, puller: Puller, thorough: bool) -> Plan:
+def plan_for(cluster: Cluster, new_node: NewNode, thorough: bool) -> Plan:
     objects = Declared(cluster)
-    served = objects.attempt(lambda: NodeFiles.read(cluster, puller.pool)) or NodeFiles()
-    named = _named_images(objects, served, puller)
+    served = objects.attempt(lambda: NodeFiles.read(cluster, new_node.pool)) or NodeFiles()
+    named = _named_images(objects, served, new_node)
     remarks = list(_unnamed(named, objects))
     images = {name: image for name, image in named.items() if image}
     rules = {NODE: _node_rules(served, objects)}
     profiles = {NODE: Profile(served.proxies or objects.proxies, _authorities(served, objects))}
-    if not puller.is_machine:
+    if not new_node.is_machine:
         rules[PLAYBOOK] = _playbook_rules(served, rules[NODE])
-        own_trust = _certificates([(EVERY_REGISTRY, objects.trust_bundle)]) if puller.playbook_verifies else None
+        own_trust = _certificates([(EVERY_REGISTRY, objects.trust_bundle)]) if new_node.playbook_verifies else None
         profiles[PLAYBOOK] = Profile(objects.proxies, profiles[NODE].authorities if own_trust is None else own_trust)
     if thorough:
         remarks += _add_logins(profiles, served, objects)
-    # What is read from here on only explains a fault.
-    doubts = [*map(_refused, objects.refusals), *_doubts(cluster, served, puller, images)]
+    # Anything that is read after this point only explains a fault.
+    doubts = [*map(_refused, objects.refusals), *_doubts(cluster, served, new_node, images)]
 
     def image_of(name: str, reference: Reference) -> Image:
-        who = NODE if puller.is_machine or name == PAUSE else PLAYBOOK
+        who = NODE if new_node.is_machine or name == PAUSE else PLAYBOOK
         # scaleup.yml does not verify TLS by default. CRI-O always does.
-        sources = _sources(reference, rules[who], who, profiles[who], who == NODE or puller.playbook_verifies)
+        sources = _sources(reference, rules[who], who, profiles[who], who == NODE or new_node.playbook_verifies)
         sources = [_unless_unpaired(source, served) for source in sources] if who == NODE else sources
-        return Image(name, reference, sources, is_needed=name != RELEASE or puller.needs_release)
+        return Image(name, reference, sources, is_needed=name != RELEASE or new_node.needs_release)
 
     planned = [image_of(name, reference) for name, reference in images.items()]
     remarks += _signatures(planned, rules[NODE].policy)
     plan = Plan(
         planned, profiles, doubts, remarks=remarks, keeps_own_registries=_written_by_playbook(served) != MAIN_FILE
     )
-    return replace(plan, explain=lambda: differences.explanations(plan, served, objects, puller.pool))
+    return replace(plan, explain=lambda: differences.explanations(plan, served, objects, new_node.pool))
 
 
-def _named_images(objects: Declared, served: NodeFiles, puller: Puller) -> dict[str, Reference | None]:
+def _named_images(objects: Declared, served: NodeFiles, new_node: NewNode) -> dict[str, Reference | None]:
     # scaleup.yml takes the operator's image from the current release.
-    operator = served.operator_image if puller.is_machine else None
+    operator = served.operator_image if new_node.is_machine else None
     named = {
         OPERATOR: operator or dig(objects.controller, "images", "machineConfigOperator"),
         PAUSE: served.pause_image or dig(objects.controller, "images", "infraImageKey"),
     }
-    # Early releases name only pause, which lies in the same repository as the operator.
+    # Early releases name only the pause image, which is in the same repository as the operator's image.
     if named[PAUSE] and not named[OPERATOR]:
         del named[OPERATOR]
-    if puller.is_machine:
+    if new_node.is_machine:
         of_system = {OS_IMAGE: served.os_image, EXTENSIONS: served.extensions_image}
         named.update({name: text for name, text in of_system.items() if text})
     return {RELEASE: objects.release_image, **{name: Reference.parse(text) for name, text in named.items()}}
@@ -123,7 +123,7 @@ def _refused(refusal: Finding) -> Caveat:
 
 
 def _node_rules(served: NodeFiles, objects: Declared) -> Rules:
-    """The cluster's objects stand in for a file that the rendered config does not show."""
+    """Return the node's rules from the served files. If a file is missing, use the cluster's objects instead."""
     texts = {path: text for path in served.registries_paths if (text := served.text(path)) is not None}
     policy = served.text(POLICY_FILE)
     try:
@@ -139,12 +139,12 @@ def _node_rules(served: NodeFiles, objects: Declared) -> Rules:
 
 
 def _written_by_playbook(served: NodeFiles) -> str:
-    """scaleup.yml writes only the last file whose path begins like that of registries.conf."""
+    """Return the one registries file that scaleup.yml copies: the last whose path starts with MAIN_FILE."""
     return served.registries_paths[-1] if MAIN_FILE in served.files else MAIN_FILE
 
 
 def _playbook_rules(served: NodeFiles, of_node: Rules) -> Rules:
-    """The policy is the host's own, which the probe reads."""
+    """Return the rules for scaleup.yml's podman. The policy is empty here, because the probe reads the host's own."""
     path = _written_by_playbook(served)
     text, file = served.text(path) if MAIN_FILE in served.files else None, served.files.get(path, {})
     if text is not None and (problem := _copy_problem(file)):
@@ -159,7 +159,7 @@ def _copy_problem(file: Mapping[str, object]) -> str:
     mode = file.get("mode")
     if dig(file, "contents", "compression"):
         return "is compressed, and scaleup.yml does not unpack it"
-    # It puts a zero before the decimal number, and Ansible reads that as octal.
+    # scaleup.yml puts a zero before the decimal mode, and Ansible reads the result as octal.
     if not re.fullmatch("[0-7]+", str(mode)):
         return f"has {'no mode' if mode is None else f'the mode {mode}'}, and scaleup.yml needs one such as 420 (0644)"
     return ""
@@ -175,7 +175,10 @@ def _certificates(bundles: list[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def _add_logins(profiles: dict[str, Profile], served: NodeFiles, objects: Declared) -> list[Finding]:
-    """The rendered config has the pull secret too. It is used only by someone who may get that secret."""
+    """Add the logins to the profiles, and return any finding about the pull secret.
+
+    The copy in the rendered config is used only if the user has permission to get that secret.
+    """
     current = objects.logins
     if isinstance(current, Finding) and current.is_not_tested:
         return [current]
@@ -205,7 +208,9 @@ def _sources(image: Reference, rules: Rules, who: str, profile: Profile, verifie
         fix = f"Take {place.blocked_by} out of blockedRegistries. {_IMAGE_CONFIG}"
         barred = Fault(BLOCKED, f"the node's registries.conf blocks {place.blocked_by}", fix)
         sources.append(replace(source, barred=barred) if place.blocked_by else source)
-    return sources or [Source(image, verifies, who, barred=Fault(BAD_CONFIG, "its location is no name", _FIND_SOURCE))]
+    return sources or [
+        Source(image, verifies, who, barred=Fault(BAD_CONFIG, "its location is not a valid image name", _FIND_SOURCE))
+    ]
 
 
 def _unless_unpaired(source: Source, served: NodeFiles) -> Source:
@@ -226,7 +231,9 @@ def _signatures(images: list[Image], policy: Policy) -> Iterator[Finding]:
         )
 
 
-def _doubts(cluster: Cluster, served: NodeFiles, puller: Puller, images: Mapping[str, Reference]) -> Iterator[Caveat]:
+def _doubts(
+    cluster: Cluster, served: NodeFiles, new_node: NewNode, images: Mapping[str, Reference]
+) -> Iterator[Caveat]:
     for path in served.unreadable_paths:
         yield Caveat(f"{served.name} fetches {path} from elsewhere.", BY_HAND)
     for registry, path in served.client_certificates:
@@ -234,14 +241,14 @@ def _doubts(cluster: Cluster, served: NodeFiles, puller: Puller, images: Mapping
     if MAIN_FILE not in served.files and (tagged := [image.name for image in images.values() if not image.is_pinned]):
         yield Caveat("the image is named by a tag, and mirrors for tags are not read.", BY_HAND, tagged)
     # The served config replaces a file of the pointer config that has the same path.
-    for file in (file for file in puller.own_files if file.path not in served.files):
+    for file in (file for file in new_node.own_files if file.path not in served.files):
         yield from _own_file(file)
-    if puller.is_machine and (on_aro := aro.read_aro(cluster)) and on_aro.gateway_names:
+    if new_node.is_machine and (on_aro := aro.read_aro(cluster)) and on_aro.gateway_names:
         yield Caveat("ARO's nodes reach it through a gateway.", BY_HAND, on_aro.gateway_names)
 
 
 def _own_file(file: PullSetting) -> Iterator[Caveat]:
-    """Yield the faults that a file of the pointer config could mend."""
+    """Yield a caveat for the faults that a file in the pointer config could fix."""
     doubt = Caveat(f"the pointer config adds {file.path}.", BY_HAND, file.scopes or ())
     if is_read(file.path) and file.scopes != ():
         yield doubt

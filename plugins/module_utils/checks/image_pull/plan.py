@@ -1,4 +1,4 @@
-"""What a new node will pull, from where, and with which proxy, trust and logins."""
+"""The plan of a new node's pulls: its images, their sources, and the proxy, CAs and logins to use."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ NODE, PLAYBOOK = "node", "playbook"
 
 @dataclass(frozen=True)
 class Fault:
-    """Why one source would not give a node its image."""
+    """Why a node could not pull an image from one source."""
 
     code: Code
     problem: str
@@ -36,23 +36,23 @@ class Fault:
 
 @dataclass(frozen=True)
 class Profile:
-    """The settings with which one program pulls. It holds secrets, so it is never a part of what was seen."""
+    """The settings that one program pulls with. They contain secrets, so never put this object in `Seen`."""
 
     proxies: Proxies
     authorities: Sequence[tuple[str, str]] = ()
     """Pairs of a registry, or EVERY_REGISTRY, and a certificate."""
     logins: Mapping[str, Login] | None = field(default=None, repr=False)
-    """None unless manifests are to be asked for."""
+    """The logins by registry. This is None unless manifests will be requested."""
 
     @property
     def trust(self) -> str:
-        """The same for profiles that trust the same CAs."""
+        """A hash that is equal for profiles that trust the same CAs."""
         return hashlib.sha256(repr(self.authorities).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Source:
-    """One place to pull an image from. Unless it is `verified`, any certificate will do, and so will plain HTTP."""
+    """One place to pull an image from. Unless it is `verified`, any certificate and plain HTTP are accepted."""
 
     reference: Reference
     verified: bool
@@ -75,12 +75,12 @@ class Source:
 
     @property
     def route(self) -> tuple[str, Proxy | None, Proxy | None, str]:
-        """Sources with the same route need only one connection."""
+        """A key for the connection. Sources with the same route need only one ping."""
         return self.registry, self.proxy, self.http_proxy, self.trust
 
     @property
     def can_be_tried(self) -> bool:
-        """The probe speaks only plain HTTP to a proxy."""
+        """Whether the probe can test this source. The probe supports only http:// proxies."""
         return not self.barred and (not self.proxy or self.proxy.url.startswith("http://"))
 
 
@@ -98,7 +98,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Caveat:
-    """Something that bears on a fault, and what to do about it. Each further field narrows the faults that it fits."""
+    """A doubt or an explanation for a fault, with its remedy. The optional fields limit which faults it matches."""
 
     why: str
     how: str
@@ -109,7 +109,7 @@ class Caveat:
     is_about_tls: bool = False
 
     def fits(self, image: Image, source: Source, fault: Fault) -> bool:
-        # A CA or a client certificate is for the registry that is contacted, and not for the one that it mirrors.
+        # A CA or a client certificate applies to the registry that is contacted, not to the one that it mirrors.
         is_of_source = self.is_about_tls or bool(self.codes)
         names = [source.reference] if is_of_source else [source.reference, image.reference]
         return (
@@ -122,16 +122,16 @@ class Caveat:
 
 @dataclass(frozen=True)
 class Plan:
-    """It holds secrets, so it is never a part of what was seen."""
+    """The images and settings of one node. They contain secrets, so never put this object in `Seen`."""
 
     images: Sequence[Image]
     profiles: Mapping[str, Profile]
     doubts: Sequence[Caveat] = ()
-    """Why a node might have a way to its images that is not known here."""
+    """Reasons why a node might reach its images in a way that the check cannot test."""
     explain: Callable[[], Sequence[Caveat]] = tuple
     """Reads what could explain a fault. It is called only if there is one."""
     remarks: Sequence[Finding] = ()
-    stored_images_do: bool = False
-    """Nothing contacts the registry for an image that the host holds."""
+    uses_stored_images: bool = False
+    """Whether an image that is already on the host is used without contacting the registry."""
     keeps_own_registries: bool = False
     """Whether scaleup.yml pulls with the host's own registries.conf."""

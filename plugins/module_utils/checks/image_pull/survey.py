@@ -1,4 +1,4 @@
-"""Try one host's sources, going no further than a runtime would."""
+"""Test one host's image sources in order, and stop where a container runtime would stop."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ from .faults import PING_STATUSES, Attempt, RegistryPing
 from .judge import Seen
 from .plan import EVERY_REGISTRY, PLAYBOOK, Caveat, Fault, Image, Plan, Profile, Source
 
-# It yields questions for its host, and is resumed once they can be looked up.
+# A survey yields questions for its host, and is resumed when the answers are available.
 Survey = Generator[Sequence[Question], None, Seen]
 
-# Authorities travel on a command line, which holds 128 KiB and has other checks' questions on it.
+# CAs are sent on the probe's command line, which is limited to 128 KiB and is shared with other checks.
 MOST_AUTHORITY_BYTES = 32 * 1024
 
 _PLAIN_HTTP = Manifest(Outcome.WITHHELD, "no login goes over plain HTTP")
@@ -30,7 +30,7 @@ _OWN_SETTINGS = question("registries.own_settings")
 
 
 class Manifests:
-    """The controller's answers, which are the same for all hosts."""
+    """Fetches manifests from the controller and caches them, because the results are the same for all hosts."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
@@ -50,19 +50,23 @@ class Manifests:
 def try_sources(
     plan: Plan, seen: Seen, answer: Callable[[Question], Any], manifests: Manifests, own_trust: bool, timeout: float
 ) -> Survey:
-    """The first source of each image takes one trip. Only where that fails are the others contacted."""
+    """Test the sources of a plan, and return the updated `seen`.
+
+    One trip to the host tests the first source of every image. The other sources are contacted only if the first one
+    fails.
+    """
     pings: dict[Any, RegistryPing] = {}
     found: dict[Source, Manifest] = {}
     seen = replace(seen, pings=pings, manifests=found)
     everywhere = [source for image in plan.images for source in image.sources]
     stored = question("registries.stored", [str(source.reference) for source in everywhere])
-    about_host = [_OWN_SETTINGS, *([stored] if plan.stored_images_do else [])] if own_trust else []
+    about_host = [_OWN_SETTINGS, *([stored] if plan.uses_stored_images else [])] if own_trust else []
     for part in (slice(1), slice(1, None)):
         lacking = [image for image in plan.images if not seen.working(image, utc_now())]
         untried = {s.route: s for image in lacking for s in image.sources[part] if s.can_be_tried}
         for profile in {profile.trust: profile for profile in plan.profiles.values()}.values():
             waiting = [one for route, one in untried.items() if route not in pings and one.trust == profile.trust]
-            for authorities in _portions(profile.authorities):
+            for authorities in _batches(profile.authorities):
                 if waiting:
                     targets = [_target(source, everywhere) for source in waiting]
                     asked = question("registries.greet", targets, authorities, own_trust, timeout)
@@ -76,7 +80,7 @@ def try_sources(
                     manifests.of(working.reference, plan.profiles[image.profile]) if has_tls else _PLAIN_HTTP
                 )
     if pings and own_trust:
-        seen = _on_this_host(seen, plan, answer(_OWN_SETTINGS), answer(stored) if plan.stored_images_do else [])
+        seen = _on_this_host(seen, plan, answer(_OWN_SETTINGS), answer(stored) if plan.uses_stored_images else [])
     is_lacking = not all(seen.working(image, utc_now()) for image in seen.images)
     return replace(seen, explanations=plan.explain()) if is_lacking else seen
 
@@ -93,8 +97,11 @@ def _target(source: Source, everywhere: Sequence[Source]) -> dict[str, Any]:
     return {"registry": source.registry, "server": source.reference.server, "proxies": proxies}
 
 
-def _portions(authorities: Sequence[tuple[str, str]]) -> list[list[tuple[str, str]]]:
-    """Each certificate is an anchor by itself, so a large bundle can be tried piece by piece."""
+def _batches(authorities: Sequence[tuple[str, str]]) -> list[list[tuple[str, str]]]:
+    """Split the CAs into batches that fit on the command line.
+
+    Each certificate is a trust anchor by itself, so the batches can be tried one after another.
+    """
     portions: list[list[tuple[str, str]]] = [[]]
     for entry in authorities:
         if sum(len(pem) for _, pem in (*portions[-1], entry)) > MOST_AUTHORITY_BYTES:
@@ -104,7 +111,7 @@ def _portions(authorities: Sequence[tuple[str, str]]) -> list[list[tuple[str, st
 
 
 def _on_this_host(seen: Seen, plan: Plan, settings: Mapping[str, Any], held: Sequence[str]) -> Seen:
-    """Add what a RHEL host brings along: stored images, its policy, and its own ways to a registry."""
+    """Apply a RHEL host's own state: its stored images, its policy, and its own mirrors, proxy and certificates."""
     policy = Policy()
     with contextlib.suppress(BadConfig):
         policy = Policy.parse(settings["policy"])
@@ -116,10 +123,12 @@ def _on_this_host(seen: Seen, plan: Plan, settings: Mapping[str, Any], held: Seq
             return replace(image, sources=[Source(image.reference, False, PLAYBOOK, barred=fault)])
         return replace(image, is_needed=False) if str(image.sources[0].reference) in held else image
 
-    return replace(seen, images=list(map(adapted, plan.images)), doubts=[*seen.doubts, *_own_ways(settings, plan)])
+    return replace(
+        seen, images=list(map(adapted, plan.images)), doubts=[*seen.doubts, *_host_settings_doubts(settings, plan)]
+    )
 
 
-def _own_ways(settings: Mapping[str, Any], plan: Plan) -> Iterator[Caveat]:
+def _host_settings_doubts(settings: Mapping[str, Any], plan: Plan) -> Iterator[Caveat]:
     def doubt(path: str) -> Caveat:
         return Caveat(f"this host has settings of its own in {path}.", BY_HAND)
 
@@ -128,6 +137,6 @@ def _own_ways(settings: Mapping[str, Any], plan: Plan) -> Iterator[Caveat]:
             yield replace(doubt(path), scopes=scopes, profile=PLAYBOOK if path == MAIN_FILE else "")
     for path in settings["client_certificate"]:
         yield replace(doubt(path), scopes=[path.split("/")[-2]], is_about_tls=True)
-    # The playbook replaces a host's own proxy, if it has one to put there.
+    # If the cluster has a proxy, the playbook replaces the host's own proxy with it.
     if not any(profile.proxies.https or profile.proxies.http for profile in plan.profiles.values()):
         yield from (replace(doubt(path), codes=[UNREACHABLE.name]) for path in settings["proxy"])

@@ -1,4 +1,4 @@
-"""Have each new worker try the URL that scaleup.yml will fetch."""
+"""Test the URL that scaleup.yml will fetch, from each new worker."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from .machine import MachineInputs, collect_for_machines
 class Inputs:
     workers: Workers
     verifies: bool
-    """Ignition verifies the server's certificate, and scaleup.yml does not."""
+    """Whether to verify the server's certificate. Ignition does, and scaleup.yml does not."""
 
 
 def inputs(request: Request) -> Inputs | MachineInputs:
@@ -63,7 +63,7 @@ def _config_server_ca(cluster: Cluster) -> str:
 
 
 def _with_causes(seen: Seen, cluster: Cluster) -> Seen:
-    """Add what the cluster knows about a failure. If the cluster cannot be read, the failure is reported as it is."""
+    """Add the cluster's explanation of a failure. If the cluster cannot be read, return `seen` unchanged."""
     tried = seen.tried
     with contextlib.suppress(Stop):
         if any(attempt.status == 500 for attempt in tried.attempts):

@@ -22,7 +22,7 @@ NOT_API_INT = CODES.add(
     WARN,
     "scaleup.yml derives {name} from the kubeconfig, but the cluster's internal API name is {internal}.",
     "Set openshift_node_bootstrap_server=https://{internal}:{port}.",
-    note="Given only beside a failure, as its likely cause.",
+    note="Reported only together with a failure, as its likely cause.",
 )
 UNKNOWN_POOL = CODES.add(
     "unknown_pool",
@@ -32,7 +32,7 @@ UNKNOWN_POOL = CODES.add(
     "Check openshift_node_machineconfigpool. Run: oc get machineconfigpool {pool!q}",
 )
 UNKNOWN_TO_MACHINES = UNKNOWN_POOL.reworded(
-    UNKNOWN_POOL.summary, "Have the pointer config ask for a pool that exists. Run: oc get machineconfigpool"
+    UNKNOWN_POOL.summary, "Change the pointer config to request a pool that exists. Run: oc get machineconfigpool"
 )
 BAD_STATUS = CODES.add(
     "bad_status",
@@ -42,14 +42,15 @@ BAD_STATUS = CODES.add(
     note="Also for HTTP 500 when the pool exists and has a config.",
 )
 CANNOT_SERVE = BAD_STATUS.reworded(
-    "{endpoint} answered HTTP 500 for the pool {pool}, which exists and has a config. Either the server cannot put "
-    "that config into the Ignition version that was asked for, as with Tang or LUKS and a playbook before 4.11, or a "
-    "bootstrap node is still behind the load balancer.",
+    "{endpoint} answered HTTP 500 for the pool {pool}, which exists and has a config. Either a bootstrap node is "
+    "still behind the load balancer, or the server cannot convert that config to the requested Ignition version. "
+    "Conversion fails with Tang or LUKS and a playbook before 4.11, for example.",
     "The server's log names the cause. Run: "
     "oc -n openshift-machine-config-operator logs --selector k8s-app=machine-config-server",
 )
 ONLY_ON_NODES = NO_DNS.reworded(
-    "This host cannot resolve {name}. On this platform each joined node serves that name to itself.",
+    "This host cannot resolve {name}. On this platform, only nodes that have joined resolve that name, and they do "
+    "so locally.",
     "Set openshift_node_bootstrap_server=https://{vip}:{port}.",
 )
 BAD_CERTIFICATE = CODES.add(
@@ -62,14 +63,14 @@ BAD_CERTIFICATE = CODES.add(
 NO_NAME = CODES.add(
     "no_reverse_name",
     WARN,
-    "The machines' DNS has no name for {addresses}. Unless DHCP or its own config names such a machine, it calls "
+    "DNS has no reverse (PTR) name for {addresses}. A machine that gets no name from DHCP or its own config calls "
     "itself localhost and cannot join.",
-    "Add a PTR record for each, or give the machines their host names.",
+    "Add a PTR record for each address, or set the machines' host names.",
 )
 STOPS_IGNITION = BAD_STATUS.reworded("{endpoint} answered HTTP {http_status} for {url}, and Ignition needs 200.")
 BAD_BACKEND = CANNOT_SERVE.reworded(
     "{endpoint} answered HTTP 500 for the pool {pool}, which exists and has a config. A server behind the load "
-    "balancer is failing, or a bootstrap node is still among them."
+    "balancer is failing, or a bootstrap node is still one of its backends."
 )
 NOT_OF_POINTER = UNTRUSTED.reworded(
     "The certificate of {endpoint} is not signed by a CA of {ca}, so Ignition would retry for ever.",
@@ -80,13 +81,13 @@ NOT_OF_POINTER = UNTRUSTED.reworded(
 
 @dataclass(frozen=True)
 class Machines:
-    """For a probe host. `ca_owner` is the pointer config whose CAs it verified with."""
+    """Extra results of a test from a probe host. `ca_owner` names the pointer config that supplied the CAs."""
 
     ca_owner: str
     ca_is_stale: bool = False
-    """Whether the server's certificate is the cluster's own, and only those CAs are out of date."""
+    """Whether the server has the cluster's own certificate, and only the pointer config's CAs are out of date."""
     has_own_certificate: bool = False
-    """Whether the cluster's CA has signed the server's certificate. Then the name does lead to the config server."""
+    """Whether the cluster's CA signed the server's certificate. If so, the name does lead to the config server."""
     has_own_name: bool = False
     """Whether the server was tried at a name or an address that the machine config operator knows."""
     is_behind_address: bool = False
@@ -96,13 +97,17 @@ class Machines:
 
 @dataclass(frozen=True)
 class Seen:
-    """`internal_api` is given where the URL was derived and should have that host. `doubts` concern that derivation."""
+    """The result of probing the config server from one host.
+
+    `internal_api` is set if the URL was derived and should have the same host name. `doubts` are findings about how
+    the URL was derived.
+    """
 
     tried: Tried
     api_port: int = API_PORT
     internal_api: str | None = None
     doubts: Sequence[Finding] = ()
-    # For machines, whose Ignition verifies the server against it.
+    # The CA that Ignition verifies the server against. It is set only for machines.
     ca: Observed[str] | None = None
     pool_has_config: bool | None = None
     vips: Sequence[str] = ()
@@ -146,7 +151,7 @@ def _names(host: str, machines: Machines) -> Iterator[Finding]:
     if machines.nameless:
         yield NO_NAME.about(host, addresses=machines.nameless)
     if machines.not_looked_up:
-        why = f"no answer was had for {few(machines.not_looked_up)}. At most 50 addresses are looked up."
+        why = f"the lookup got no answer for {few(machines.not_looked_up)}. At most 50 addresses are looked up."
         yield not_tested("Whether the machines have names", why, "Check the probe host's name servers.", host)
 
 
@@ -177,12 +182,14 @@ def _answer(host: str, seen: Seen, attempt: Attempt, now: datetime) -> Iterator[
 
 
 def _with_remedy(found: Finding, machines: Machines | None) -> Finding:
-    """If the config server itself answered, DNS and the load balancer are not at fault."""
+    """Adjust the remedy if the real config server answered. DNS and the load balancer are then not at fault."""
     if not machines or not machines.has_own_certificate:
         return found
     if found.name == OUT_OF_DATE.name:
-        return replace(found, remedy=f"If the host's clock is wrong, set it. Otherwise the certificate is. {REISSUE}")
+        return replace(
+            found, remedy=f"If the host's clock is wrong, set it. Otherwise the certificate is out of date. {REISSUE}"
+        )
     if found.name == WRONG_NAME.name:
-        other = "Have the pointer config use one of those names, or reissue the certificate with this name too."
+        other = "Change the pointer config to use one of those names, or reissue the certificate with this name too."
         return replace(found, remedy=REISSUE if machines.has_own_name else other)
     return found

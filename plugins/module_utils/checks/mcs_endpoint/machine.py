@@ -1,4 +1,4 @@
-"""Try the config server from a probe host as Ignition will, and look up what the machines will call themselves."""
+"""Test the config server from a probe host as Ignition would, and look up the machines' host names in DNS."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from ..common.virtual_ips import config_server_hosts, own_api_addresses
 from .judge import Machines, Seen
 
 MOST_ADDRESSES = 50
-# Elsewhere a machine gets its name from the platform.
+# On other platforms, a machine gets its name from the platform.
 _NAMED_BY_DNS = ("", "None", "External", "BareMetal")
 
 
@@ -47,8 +47,11 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
     host = known(given.host)
     internal, release = basics.infrastructure(cluster).get("apiServerInternalURI"), basics.release(cluster)
     if not internal or not release:
-        raise bad_input("The kubeconfig leads to no OpenShift 4 cluster.", "Name this cluster's kubeconfig.")
-    # If no pointer config leads to a config server, the cluster's own address is tried.
+        raise bad_input(
+            "The kubeconfig does not point to an OpenShift 4 cluster.",
+            "Use the kubeconfig of the cluster that the machines will join.",
+        )
+    # If no pointer config names a config server, try the cluster's own address.
     found = split(pointers(given.boot, cluster))[0]
     pointer = next((one for one in found if one.server and one.server.pool), None)
     own_name = next(iter(own_api_addresses(cluster)), urlsplit(internal).hostname or "")
@@ -67,7 +70,7 @@ async def collect_for_machines(given: MachineInputs, sources: Sources) -> dict[s
         probe_host.refuse_node(host, sources)
         answers = {address: sources.hosts.answer(host, asked) for address, asked in names.items()}
         how = "Compare the CA that the machine gets with the one that port 22623 presents."
-        no_ca = not_tested("Whether Ignition trusts the config server", "no CA for it is at hand.", how)
+        no_ca = not_tested("Whether Ignition trusts the config server", "no CA for it is available.", how)
         tried = tried_on(host, asked, sources)
         is_own = is_clusters_own(tried, server_ca)
         return Seen(

@@ -1,4 +1,4 @@
-"""Read nodes-config.yaml, what the installer will ask the cluster about it, and what a probe host sees."""
+"""Read nodes-config.yaml, the cluster objects that the installer will use, and the probe host's results."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def unneeded(request: Request) -> str | None:
 def inputs(request: Request) -> Inputs:
     path = request.nodes_config
     if not path:
-        raise bad_input("No nodes-config.yaml is named.", "Give path, or set preflight_nodes_config.")
+        raise bad_input("No nodes-config.yaml is named.", "Set the option path, or preflight_nodes_config.")
     return Inputs(path, observe(lambda: survey.probe_host_of(request)))
 
 
@@ -72,7 +72,7 @@ def _file(path: str) -> File:
     content = shape.conform(loaded.content, shape.FILE, "", problems) or {}
     hosts = [Host.of(number, item) for number, item in enumerate(content.get("hosts") or ())]
     if any(problem.status.blocks for problem in problems):
-        # What has the wrong type would also be reported as absent.
+        # Skip the hosts. Otherwise a value of the wrong type would also be reported as missing.
         hosts = []
     elif not hosts:
         problems.append(NO_HOSTS.about(path, path=path))
@@ -95,7 +95,10 @@ def _cluster(cluster: Cluster, file: File) -> ClusterSeen:
 
     release, network = basics.release(cluster), basics.network(cluster)
     if not release:
-        raise bad_input("The kubeconfig leads to a cluster that is not OpenShift.", "Name this cluster's kubeconfig.")
+        raise bad_input(
+            "The kubeconfig points to a cluster that is not OpenShift.",
+            "Use the kubeconfig of the cluster that the hosts will join.",
+        )
     reserved = {
         **{entry["cidr"]: "the pod network" for entry in network.get("clusterNetwork") or ()},
         **dict.fromkeys(network.get("serviceNetwork") or (), "the service network"),

@@ -12,7 +12,7 @@ _MAC = re.compile(r"[0-9a-f]{2}([:-])(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}|[0-9a-f]{4}
 
 
 def unicast_mac(text: str) -> str | None:
-    """In one spelling, from any of those that Go takes."""
+    """Return the MAC address in lower case with colons, or None if it is not a unicast address that Go accepts."""
     digits = re.sub("[:.-]", "", text.lower())
     is_valid = _MAC.fullmatch(text.lower()) and not int(digits[:2], 16) & 1 and int(digits, 16)
     return ":".join(re.findall("..", digits)) if is_valid else None
@@ -20,7 +20,7 @@ def unicast_mac(text: str) -> str | None:
 
 @dataclass(frozen=True)
 class Host:
-    """`label` is what findings call it, and `interfaces` are pairs of a name and a MAC address as typed."""
+    """A host in the file. `label` is its name in findings. `interfaces` are (name, MAC address) pairs as typed."""
 
     label: str
     hostname: str
@@ -42,6 +42,6 @@ class Host:
 
     @property
     def macs(self) -> set[str]:
-        """Every MAC address that the file gives this host, in one spelling."""
+        """All of this host's MAC addresses in the file, normalized."""
         typed = (*(mac for _, mac in self.interfaces), *(link.mac for link in self.network.links))
         return set(filter(None, map(unicast_mac, typed)))

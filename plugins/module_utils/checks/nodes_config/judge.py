@@ -1,4 +1,4 @@
-"""Will `oc adm node-image create` accept this nodes-config.yaml, and its hosts join?"""
+"""Will `oc adm node-image create` accept this nodes-config.yaml, and will its hosts join?"""
 
 from __future__ import annotations
 
@@ -41,31 +41,35 @@ NOT_YAML = CODES.add(
 OTHER_NAME = CODES.add(
     "other_file_name",
     WARN,
-    f"oc reads only the file {FILE_NAME} of the folder in --dir, not {{name}}.",
+    f"oc reads only the file {FILE_NAME} in the --dir directory, not {{name}}.",
     f"Rename it to {FILE_NAME}.",
 )
 REPLACED = CODES.add(
     "replaced_key",
     WARN,
-    "The key {key} on line {line} replaces an earlier one, which is lost.",
+    "The key {key} on line {line} replaces an earlier key of the same name, whose value is lost.",
     "If a new host or interface starts there, put a dash before it. Otherwise keep one of the two.",
 )
 MORE_DOCUMENTS = CODES.add(
-    "ignored_document", WARN, "All after the first --- that ends a document is ignored.", "Put all hosts in one list."
+    "ignored_document",
+    WARN,
+    "Only the first YAML document is read. Everything after the --- that ends it is ignored.",
+    "Put all hosts in one list.",
 )
 NO_HOSTS = CODES.add("no_hosts", FAIL, "{path} has no hosts.", "List at least one under hosts.")
 TOO_OLD = CODES.add(
     "release_too_old",
     FAIL,
-    f"OpenShift {{release}} cannot make a node image: that takes {dotted(FIRST_NODE_IMAGE)} or later.",
+    f"OpenShift {{release}} cannot create a node image. That requires {dotted(FIRST_NODE_IMAGE)} or later.",
     "Boot RHCOS with a worker.ign instead, and check that with preflight_ignition_file.",
 )
 PLATFORM = CODES.add(
     "unsupported_platform",
     FAIL,
-    "A node image for {architecture} is made only for the platforms {supported}, and this cluster's is {platform}.",
+    "A node image for {architecture} is supported only on the platforms {supported}. This cluster's platform is "
+    "{platform}.",
     "Scale a MachineSet instead, and check that with preflight_machine_set.",
-    note="Warns on Nutanix, which newer releases may take.",
+    note="Only warns on Nutanix, which newer releases may support.",
 )
 ARCHITECTURE = CODES.add(
     "no_iso",
@@ -76,14 +80,14 @@ ARCHITECTURE = CODES.add(
 NO_SSH_KEY = CODES.add(
     "no_ssh_key",
     FAIL,
-    "The file has no sshKey, and the cluster no MachineConfig 99-worker-ssh to take one from.",
+    "The file has no sshKey, and the cluster has no MachineConfig 99-worker-ssh to take one from.",
     "Add a public key as sshKey.",
 )
 
 
 @dataclass(frozen=True)
 class File:
-    """`problems` were found while it was read."""
+    """The parsed file. `problems` are the findings from parsing it."""
 
     path: str
     problems: Sequence[Finding]
@@ -94,7 +98,11 @@ class File:
 
 @dataclass(frozen=True)
 class Cluster:
-    """`reserved` are the addresses and networks that are no host's, with what each is. `isos` may be unlisted."""
+    """The cluster's state.
+
+    `reserved` maps each address or network that no host may use to its purpose. `isos` is None if the cluster does
+    not list them.
+    """
 
     release: Version
     platform: str
@@ -147,7 +155,7 @@ def _against(file: File, cluster: Cluster) -> Iterator[Finding]:
     if isinstance(cluster.isos, list) and architecture not in cluster.isos:
         yield ARCHITECTURE.about("cpuArchitecture", architecture=named, offered=list(cluster.isos))
     else:
-        # A release lists the ISOs of every architecture, also if it has images for only one.
+        # A release lists ISOs for every architecture, even if it has container images for only one.
         yield from judge_architecture("cpuArchitecture", file.architecture, cluster.architectures)
     yield from if_known(cluster.has_ssh_key, lambda has: [] if has else [NO_SSH_KEY.about("sshKey")])
     in_use = [*cluster.reserved, *(value for node in cluster.nodes for value in (node.name, *node.addresses))]

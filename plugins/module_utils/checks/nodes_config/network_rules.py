@@ -1,4 +1,4 @@
-"""What NMState and assisted-service refuse in a host's networkConfig, and what they drop from it."""
+"""Find what NMState and assisted-service would refuse or ignore in a host's networkConfig."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def network_problems(host: Host) -> Iterator[Finding]:
     yield from _repeated_names(host)
     yield from _mappings(host)
     yield from _ports(host)
-    if not network.is_garbled:
+    if not network.has_typing_errors:
         yield from _bonds(host)
         yield from _disabled_families(host)
         yield from _next_hops(host)
@@ -58,7 +58,7 @@ def _refused(host: Host, problem: str, fix: str) -> Finding:
 
 
 def _kernel_links(host: Host) -> list[Link]:
-    """Return the interfaces but for Open vSwitch bridges, which may share a name with their internal interface."""
+    """Return the interfaces, except Open vSwitch bridges. Those may share a name with their internal interface."""
     return [link for link in host.network.links if link.kind != "ovs-bridge"]
 
 
@@ -121,7 +121,7 @@ def _disabled_families(host: Host) -> Iterator[Finding]:
         if family.enabled is None:
             yield found.only_warning(has_address and not family.addresses)
         elif not family.enabled and not has_address:
-            # People switch one family off on purpose, so this is a fault only if it leaves the host without any.
+            # Users disable one IP family on purpose. That is a problem only if it leaves the host with no address.
             yield found.only_warning(has_spare_card)
 
 

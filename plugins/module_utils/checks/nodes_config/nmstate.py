@@ -79,7 +79,7 @@ class Link:
 
     @property
     def intended(self) -> list[Family]:
-        """The families that the author meant to use. One that lacks `enabled` is among them."""
+        """The IP families that the author meant to use, including any that lack `enabled`."""
         return [family for family in self.families if self.is_up and family.enabled is not False]
 
     @property
@@ -111,7 +111,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Network:
-    """`bad_values` say which values NMState could not parse."""
+    """A host's parsed networkConfig. `bad_values` describes the values that NMState could not parse."""
 
     is_given: bool = False
     links: Sequence[Link] = ()
@@ -127,9 +127,9 @@ class Network:
             routes = [Route.of(one) for one in dig(state, "routes", "config") or () if one.get("state") != "absent"]
             listed = dig(state, "dns-resolver", "config", "server") or []
             servers = list(map(_text, listed)) if isinstance(listed, list) else []
-            bad_values = [*_bad_addresses(links, routes, servers), *_bad_words(links, routes)]
+            bad_values = [*_bad_addresses(links, routes, servers), *_bad_settings(links, routes)]
             if not isinstance(listed, list):
-                bad_values.append("dns-resolver.config.server is no list")
+                bad_values.append("dns-resolver.config.server is not a list")
             unknown = sorted(unknown_keys(state), key=lambda one: (one.place, one.key))
             return cls(bool(state), links, routes, servers, unknown, bad_values)
         except (AttributeError, KeyError, TypeError):
@@ -146,7 +146,7 @@ class Network:
         return [route for route in self.routes if route.destination.endswith("/0")]
 
     @property
-    def is_garbled(self) -> bool:
+    def has_typing_errors(self) -> bool:
         """Whether a typing error hides what was meant. The routes and addresses cannot be judged then."""
         return bool(self.bad_values) or any(key.meant not in ("", "dns-resolver") for key in self.unknown_keys)
 
@@ -171,7 +171,7 @@ def _bad_addresses(links: Sequence[Link], routes: Sequence[Route], servers: Sequ
     gateways = (route.gateway for route in routes if route.gateway)
     for text in (*(text for _, text, _ in own), *gateways, *(server.partition("%")[0] for server in servers)):
         if "%" in text or not as_address(text):
-            yield f"{text[:60]} is no IP address"
+            yield f"{text[:60]} is not an IP address"
     for version, text, length in own:
         address = as_address(text)
         if address and address.version != version:
@@ -184,7 +184,7 @@ def _bad_addresses(links: Sequence[Link], routes: Sequence[Route], servers: Sequ
                 yield f"{address} is the first or last address of {subnet}, which no host may have"
 
 
-def _bad_words(links: Sequence[Link], routes: Sequence[Route]) -> Iterator[str]:
+def _bad_settings(links: Sequence[Link], routes: Sequence[Route]) -> Iterator[str]:
     if not any(link.is_up for link in links) and any(link.state == "down" for link in links):
         yield "every interface has the state down"
     for link in links:

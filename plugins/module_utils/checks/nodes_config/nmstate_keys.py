@@ -47,7 +47,7 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class UnknownKey:
-    """`meant` is the known key that it resembles, if there is one."""
+    """A key that NMState would refuse. `meant` is the known key that it resembles, if there is one."""
 
     key: str
     place: str

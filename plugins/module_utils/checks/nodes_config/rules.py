@@ -1,4 +1,4 @@
-"""What the installer, or the booted host's own validation, demands of the hosts in the file."""
+"""The rules that the installer and a booted host's own validation apply to the hosts in the file."""
 
 from __future__ import annotations
 
@@ -11,35 +11,37 @@ from ...core.hostnames import as_address, is_localhost, is_node_name
 from .hosts import Host, unicast_mac
 
 _DEVICE = re.compile(r"/dev/(disk/by-path/)?[^/]+")
-_SECOND_NIC = "Warns when the host may get one by DHCP: on an interface that is not described, or in the other family."
+_SECOND_NIC = (
+    "Only warns if the host may get one by DHCP, on an interface that is not described or in the other IP family."
+)
 
 CODES = Codes()
 NO_INTERFACE = CODES.add(
     "no_interface",
     FAIL,
-    "{host} has no interface with a macAddress, by which a booted host finds its entry.",
-    "Give it interfaces, each with a name and a macAddress.",
+    "{host} has no interface with a macAddress. A booted host needs one to find its entry in the file.",
+    "Add interfaces to the host, each with a name and a macAddress.",
 )
 BAD_MAC = CODES.add(
     "bad_mac",
     FAIL,
-    "The macAddress of {host}'s interface {interface} is '{mac}', which is no unicast MAC address.",
+    "The macAddress of {host}'s interface {interface} is '{mac}', which is not a unicast MAC address.",
     "Write it like 52:54:00:ab:cd:ef.",
 )
 REPEATED = CODES.add(
     "repeated",
     FAIL,
     "The {what} {value} is given more than once, for {hosts}.",
-    "Give each host its own.",
-    "Warns for a repeated interface name that costs the host no address.",
+    "Give each host a unique value.",
+    "Only warns for a repeated interface name if the host loses no address because of it.",
 )
 TAKEN = CODES.add(
     "taken",
     FAIL,
     "The {what} {value} is given to a new host, but belongs to {owner}.",
     "Choose another. If this host replaces a node, drain that Node, save a copy of it and delete it.",
-    note="Warns when a name is a node's only without its domain, and "
-    "when the probe host cannot tell who answers at an address.",
+    note="Only warns if a name matches a node's name only without the domain, or if the probe host cannot tell which "
+    "machine answers at an address.",
 )
 BAD_ROLE = CODES.add("bad_role", FAIL, "The role of {host} is {role}.", "Set it to worker, or leave it out.")
 BAD_HOSTNAME = CODES.add(
@@ -59,20 +61,20 @@ BAD_NETWORK = CODES.add(
     FAIL,
     "The networkConfig of {host} is refused: {problem}.",
     "Correct it. To try a copy of that part, run: nmstatectl gc FILE",
-    "The fix is more exact where the cause is known. Warns where the host may join all the same.",
+    "The remedy is more specific if the cause is known. Only warns if the host may still join.",
 )
 MAC_DISAGREES = CODES.add(
     "mac_disagrees",
     WARN,
     "{host} has the MAC address {mac} for {interface} under interfaces, and {other} in its networkConfig.",
-    "Give the same in both, unless you mean to change the card's address.",
+    "Use the same MAC address in both places, unless you mean to change the card's address.",
 )
 NO_ROUTE = CODES.add(
     "no_default_route",
     FAIL,
-    "{host} has static addresses and no default route, without which it is not installed.",
+    "{host} has static addresses and no default route. The installation does not start without one.",
     "Under routes.config add one with destination 0.0.0.0/0 or ::/0, next-hop-address and next-hop-interface.",
-    f"Also for one that cannot work. {_SECOND_NIC} A gateway outside the subnet warns too.",
+    f"Also reported for a default route that cannot work. {_SECOND_NIC} A gateway outside the subnet also only warns.",
 )
 BAD_ROUTE = NO_ROUTE.reworded("The default route of {host} {why}.", "Correct it under routes.config.")
 NO_RESOLVER = CODES.add(
@@ -114,9 +116,9 @@ def host_problems(host: Host) -> Iterator[Finding]:
 def _static(host: Host) -> Iterator[Finding]:
     label, network = host.label, host.network
     versions = {address.version for address in map(as_address, network.addresses) if address}
-    if not versions or network.is_garbled or any(map(network.is_dynamic, versions)):
+    if not versions or network.has_typing_errors or any(map(network.is_dynamic, versions)):
         return
-    # One that is only a bond's port, or a VLAN's base, need not be described.
+    # An interface that is only a bond's port or a VLAN's base does not need its own entry.
     described = {link.name for link in network.links}
     may_use_dhcp = any(link.dynamic for link in network.links) or (
         len(host.interfaces) > 1
@@ -139,7 +141,7 @@ def _routes(host: Host, versions: Collection[int]) -> Iterator[Finding]:
     names |= {name for name, _ in host.interfaces if name}
     for route in routes:
         if route.interface not in names:
-            why = f"goes through {route.interface or 'no next-hop-interface'}, which is none of its interfaces"
+            why = f"goes through {route.interface or 'no next-hop-interface'}, which is not one of its interfaces"
             yield BAD_ROUTE.about(label, host=label, why=why)
         elif route.gateway in network.addresses:
             yield BAD_ROUTE.about(label, host=label, why=f"leads to its own address, {route.gateway}")
@@ -149,7 +151,11 @@ def _routes(host: Host, versions: Collection[int]) -> Iterator[Finding]:
 
 
 def repetitions(hosts: Sequence[Host]) -> Iterator[Finding]:
-    """The installer compares MAC addresses as typed, but a booted host does not, and would take either entry."""
+    """Yield a finding for each repeated MAC address, host name and IP address.
+
+    MAC addresses are normalized first. The installer compares them as typed, but a booted host would match either
+    entry.
+    """
     yield from _repeated("MAC address", ((unicast_mac(mac), h) for h in hosts for _, mac in h.interfaces))
     yield from _repeated("host name", ((host.hostname, host) for host in hosts))
     addresses = ((as_address(address), host) for host in hosts for address in set(host.network.addresses))

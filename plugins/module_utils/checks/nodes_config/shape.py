@@ -1,4 +1,4 @@
-"""Read the file as Go's lenient parser does, and tell what that refuses and what it drops without a word."""
+"""Read the file as Go's lenient parser does, and report what that parser refuses or silently ignores."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ CODES = Codes()
 WRONG_TYPE = CODES.add(
     "wrong_type", FAIL, "{where} must be {expected}.", "Correct it, and check the indentation there."
 )
-IGNORED_KEY = CODES.add("ignored_key", WARN, "{where} is ignored, with all that is under it.", "{hint}")
+IGNORED_KEY = CODES.add("ignored_key", WARN, "{where} is ignored, and so is everything under it.", "{hint}")
 CHANGED_VALUE = CODES.add(
     "unquoted_number",
     WARN,
-    "{where} is the number {value}, which reaches the host spelt otherwise.",
+    "{where} is read as the number {value}, so the host would get it in a different spelling.",
     "Put it in quotes.",
 )
 
@@ -43,7 +43,7 @@ _NAMES = {str: "text", int: "a whole number without quotes", bool: "true or fals
 
 
 def conform(value: Any, shape: Any, where: str, problems: list[Finding]) -> Any:
-    """The value with only the known keys, in their usual spelling. What has the wrong type becomes None."""
+    """Return the value with only the known keys, in their usual spelling. A value of the wrong type becomes None."""
     kind: Any = shape if isinstance(shape, type) else type(shape)
     if isinstance(value, Number) and kind in (str, int):
         return _number(value.text, kind, where, problems)

@@ -48,5 +48,5 @@ def _is_well_formed(line: str) -> bool:
     while len(decoded) >= 4 + (length := int.from_bytes(decoded[:4], "big")):
         fields.append(decoded[4 : 4 + length])
         decoded = decoded[4 + length :]
-    # A certificate also has numbers, which come without a length.
+    # A certificate also has numeric fields, which have no length prefix.
     return len(fields) > 1 and fields[0] == kind and (not decoded or b"-cert-" in kind)

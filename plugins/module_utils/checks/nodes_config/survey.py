@@ -1,4 +1,4 @@
-"""Ask the probe host who answers at the file's static addresses, and whether its DNS servers answer."""
+"""Ask the probe host whether the file's static addresses are in use, and whether its DNS servers answer."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...sources.hosts.questions import IDENTITY, Ask, question
 from .hosts import Host
 
 QUESTION = "Whether the static addresses are free on the network, and whether the DNS servers answer"
-# Each one costs the probe a socket, and a login usually has 1024.
+# The probe needs one socket for each, and a login can usually open 1024 files.
 MOST_ADDRESSES = 256
 MOST_SERVERS = 32
 # Linux waits 5 s before it checks a cached MAC address again, and then asks three times.
@@ -32,7 +32,10 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Survey:
-    """`routers` gives each router's MAC address. `dns` gives each server's outcome of a query for `name`."""
+    """The probe host's results.
+
+    `routers` has each router's MAC address. `dns` has each server's result for a query for `name`.
+    """
 
     host: str
     own_addresses: Sequence[str]
@@ -45,7 +48,7 @@ class Survey:
 def probe_host_of(request: Request) -> str:
     """Return the probe host. Raises Stop if there is none."""
     require_live(request, QUESTION)
-    # A task is a module, which logs in to no host.
+    # As a task, this check runs as a module and cannot connect to a probe host.
     host = None if request.task_host else request.probe_host
     if not host:
         how = "Run the role with preflight_probe_host set to an inventory host on the new hosts' network."
@@ -53,22 +56,22 @@ def probe_host_of(request: Request) -> str:
     return host
 
 
-def askable(addresses: Iterable[str]) -> list[str]:
-    """Return the addresses that mean the same machine to the probe host as to a new host, each in one spelling."""
+def testable_addresses(addresses: Iterable[str]) -> list[str]:
+    """Return the addresses that mean the same machine to the probe host as to a new host, normalized."""
     parsed = filter(None, map(as_address, routable(address for address in addresses if "%" not in address)))
     return sorted(str(one) for one in parsed if not (one.is_multicast or one.is_reserved))
 
 
 def has_questions(hosts: Sequence[Host]) -> bool:
-    return any(askable(host.network.addresses) or host.network.dns_servers for host in hosts)
+    return any(testable_addresses(host.network.addresses) or host.network.dns_servers for host in hosts)
 
 
 async def take(probe_host: str, hosts: Sequence[Host], name: str, sources: Sources) -> Observed[Survey]:
     """Return what the probe host sees. `name` is what the DNS servers are asked for."""
     networks = [host.network for host in hosts]
-    addresses = askable(address for one in networks for address in one.addresses)[:MOST_ADDRESSES]
-    gateways = askable(route.gateway for one in networks for route in one.routes)[:MOST_SERVERS]
-    servers = askable(server for one in networks for server in one.dns_servers)[:MOST_SERVERS]
+    addresses = testable_addresses(address for one in networks for address in one.addresses)[:MOST_ADDRESSES]
+    gateways = testable_addresses(route.gateway for one in networks for route in one.routes)[:MOST_SERVERS]
+    servers = testable_addresses(server for one in networks for server in one.dns_servers)[:MOST_SERVERS]
     of_link = question("neighbours.find", addresses, gateways, sources.timeout, _RECHECK_SECONDS)
     of_link = of_link.slow(_RECHECK_SECONDS, notice="")
     of_dns = question("name_servers.query", servers, name, sources.timeout)
@@ -77,6 +80,6 @@ async def take(probe_host: str, hosts: Sequence[Host], name: str, sources: Sourc
     def read() -> Survey:
         identity, link, dns = (sources.hosts.answer(probe_host, asked) for asked in (IDENTITY, of_link, of_dns))
         neighbours = {address: Neighbour(**found) for address, found in link["addresses"].items()}
-        return Survey(probe_host, askable(identity["addresses"]), neighbours, link["routers"], name, dns)
+        return Survey(probe_host, testable_addresses(identity["addresses"]), neighbours, link["routers"], name, dns)
 
     return observe(read)

@@ -10,7 +10,7 @@ from ...core.hostnames import canonical
 from ...core.text import few
 from .hosts import Host
 from .rules import TAKEN
-from .survey import MOST_ADDRESSES, MOST_SERVERS, Survey, askable
+from .survey import MOST_ADDRESSES, MOST_SERVERS, Survey, testable_addresses
 
 CODES = Codes()
 DNS_SILENT = CODES.add(
@@ -45,7 +45,7 @@ def survey_problems(hosts: Sequence[Host], survey: Survey, known_taken: Collecti
     """Yield the findings. `known_taken` are the addresses whose owner the cluster has already named."""
     gaps = defaultdict(list)
     for host in hosts:
-        for address in (one for one in askable(host.network.addresses) if one not in known_taken):
+        for address in (one for one in testable_addresses(host.network.addresses) if one not in known_taken):
             if found := _occupant(host, address, hosts, survey):
                 yield found
             elif gap := _gap(host, address, survey):
@@ -86,7 +86,7 @@ def _is_proxied(address: str, survey: Survey) -> bool:
 
 
 def _gap(host: Host, address: str, survey: Survey) -> tuple[str, str] | None:
-    """Return why silence does not prove that the address is free, and the setting that would help."""
+    """Return why no answer does not prove that the address is free, and the setting that would help."""
     seen = survey.neighbours.get(address)
     if not seen and len(survey.neighbours) >= MOST_ADDRESSES:
         return f"only {MOST_ADDRESSES} addresses are tried in one run.", "Add the hosts in several rounds."
@@ -106,7 +106,7 @@ def _dns_servers(hosts: Sequence[Host], survey: Survey) -> Iterator[Finding]:
             users[server].append(host.label)
     for server, labels in users.items():
         outcome, what = survey.dns.get(server), f"Whether the DNS server {server[:60]} answers"
-        # A server need not answer for the root zone, which is asked for when the API's name is not known.
+        # If the API's name is unknown, the probe queries the root zone. A server may refuse that query.
         is_excused = not survey.name and outcome in ("refused", "failed")
         if outcome in _DNS_PROBLEMS and not is_excused:
             problem, name = _DNS_PROBLEMS[outcome], survey.name or "the root zone"
@@ -116,5 +116,9 @@ def _dns_servers(hosts: Sequence[Host], survey: Survey) -> Iterator[Finding]:
         elif outcome == "no_route":
             yield not_tested(what, f"{survey.host} has no route to it.", _USE_THE_SUBNET, survey.host)
         elif not outcome:
-            why = f"only the first {MOST_SERVERS} servers are tried." if askable([server]) else "its address is local."
+            why = (
+                f"only the first {MOST_SERVERS} servers are tried."
+                if testable_addresses([server])
+                else "its address is local."
+            )
             yield untestable(what, why, "Query it with dig from the new hosts' network.", survey.host)

@@ -37,7 +37,10 @@ _OTHER_NETWORKS_3 = ("flannel", "calico", "contiv", "kuryr", "nsx", "nuage")
 
 @dataclass(frozen=True)
 class Join:
-    """The new hosts find out their own addresses by probing the config server and the API. Machines cannot."""
+    """The inputs for finding the flows of a scale-up.
+
+    New hosts learn their own addresses by probing the config server and the API. Machines cannot do that.
+    """
 
     workers: config_server_probe.Workers | None
     kubelets: api_probe.Kubelets | None
@@ -49,7 +52,7 @@ class Join:
 
 @dataclass(frozen=True)
 class Inputs:
-    """The role follows all the flows of a `join`. A task, which reads no cluster, follows one `port`."""
+    """The check's inputs. The role checks all flows of a `join`. A task reads no cluster, and checks one `port`."""
 
     placement: Placement
     machine_set: str | None
@@ -62,7 +65,7 @@ def unneeded(request: Request) -> str | None:
 
 
 def inputs(request: Request) -> Inputs | str:
-    """Without a provider, return only the ports that are then not tested."""
+    """Return the inputs. If no provider is set, return a description of the untested ports instead."""
     ports = "etcd's ports 2379 and 2380" if request.scaleup.does(CONTROL_PLANE) else _USUAL_PORTS
     account = account_of(request)
     if not account and request.asks_for("security_group"):
@@ -97,7 +100,7 @@ def _join(request: Request) -> Join:
         flag(f"openshift_use_{n}") for n in _OTHER_NETWORKS_3
     )
     port = (to_count(request.setting(_VXLAN_PORT), _VXLAN_PORT) or OVERLAY_PORTS["OpenShiftSDN"]) if has_sdn else None
-    # Before 3.9 no label marks a master.
+    # The masters are identified by name, because they have no role label before 3.9.
     return Join(
         workers, kubelets, True, [name for host in scaleup["masters"] for name in inventory.aliases(host)], port
     )
@@ -135,7 +138,7 @@ async def collect(given: Inputs | str, sources: Sources) -> dict[str, Seen]:
 
 
 def _machine_sets(given: Inputs, cluster: Cluster) -> list[str]:
-    """Return the named MachineSet, or a new master's template in each failure domain that it may be in."""
+    """Return the named MachineSet, or a new master's template for each possible failure domain."""
     change = given.join and given.join.master_change
     if given.machine_set or not change:
         return [given.machine_set] if given.machine_set else []
@@ -186,7 +189,7 @@ async def _of_hosts(join: Join, peers: Peers, sources: Sources) -> list[Observed
 def _of_machines(given: Placement, peers: Peers, sources: Sources) -> list[Observed[Flow]]:
     names = given.targets or list(filter(None, [urlsplit(peers.internal_api or "").hostname]))
     if not given.addresses:
-        fix = "Set preflight_machine_set, or preflight_machine_addresses to them or to their subnet."
+        fix = "Set preflight_machine_set. Or set preflight_machine_addresses to the machines' addresses or subnet."
         raise bad_input("The new machines' addresses are not known.", fix)
     if not names:
         fix = "Set preflight_cloud_target to the address of api-int."
@@ -207,7 +210,7 @@ def _of_machines(given: Placement, peers: Peers, sources: Sources) -> list[Obser
 CHECK = Check(
     name="security_group",
     runs_for=(NODE, MASTER, WORKER, MACHINE),
-    # What keeps the config server's URL from being derived also keeps its flow from being followed.
+    # If the config server's URL cannot be derived, its flow cannot be checked either.
     codes=[*CODES, *errors.CODES, bootstrap_url.WRONG_CLUSTER, bootstrap_url.NO_PORT],
     options={
         **ACCOUNT_OPTIONS,

@@ -1,4 +1,4 @@
-"""Everything that the security_group check can say."""
+"""The findings of security_group."""
 
 from __future__ import annotations
 
@@ -12,21 +12,21 @@ BLOCKED = CODES.add(
     FAIL,
     "{traffic} from {sources} to {targets} is dropped at {blocked_at}: {cause}.",
     "{fix}",
-    note="Warns on a dual stack, when the other address family does the job.",
+    note="Only warns on a dual-stack cluster if the other IP family works.",
 )
 BLOCKED_AFTER_NAT = CODES.add(
     "blocked_after_nat",
     FAIL,
     "{traffic} from {sources} to the public address {targets} is translated and arrives from {arrives_from}. "
     "It is dropped at {blocked_at}: {cause}.",
-    "Point api-int at the internal address {internal_address}, which is reached without translation. "
-    "Or open the port, which also lets in whatever else uses the translated address. {fix}",
+    "Point api-int at the internal address {internal_address}, which is reached without NAT. Or open the port, but "
+    "that also admits everything else that uses the translated address. {fix}",
 )
 BLOCKED_NO_BACKEND = CODES.add(
     "blocked_no_backend",
     FAIL,
     "{traffic} to {targets} ends at the load balancer {blocked_at}: {cause}.",
-    "Point api-int at the internal load balancer, or give this one a listener on the port with the masters behind it.",
+    "Point api-int at the internal load balancer. Or add a listener for this port, with the masters as its backends.",
 )
 PARTLY_BLOCKED = CODES.add(
     "partly_blocked",
@@ -41,7 +41,8 @@ DISAGREES = CODES.add(
     WARN,
     "A live probe got through, although {traffic} from {sources} to {targets} should be dropped at {blocked_at}: "
     "{cause}.",
-    "The probe is believed. Check that the credentials are for this cluster's cloud, and that it enforces its rules.",
+    "The gate trusts the probe. Check that the credentials are for this cluster's cloud, and that the cloud enforces "
+    "its rules.",
 )
 DROPPED_ELSEWHERE = CODES.add(
     "dropped_elsewhere",
@@ -52,14 +53,14 @@ DROPPED_ELSEWHERE = CODES.add(
 OPEN_TO_EVERYONE = CODES.add(
     "open_to_everyone",
     WARN,
-    "TCP {port} hands out the cluster's bootstrap credentials without authentication, and {cause}.",
+    "TCP {port} serves the cluster's bootstrap credentials without authentication, and {cause}.",
     "Admit only the machine network on this port, and point api-int at the internal address.",
 )
 NEEDS_GROUP = CODES.add(
     "needs_group",
     WARN,
     "{traffic} from {sources} to {targets} depends on how the new machines are built: {cause}.",
-    "Name the security groups that they will get in machine_groups (in the role, preflight_machine_groups).",
+    "List the new machines' security groups in machine_groups (in the role, preflight_machine_groups).",
 )
 
 _COULD_NOT_TELL = "Could not tell whether {traffic} gets through: {cause}."
@@ -69,8 +70,8 @@ UNKNOWN_ADDRESS = CODES.add(
     "unknown_address",
     ERROR,
     _COULD_NOT_TELL,
-    "Use credentials for the cluster's own project or account and region: others see an empty list, not an error. "
-    "Write the address of a machine that does not exist yet as a CIDR, such as 10.0.0.9/32.",
+    "Use credentials for the cluster's own project or account and region. Other credentials get an empty list, not "
+    "an error. Write the address of a machine that does not exist yet as a CIDR, such as 10.0.0.9/32.",
     _UNLESS_REACHED,
 )
 AMBIGUOUS_ADDRESS = CODES.add(
@@ -84,14 +85,14 @@ UNREADABLE_RULES = CODES.add(
     "unreadable_rules",
     ERROR,
     _COULD_NOT_TELL,
-    "Use credentials that may read it, or have its owner share it with this project or account.",
+    "Use credentials with permission to read it, or ask its owner to share it with this project or account.",
     _UNLESS_REACHED,
 )
 UNKNOWN_PATH = CODES.add(
     "unknown_path",
     ERROR,
     _COULD_NOT_TELL,
-    "Test this path from a host on the workers' subnet; mcs_endpoint does so for the config server.",
+    "Test this path from a host on the workers' subnet. mcs_endpoint does that for the config server.",
     _UNLESS_REACHED,
 )
 
@@ -99,17 +100,17 @@ UNRESOLVED_NAME = CODES.add(
     "unresolved_name",
     ERROR,
     "The controller could not resolve {name} within {timeout:g} s.",
-    "Give as target (in the role, preflight_cloud_target) the address that the workers resolve it to.",
+    "Set target (in the role, preflight_cloud_target) to the address that the workers resolve this name to.",
 )
 NO_PATH = CODES.add(
     "no_address",
     ERROR,
-    "This host has no address or no route for {name}, so there is no packet to follow.",
-    "Repair that first: mcs_endpoint and api_endpoint say how.",
+    "This host has no address or no route for {name}, so its traffic cannot be traced.",
+    "Fix that first. The findings of mcs_endpoint and api_endpoint say how.",
 )
 NO_MASTERS = CODES.add(
     "no_masters",
     ERROR,
-    "No node is a master with an internal address, so the kubelet's port and the overlay's could not be judged.",
+    "No master node has an internal address, so the kubelet and overlay ports could not be checked.",
     "Check the masters' role labels and addresses. Run: oc get nodes --output=wide",
 )

@@ -1,4 +1,4 @@
-"""The narrowest change that admits what was refused, as commands for the provider's own client."""
+"""Build the `openstack` or `aws` commands for the narrowest change that admits the refused traffic."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ...sources.cloud.model import Acl, Cloud, Group, Listener
 from ...sources.cloud.ranges import ANYWHERE, Cidr, merged, port_text
 from .paths import Packet, Peer, Refusal
 
-# Rule quotas are small (60 for an AWS group, 20 for an ACL), so many machines get one rule for their subnet.
+# Above this number, one rule admits the whole subnet. Rule quotas are small: 60 for an AWS group, 20 for an ACL.
 MOST_RULES = 4
 
 
@@ -49,7 +49,7 @@ class Commands:
                 yield _openstack_rule(self._handle(by), packet, cidr)
 
     def _handle(self, group: Group) -> str:
-        """The name, unless the client would mistake it or the terminal would show it changed."""
+        """Return the group's name, or its ID if the name is ambiguous or unsafe to print in a command."""
         name = group.name
         is_safe = self._group_names[name] == 1 and not name.startswith("-") and inert(name, 100) == name
         return name if is_safe else group.id
@@ -66,7 +66,7 @@ def _prefixes(peers: Sequence[Peer]) -> list[Cidr]:
     exact = merged(peer.address for peer in peers)
     if len(exact) <= MOST_RULES:
         return exact
-    # A translated address has no subnet here: its neighbours belong to other tenants.
+    # A NAT address is never widened to its subnet, because the neighbouring addresses belong to other tenants.
     return merged([*exact, *(peer.subnet for peer in peers if peer.subnet)])
 
 

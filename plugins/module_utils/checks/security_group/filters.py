@@ -1,4 +1,4 @@
-"""What a security group, a network ACL and a listener each do with a packet."""
+"""Evaluate a packet against security groups, network ACLs and load balancer listeners."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from typing import Callable, Iterator, Sequence
 from ...core.findings import Code
 from ...core.text import few
 from ...sources.cloud.model import ANY, EGRESS, Acl, AclEntry, Group, Listener, Rule, Site, Subnet
-from ...sources.cloud.ranges import ALL_PORTS, Uneven, applies, port_text, shared, without
+from ...sources.cloud.ranges import ALL_PORTS, RangeNeedsSplit, applies, port_text, shared, without
 from .codes import NEEDS_GROUP, UNKNOWN_PATH, UNREADABLE_RULES
 from .paths import Hop, Packet, Peer, Refusal
 
 _FINAL_DENY = 32767
 
 
-def _concerns(rule: Rule | AclEntry, packet: Packet) -> bool:
-    """Whether a rule is about this kind of packet, whoever the peer is."""
+def _matches_traffic(rule: Rule | AclEntry, packet: Packet) -> bool:
+    """Return whether the rule matches the packet's direction, protocol and ports. The peer is ignored."""
     return (
         rule.direction == packet.direction
         and rule.protocol in (ANY, packet.protocol)
@@ -25,10 +25,10 @@ def _concerns(rule: Rule | AclEntry, packet: Packet) -> bool:
 
 
 def through_groups(site: Site, packet: Packet) -> Hop:
-    """Groups only allow, so one matching rule in any of them is enough."""
+    """Evaluate the site's security groups. They have only allow rules, so one matching rule is enough."""
     hop = Hop(packet.direction, site.name, site.address, "")
     if not site.groups_known:
-        # A new group lets everything out and nothing in.
+        # A new security group allows all egress and no ingress.
         if packet.direction == EGRESS:
             return replace(hop, detail="assumed: the groups of the new machines let everything out")
         return replace(hop, detail="their own groups have to admit it", doubt=NEEDS_GROUP)
@@ -39,7 +39,7 @@ def through_groups(site: Site, packet: Packet) -> Hop:
         (group, rule)
         for group in site.groups
         for rule in group.rules or ()
-        if _concerns(rule, packet) and rule.version in (None, packet.peer.address.version)
+        if _matches_traffic(rule, packet) and rule.version in (None, packet.peer.address.version)
     ]
     matching = [(group, rule) for group, rule in rules if _names(rule, packet.peer)]
     closed = without([packet.ports], (rule.ports for _, rule in matching))
@@ -48,12 +48,12 @@ def through_groups(site: Site, packet: Packet) -> Hop:
         return replace(hop, detail=f"group {group.name} admits {_describe(rule, packet)}")
 
     others = [rule for _, rule in rules]
-    if any(_cuts(rule, packet.peer) for rule in others):
-        raise Uneven(packet.peer.address)
+    if any(_matches_part_of_peer(rule, packet.peer) for rule in others):
+        raise RangeNeedsSplit(packet.peer.address)
     for doubt, detail in _doubts(site.groups, others, packet.peer, closed):
         return replace(hop, detail=detail, doubt=doubt)
 
-    # The group that already deals with this port is the one in which its owner will look for the new rule.
+    # Suggest the new rule for the group that already has a rule for this port. The owner will look for it there.
     owners = [group for group, rule in rules if rule.ports != ALL_PORTS] or site.groups
     own_ids = {group.id for group in site.groups}
     admitted = tuple(dict.fromkeys(rule.peer_group for rule in others if rule.peer_group not in ("", *own_ids)))
@@ -64,21 +64,21 @@ def through_groups(site: Site, packet: Packet) -> Hop:
 def _names(rule: Rule, peer: Peer) -> bool:
     if rule.peer_group:
         return rule.peer_group in peer.groups and not peer.borrowed
-    return any(prefix.holds(peer.address) for prefix in rule.peers or ())
+    return any(prefix.contains(peer.address) for prefix in rule.peers or ())
 
 
-def _cuts(rule: Rule, peer: Peer) -> bool:
-    return not _names(rule, peer) and any(peer.address.holds(prefix) for prefix in rule.peers or ())
+def _matches_part_of_peer(rule: Rule, peer: Peer) -> bool:
+    return not _names(rule, peer) and any(peer.address.contains(prefix) for prefix in rule.peers or ())
 
 
 def _doubts(
     groups: Sequence[Group], rules: Sequence[Rule], peer: Peer, closed: list[range]
 ) -> Iterator[tuple[Code, str]]:
-    """The reasons why ports that no rule is known to open may be open all the same."""
+    """Yield the reasons why a port may be open although no known rule opens it."""
 
     def would_open(may_match: Callable[[Rule], bool]) -> str:
-        hopeful = [rule for rule in rules if may_match(rule)]
-        return "" if without(closed, (rule.ports for rule in hopeful)) else _peer_names(hopeful)
+        candidates = [rule for rule in rules if may_match(rule)]
+        return "" if without(closed, (rule.ports for rule in candidates)) else _peer_names(candidates)
 
     for group in groups:
         if group.rules is None:
@@ -102,13 +102,16 @@ def _not_admitted(groups: Sequence[Group], rules: Sequence[Rule], packet: Packet
 
 
 def through_acl(subnet: Subnet, acl: Acl, packet: Packet) -> Hop:
-    """For each port, the matching entry with the lowest number decides. With none, the packet is denied."""
+    """Evaluate a network ACL.
+
+    For each port, the matching entry with the lowest number decides. If no entry matches, the packet is denied.
+    """
     undecided = [packet.ports]
     allowed_by: list[int] = []
     denied: dict[int, list[range]] = {}
     for entry in sorted(acl.entries, key=lambda entry: entry.number):
         decided = [ports for span in undecided if (ports := shared(span, entry.ports))]
-        if decided and _concerns(entry, packet) and applies(entry.peer, packet.peer.address):
+        if decided and _matches_traffic(entry, packet) and applies(entry.peer, packet.peer.address):
             undecided = without(undecided, decided)
             if entry.allows:
                 allowed_by.append(entry.number)

@@ -1,4 +1,4 @@
-"""The traffic that has to get through."""
+"""The network flows that a scale-up needs."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from .codes import NO_PATH, UNRESOLVED_NAME
 
 ETCD_PORTS = {2379: "etcd clients", 2380: "etcd peers"}
 
-# A remedy admits the range that it is asked about, and must never open a port to the world.
+# Wider ranges are refused. A remedy admits the range that was checked, and must never open a port to everyone.
 _SHORTEST_PREFIX = {4: 8, 6: 32}
 _HOST_NAME = re.compile(r"([\w-]+\.)*[\w-]*[a-z][\w-]*\.?", re.ASCII | re.IGNORECASE)
-# What a probe's outcome says about the cloud's filters. A refusal may come from either end's own firewall.
+# Whether a probe's outcome shows that the cloud let the packet through. A refused connection is not listed, because the
+# firewall of either host may have refused it.
 _REACHED = {"timeout": False, "answered": True, "tls": True, "stalled": True, "closed": True}
 
 
@@ -30,7 +31,7 @@ class Peers:
     overlay_port: int | None
     internal_api: str | None = None
     hosted: bool = False
-    # The network of the family in which nodes talk to each other.
+    # The cluster network of the IP family that nodes use between each other.
     primary_network: str = ""
     etcd_members: Sequence[str] = ()
     """The addresses of the masters that a new master's etcd has to talk to."""
@@ -43,7 +44,7 @@ def between(sources: Sequence[str], targets: Sequence[str], protocol: str, port:
 
 
 def as_probed(host: str, purpose: str, tried: Tried) -> Iterator[Observed[Flow]]:
-    """On the addresses that the host resolved and used. Through a proxy it is the proxy that connects."""
+    """Yield the flows between the addresses that the host's probe used. A proxied connection yields none."""
     routed = [attempt for attempt in tried.attempts if attempt.source and not tried.proxy]
     if not routed and not tried.proxy:
         yield NO_PATH.about(host, name=tried.name)
@@ -53,12 +54,15 @@ def as_probed(host: str, purpose: str, tried: Tried) -> Iterator[Observed[Flow]]
 
 
 def in_primary_family(addresses: Sequence[str], peers: Peers) -> Sequence[str]:
-    """Of a dual-stack node's addresses, those that the kubelet and the overlay use."""
+    """Return the addresses of a dual-stack node that the kubelet and the overlay use."""
     return (peers.primary_network and _same_family(peers.primary_network, addresses)) or addresses
 
 
 def with_masters(address: str, subject: str, peers: Peers) -> Iterator[Flow]:
-    """Nothing listens on these yet, so no probe can test them."""
+    """Yield the kubelet, overlay and etcd flows between a new node and the masters.
+
+    No probe can test them, because nothing listens on the new node yet.
+    """
     for master in _same_family(address, peers.masters):
         yield Flow(master, address, "tcp", KUBELET_PORT, subject, "kubelet")
         if peers.overlay_port:
@@ -86,7 +90,8 @@ def resolve(target: str, timeout: float) -> list[str]:
 def validate(flow: Flow) -> None:
     if _parse(flow.source).version != _parse(flow.target).version:
         raise bad_input(
-            f"{flow.source} and {flow.target} are of different address families.", "Give two of one family."
+            f"{flow.source} and {flow.target} are of different address families.",
+            "Give two IPv4 addresses or two IPv6 addresses.",
         )
     if flow.protocol not in PROTOCOLS:
         raise bad_input(f"{flow.protocol} is not a protocol that can be checked.", suggestion(flow.protocol, PROTOCOLS))

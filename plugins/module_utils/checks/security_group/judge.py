@@ -1,6 +1,6 @@
-"""Which OpenStack or AWS rule drops the packet?
+"""Find the OpenStack or AWS rule that drops a packet.
 
-Workers that share a cause are told about it in the same words.
+Workers with the same cause get the same text, so that the summary can group them.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from .locating import Locator
 from .paths import Hop, Path
 
 MOST_PATHS_SHOWN = 5
-# A finding's text is cut at 2000 characters, and half a command is worse than none.
+# A finding's text is cut at 2000 characters, and a command must not be cut in the middle.
 MOST_COMMAND_CHARACTERS = 1500
 
 
@@ -41,14 +41,17 @@ class _Case:
         return any(hop.refusal for hop in self.hops)
 
     @property
-    def story(self) -> tuple[object, ...]:
+    def grouping_key(self) -> tuple[object, ...]:
         filters = frozenset(hop.detail for hop in self.hops if hop.refusal)
         return self.code, _traffic(self.flow), filters
 
 
 @dataclass(frozen=True)
 class Seen:
-    """`gaps` say why some flows are not known. With no flow at all, the cloud is not read."""
+    """The flows and the cloud's configuration.
+
+    `gaps` explain why some flows are unknown. If there is no flow, the cloud is not read.
+    """
 
     flows: Sequence[Flow]
     gaps: Sequence[Finding]
@@ -73,26 +76,26 @@ def judge_flows(
     machine_set: str | None = None,
 ) -> Iterator[Finding]:
     locator = Locator(cloud, flows, network, machine_groups)
-    stories: dict[object, list[_Case]] = defaultdict(list)
+    cases_by_key: dict[object, list[_Case]] = defaultdict(list)
     config_servers: dict[Site, None] = {}
     for flow in flows:
         paths = locator.paths(flow)
-        case = _weigh(flow, paths)
-        stories[case.story].append(case)
+        case = _evaluate(flow, paths)
+        cases_by_key[case.grouping_key].append(case)
         if (flow.protocol, flow.port) == ("tcp", CONFIG_SERVER_PORT):
             config_servers.update((site, None) for path in paths for site in path.visited)
 
     commands = Commands(cloud)
-    for cases in stories.values():
+    for cases in cases_by_key.values():
         group_fix = _other_group(cases, cloud, machine_set) if machine_set else None
-        for found in _tell(cases, commands, group_fix):
+        for found in _findings(cases, commands, group_fix):
             yield for_template(found, machine_set) if machine_set and is_template(machine_set) else found
     for name, cause in dict.fromkeys(opening for site in config_servers for opening in _open_to_everyone(site)):
         yield codes.OPEN_TO_EVERYONE.about(name, port=CONFIG_SERVER_PORT, cause=cause)
 
 
-def _weigh(flow: Flow, paths: Sequence[Path]) -> _Case:
-    # One filter that is known to drop the packet settles the matter, whatever else is in doubt.
+def _evaluate(flow: Flow, paths: Sequence[Path]) -> _Case:
+    # A filter that is known to drop the packet decides the result, even if other hops are uncertain.
     dropped = [path for path in paths if path.drops]
     if dropped:
         return _Case(flow, _kind_of_block(flow, paths, dropped), dropped, [path.drops[0] for path in dropped])
@@ -108,7 +111,7 @@ def _weigh(flow: Flow, paths: Sequence[Path]) -> _Case:
 def _kind_of_block(flow: Flow, paths: Sequence[Path], dropped: Sequence[Path]) -> Code:
     is_total = all(any(not refusal.partial for refusal in path.refusals) for path in paths)
     if flow.reached:
-        # Where some paths are open, a probe that took one of them contradicts nothing.
+        # If some paths are open, the probe may have taken one of them. That does not contradict the rules.
         return codes.DISAGREES if is_total else codes.PARTLY_BLOCKED
     first = dropped[0]
     if first.drops[0].kind == "balancer" and first.refusals[0].by is None:
@@ -119,9 +122,12 @@ def _kind_of_block(flow: Flow, paths: Sequence[Path], dropped: Sequence[Path]) -
 
 
 def _other_group(cases: Sequence[_Case], cloud: Cloud, machine_set: str) -> str | None:
-    """Advise the group that the masters' rule admits. That is narrower than opening the port to the whole subnet."""
+    """Return a remedy that adds the MachineSet to a group that the masters' rule admits, or None.
+
+    That is narrower than opening the port to the whole subnet.
+    """
     refusals = [refusal for case in cases for path in case.paths for refusal in path.refusals]
-    # A translated packet belongs to no group.
+    # After NAT, a packet no longer matches a security group.
     are_from_machines = all(
         case.flow.source == case.flow.subject and not any(path.translated for path in case.paths) for case in cases
     )
@@ -137,7 +143,7 @@ def _other_group(cases: Sequence[_Case], cloud: Cloud, machine_set: str) -> str 
     )
 
 
-def _tell(cases: Sequence[_Case], commands: Commands, group_fix: str | None) -> Iterator[Finding]:
+def _findings(cases: Sequence[_Case], commands: Commands, group_fix: str | None) -> Iterator[Finding]:
     code = cases[0].code
     by_subject: dict[str, list[_Case]] = defaultdict(list)
     for case in cases:
@@ -189,7 +195,10 @@ def _fix(needed: Sequence[str]) -> str:
             break
         shown.append(command)
     if not shown:
-        return "Make that filter admit it: attach a security group, or make room for an entry that allows it."
+        return (
+            "Change that filter to admit the traffic: attach a security group, or make room for an ACL entry that "
+            "allows it."
+        )
     left = len(needed) - len(shown)
     more = f" (then check again for {counted(left, 'more rule')})" if left else ""
     return f"To admit it{more}, run: {' && '.join(shown)}"
@@ -203,7 +212,7 @@ def _open_to_everyone(site: Site) -> Iterator[tuple[str, str]]:
                 yield group.name, f"group {group.name} admits it from {ANYWHERE[site.address.version]}"
     if site.public and site.groups is None and not site.opaque:
         listener = (site.listeners or {}).get(("tcp", CONFIG_SERVER_PORT))
-        # Behind a balancer that keeps the client's address, the members' own groups still choose.
+        # If the load balancer preserves the client's address, the members' own security groups still filter it.
         if site.listeners is None or (listener and not listener.allowed and not listener.keeps_client):
             yield site.name, f"nothing filters it at the public address {site.public}"
 
@@ -214,7 +223,7 @@ def _traffic(flow: Flow) -> str:
 
 
 def _ends(parts: Iterable[tuple[str, Cidr]]) -> list[str]:
-    """The parts of each end put together again, but not those of different ends: people know them as they gave them."""
+    """Merge the address ranges of each endpoint. Different endpoints stay separate, as the user gave them."""
     by_end: dict[str, set[Cidr]] = defaultdict(set)
     for end, part in parts:
         by_end[end].add(part)

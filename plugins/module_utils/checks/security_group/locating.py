@@ -1,4 +1,4 @@
-"""Find the sites that the ends of the flows stand for."""
+"""Find the cloud ports or interfaces (sites) for the source and target of each flow."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class _NotFound(Exception):
 
 
 class Locator:
-    """Private addresses repeat across networks. The ends that exist only once show which network is meant."""
+    """Finds the sites of a flow and the paths between them.
+
+    A private address can exist in several networks. The addresses that exist only once show which network is meant.
+    """
 
     def __init__(
         self, cloud: Cloud, flows: Iterable[Flow], network: str | None = None, machine_groups: Sequence[str] = ()
@@ -41,12 +44,12 @@ class Locator:
 
     def paths(self, flow: Flow) -> list[Path]:
         source, target = Cidr.parse(flow.source), Cidr.parse(flow.target)
-        # The target comes first: in the wrong project it is the one cause that all the workers share.
+        # Look up the target first. With the wrong project, all workers then report the same cause.
         kind, end = "target", flow.target
         try:
             targets = self._sites(end)
             if not targets[0].subnet.id:
-                raise _NotFound(UNKNOWN_ADDRESS, f"no subnet that can be read holds {target}")
+                raise _NotFound(UNKNOWN_ADDRESS, f"no readable subnet contains {target}")
             kind, end = "source", flow.source
             sources = self._sites(end)
         except _NotFound as missing:
@@ -77,18 +80,18 @@ class Locator:
         if sites and cidr.is_address:
             return sites
         if sites:
-            # A part of the range that has no subnet yet is taken to be connected as its neighbour is.
+            # Assume that a part of the range without a subnet will be connected like the rest.
             gaps = outside(cidr, [site.address for site in sites])
             return sites + [replace(sites[0], address=gap) for gap in gaps]
         if "/" in end:
             return [Site(str(cidr), cidr, Subnet("", str(cidr), cidr, network=""))]
-        raise _NotFound(UNKNOWN_ADDRESS, f"no port that can be read owns {cidr}")
+        raise _NotFound(UNKNOWN_ADDRESS, f"no readable port has the address {cidr}")
 
     def _planned(self, cidr: Cidr) -> list[Site]:
         return [
             Site(
                 "new machines",
-                cidr if subnet.cidr.holds(cidr) else subnet.cidr,
+                cidr if subnet.cidr.contains(cidr) else subnet.cidr,
                 subnet,
                 groups=self._machine_groups if self._machine_groups and subnet.filters_new_ports else None,
                 groups_known=bool(self._machine_groups) or not subnet.filters_new_ports,
@@ -114,7 +117,7 @@ def _subnets_of(cloud: Cloud, network: str) -> set[Subnet]:
     subnets = {subnet for subnet in cloud.subnets if network in (subnet.network, subnet.network_name)}
     if not subnets:
         known = {subnet.network_name or subnet.network for subnet in cloud.subnets}
-        raise bad_input(f"No network that can be read is called {network}.", suggestion(network, known))
+        raise bad_input(f"No readable network is called {network}.", suggestion(network, known))
     return subnets
 
 
@@ -122,7 +125,7 @@ def _group(cloud: Cloud, name: str) -> Group:
     groups = [group for group in cloud.groups if name in (group.id, group.name)]
     if not groups:
         known = {group.name for group in cloud.groups}
-        raise bad_input(f"No security group that can be read is called {name}.", suggestion(name, known))
+        raise bad_input(f"No readable security group is called {name}.", suggestion(name, known))
     if len(groups) > 1:
         raise bad_input(f"Several security groups are called {name}.", f"Give one of: {few(g.id for g in groups)}.")
     return groups[0]

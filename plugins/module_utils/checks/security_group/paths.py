@@ -1,4 +1,4 @@
-"""The record of what happens to a packet."""
+"""The records of a packet's path through the cloud."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Peer:
 
 @dataclass(frozen=True)
 class Packet:
-    """A request has one destination port. A reply may have any of the client's ephemeral ports."""
+    """A packet at a filter. A request has one destination port. A reply may go to any ephemeral port."""
 
     direction: str
     protocol: str
@@ -42,7 +42,7 @@ class Packet:
 
 @dataclass(frozen=True)
 class Refusal:
-    """A packet, and the filter that would have to admit it. An ACL has to do so below the entry `number`."""
+    """A refused packet and the filter that refused it. In an ACL, a new entry needs a lower number than `number`."""
 
     packet: Packet
     by: Group | Acl | Listener | None
@@ -70,7 +70,7 @@ class Hop:
 
 @dataclass(frozen=True)
 class Path:
-    """One way that a flow can take: from a part of its source to one of the places that answer for its target."""
+    """One path of a flow, from a part of its source range to one of the sites that serve its target."""
 
     source: Cidr
     target: Cidr
@@ -89,7 +89,7 @@ class Path:
     def evidence(self) -> list[dict[str, str]]:
         shown: list[dict[str, str]] = []
         for hop in self.hops:
-            verdict = _in_light_of({earlier["verdict"] for earlier in shown}, hop)
+            verdict = _verdict_after({earlier["verdict"] for earlier in shown}, hop)
             address = str(hop.address or "")
             shown.append(
                 {"kind": hop.kind, "name": hop.name, "address": address, "verdict": verdict, "detail": hop.detail}
@@ -97,7 +97,7 @@ class Path:
         return shown
 
 
-def _in_light_of(earlier: set[str], hop: Hop) -> str:
+def _verdict_after(earlier: set[str], hop: Hop) -> str:
     if "blocked" in earlier:
         return "unreached"
     return "unknown" if "unknown" in earlier and hop.kind == "target" else hop.verdict

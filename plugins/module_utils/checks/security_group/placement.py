@@ -15,7 +15,7 @@ from ..common.machine_sets import SET_MISSING, named_set
 
 @dataclass(frozen=True)
 class Placement:
-    """`targets` are names or addresses of the config server."""
+    """Where the new machines will be in the cloud. `targets` are names or addresses of the config server."""
 
     account: Account
     network: str | None

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Iterator, Sequence
 
 from ...sources.cloud.model import EGRESS, INGRESS, Listener, Member, Site, Subnet
-from ...sources.cloud.ranges import Cidr, Uneven
+from ...sources.cloud.ranges import Cidr, RangeNeedsSplit
 from .codes import UNKNOWN_ADDRESS, UNKNOWN_PATH
 from .filters import through_acl, through_groups, through_listener
 from .paths import Hop, Packet, Path, Peer, Refusal
-from .routing import Way, way
+from .routing import RouteResult, way
 
 LINUX_EPHEMERAL = range(32768, 61000)
 GATEWAY_EPHEMERAL = range(1024, 65536)
 
 
 @dataclass(frozen=True)
-class _Call:
-    """A connection as it appears at one point on its way."""
+class _Connection:
+    """A connection as it appears at one point of its path."""
 
     protocol: str
     port: int
@@ -31,10 +31,10 @@ class _Call:
         return Packet(direction, self.protocol, range(self.port, self.port + 1), peer)
 
     def both_ways(self, direction: str) -> list[Packet]:
-        """What a filter without state has to admit, where the request passes it in `direction`."""
+        """Return the packets that a stateless filter must admit. The request passes the filter in `direction`."""
         request = self.request(direction)
         if self.protocol != "tcp":
-            # An overlay does not reply to the sender's port: the way back is a flow of its own.
+            # An overlay does not reply to the sender's port. The return traffic is a separate flow.
             return [request]
         return [
             request,
@@ -42,29 +42,29 @@ class _Call:
         ]
 
 
-def follow(source: Site, target: Site, dialled: Cidr, protocol: str, port: int) -> list[Path]:
-    """Every path of a flow. A range is halved until all addresses of each part fare alike."""
+def follow(source: Site, target: Site, requested: Cidr, protocol: str, port: int) -> list[Path]:
+    """Return every path of a flow. A range is halved until all addresses in each part have the same result."""
     try:
         return [
             path
             for receiver in target.holders or [target]
-            for path in _paths(source, receiver, dialled, protocol, port)
+            for path in _paths(source, receiver, requested, protocol, port)
         ]
-    except Uneven as uneven:
+    except RangeNeedsSplit as uneven:
         halves = uneven.addresses.halves()
         if uneven.addresses == source.address:
-            parts = [(replace(source, address=half), target, dialled) for half in halves]
+            parts = [(replace(source, address=half), target, requested) for half in halves]
         else:
             parts = [(source, replace(target, address=half), half) for half in halves]
         return [path for part in parts for path in follow(*part, protocol, port)]
 
 
-def _paths(source: Site, receiver: Site, dialled: Cidr, protocol: str, port: int) -> Iterator[Path]:
+def _paths(source: Site, receiver: Site, requested: Cidr, protocol: str, port: int) -> Iterator[Path]:
     # A public address is a member of no group.
-    server = Peer.at(receiver) if dialled == receiver.address else Peer(dialled)
-    route = way(source, receiver, dialled)
-    hops, arrived = _leg(source, receiver, route, _Call(protocol, port, Peer.at(source), server))
-    start = Path(source.address, dialled, [_origin(source), *hops], [receiver], route.translated)
+    server = Peer.at(receiver) if requested == receiver.address else Peer(requested)
+    route = way(source, receiver, requested)
+    hops, arrived = _hops_between(source, receiver, route, _Connection(protocol, port, Peer.at(source), server))
+    start = Path(source.address, requested, [_origin(source), *hops], [receiver], route.translated)
 
     if route.lost or receiver.listeners is None:
         yield _extended(start, [_destination(receiver)])
@@ -80,34 +80,34 @@ def _paths(source: Site, receiver: Site, dialled: Cidr, protocol: str, port: int
         yield from _to_member(front, listener, member, arrived)
 
 
-def _to_member(front: Path, listener: Listener, member: Member, arrived: _Call) -> Iterator[Path]:
+def _to_member(front: Path, listener: Listener, member: Member, arrived: _Connection) -> Iterator[Path]:
     site = member.site
     if site is None:
-        detail = f"no port that can be read owns {member.name}, a member of the load balancer"
+        detail = f"no readable port has the address {member.name}, a member of the load balancer"
         yield _extended(front, [Hop("target", member.name, None, detail, doubt=UNKNOWN_ADDRESS)])
         return
     if listener.keeps_client and site.address == arrived.client.address:
-        detail = f"{site.name} may be sent its own call, which fails where the client's address is kept"
+        detail = f"{site.name} may be sent its own connection, which fails if the client's address is preserved"
         yield _extended(front, [Hop("target", site.name, site.address, detail, doubt=UNKNOWN_PATH)])
         return
     for sender in member.senders:
-        call = _Call(arrived.protocol, member.port, Peer.at(sender), Peer.at(site), GATEWAY_EPHEMERAL)
+        call = _Connection(arrived.protocol, member.port, Peer.at(sender), Peer.at(site), GATEWAY_EPHEMERAL)
         if listener.keeps_client:
-            # A rule that names the balancer's group admits what it forwards under any address.
+            # A rule that names the load balancer's group admits everything it forwards, from any source address.
             client = replace(arrived.client, groups=arrived.client.groups | call.client.groups)
             call = replace(call, client=client, client_ports=arrived.client_ports)
         try:
-            hops, _ = _leg(sender, site, way(sender, site, site.address), call)
-        except Uneven:
+            hops, _ = _hops_between(sender, site, way(sender, site, site.address), call)
+        except RangeNeedsSplit:
             if sender.address.is_address:
                 raise
-            detail = f"the balancer calls from somewhere in {sender.address}, of which only a part is admitted"
+            detail = f"the load balancer connects from somewhere in {sender.address}, of which only a part is admitted"
             hops = [Hop(INGRESS, site.name, site.address, detail, doubt=UNKNOWN_PATH)]
         yield _extended(front, [*hops, _destination(site)], site)
 
 
-def _leg(sender: Site, receiver: Site, route: Way, call: _Call) -> tuple[list[Hop], _Call]:
-    """The filters between two sites, and the call as it arrives."""
+def _hops_between(sender: Site, receiver: Site, route: RouteResult, call: _Connection) -> tuple[list[Hop], _Connection]:
+    """Return the hops between two sites, and the connection as it arrives."""
     leaves_subnet = sender.subnet.id != receiver.subnet.id or route.translated is not None
     hops = _groups(sender, call, EGRESS)
     if leaves_subnet:
@@ -130,7 +130,7 @@ def _leg(sender: Site, receiver: Site, route: Way, call: _Call) -> tuple[list[Ho
     return hops, call
 
 
-def _groups(site: Site, call: _Call, direction: str) -> list[Hop]:
+def _groups(site: Site, call: _Connection, direction: str) -> list[Hop]:
     if site.groups is None and site.listeners is not None:
         return []
     stateful = all(group.stateful for group in site.groups or ())
@@ -138,8 +138,8 @@ def _groups(site: Site, call: _Call, direction: str) -> list[Hop]:
     return [through_groups(site, packet) for packet in packets]
 
 
-def _acl(subnet: Subnet, call: _Call, direction: str) -> list[Hop]:
-    """One hop for an ACL that lets request and reply through, so that a path stays short enough to read."""
+def _acl(subnet: Subnet, call: _Connection, direction: str) -> list[Hop]:
+    """Return the hops through the subnet's ACL. An admitted request and reply share one hop, to keep paths short."""
     if subnet.acl is None:
         return []
     hops = [through_acl(subnet, subnet.acl, packet) for packet in call.both_ways(direction)]
@@ -149,14 +149,14 @@ def _acl(subnet: Subnet, call: _Call, direction: str) -> list[Hop]:
 def _origin(site: Site) -> Hop:
     if site.subnet.id:
         return Hop("source", site.name, site.address, f"in subnet {site.subnet.name}")
-    detail = f"no subnet that can be read holds {site.subnet.cidr}"
+    detail = f"no readable subnet contains {site.subnet.cidr}"
     return Hop("source", site.name, site.address, detail, doubt=UNKNOWN_ADDRESS)
 
 
 def _destination(site: Site) -> Hop:
     if site.opaque:
         return Hop("target", site.name, site.address, site.opaque, doubt=UNKNOWN_PATH)
-    return Hop("target", site.name, site.address, "holds the virtual IP" if site.borrowed else "")
+    return Hop("target", site.name, site.address, "has the virtual IP" if site.borrowed else "")
 
 
 def _extended(path: Path, hops: Sequence[Hop], *visited: Site) -> Path:

@@ -28,8 +28,8 @@ from .matching import demand, names_are_secret, rule_id, shortfall
 from .rules import Rule, parse_rules
 
 _GRANT = (
-    "The collection's ClusterRole does not cover the kinds of site rules. Give that user a role with this right, or "
-    "use an administrator's kubeconfig."
+    "The collection's ClusterRole does not cover the kinds in site rules. Give that user a role with this "
+    "permission, or use an administrator's kubeconfig."
 )
 
 
@@ -58,7 +58,7 @@ def _look(rule: Rule, cluster: Cluster, discovery: Discovery) -> Seen:
     if not served:
         raise Stop(_unknown(rule, cluster, discovery))
     kind = served.kind
-    # As with oc, a namespace means nothing to a kind that has none.
+    # As with oc, the namespace is ignored for a cluster-scoped kind.
     rule = rule if served.namespaced else replace(rule, namespace="")
     try:
         tally, complaints = _count(rule, served, cluster)
@@ -79,7 +79,7 @@ def _count(rule: Rule, served: Served, cluster: Cluster) -> tuple[Tally, list[Fi
             name = f"{item['metadata'].get('namespace')}/{name}" if everywhere else name
             tally.add("one" if names_are_secret(kind) else name, shortfall(rule, kind, item, cluster.is_must_gather))
 
-    # A get needs only the right to that one name.
+    # A get needs permission for only that one name.
     if rule.name and not everywhere:
         tally, item = Tally(), cluster.get(kind, rule.name, rule.namespace)
         if item:
@@ -100,7 +100,7 @@ def _has_masked_names(kind: Kind, namespace: str, cluster: Cluster) -> bool:
 def _unknown(rule: Rule, cluster: Cluster, discovery: Discovery) -> Finding:
     hint = suggestion(rule.kind, set(discovery.names(qualified="." in rule.kind)))
     if not cluster.transport.knows_every_kind:
-        why = "the capture has no kind of that name, and does not say which kinds the cluster has."
+        why = "the must-gather has no kind of that name, and does not say which kinds the cluster has."
         how = "Write the kind in full, not by its short name, or run against the live cluster."
         return not_collected(f"The rule about {rule.subject}", why, how, rule.subject).finding
     doubt = f", unless it is in {few(sorted(discovery.silent_groups))}, which did not answer" * bool(

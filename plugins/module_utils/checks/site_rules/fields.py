@@ -9,7 +9,11 @@ _STEP = re.compile(r"""\[(\d+)\]|\['([^']+)'\]|\["([^"]+)"\]|(?:^|\.)((?:\\\.|[\
 
 
 def parse_path(text: str) -> list[str]:
-    """Also in the dress of `oc get -o jsonpath`. Raises ValueError for a filter, a wildcard or anything else."""
+    """Split a field path into its steps.
+
+    The syntax of `oc get -o jsonpath` is accepted too. Raises ValueError for a filter, a wildcard or any other
+    syntax.
+    """
     text = text[1:-1].strip() if text.startswith("{") and text.endswith("}") else text
     text, position = text.lstrip("$"), 0
     steps: list[str] = []
@@ -23,7 +27,7 @@ def parse_path(text: str) -> list[str]:
 
 
 def follow(value: Any, steps: Sequence[str]) -> Any:
-    """None where the path ends early. The dots in a label's or a file's name need no escape."""
+    """Return the value at the path, or None if it is missing. Dots in a label or file name need no escaping."""
     if not steps:
         return value
     if isinstance(value, list) and steps[0].isdecimal():

@@ -1,4 +1,4 @@
-"""Do this site's own conditions hold?"""
+"""Does the cluster meet the site's own rules?"""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ MOST_EXAMPLES = 3
 _WARNS = "Warns for a rule with `severity: warn`."
 
 CODES = Codes()
-OK = CODES.add("ok", PASS, "{held} of the site's rules held, out of {rules}.")
+OK = CODES.add("ok", PASS, "{held} of the site's rules passed, out of {rules}.")
 NO_MATCH = CODES.add("no_match", FAIL, "Nothing matches {selection}.", "{fix}", _WARNS)
 NOT_MET = CODES.add("not_met", FAIL, "The site requires {requirement}, but {found}.", "{fix}", _WARNS)
 PRESENT = CODES.add("present", FAIL, "The site forbids {selection}, but {found}.", "{fix}", _WARNS)
@@ -25,7 +25,7 @@ UNKNOWN_KIND = CODES.add("unknown_kind", ERROR, "The cluster serves no kind call
 
 @dataclass
 class Tally:
-    """How many objects a rule selects, how many of them are as it says, and a few of each sort."""
+    """Counts of the objects that a rule selects and of those that meet it, with a few examples."""
 
     selected: int = 0
     meeting: int = 0
@@ -42,7 +42,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Seen:
-    """`rule` is without its `equals`, which `demand` puts into words that are safe to show."""
+    """The result of one rule.
+
+    `rule` has its `equals` removed. `demand` describes the test in words that are safe to show.
+    """
 
     rule: Rule
     resource: str
@@ -53,7 +56,7 @@ class Seen:
 
 
 def judge(host: str, seen: Sequence[tuple[str, Observed[Seen]]], now: datetime) -> Iterable[Finding]:
-    """`seen` has each rule's id, and what the cluster has for that rule."""
+    """Yield the findings. `seen` pairs each rule's id with its result."""
     problems = [finding.noting(rule=rule) for rule, one in seen for finding in if_known(one, _problems)]
     held = sum(isinstance(one, Seen) and not one.complaints for _, one in seen)
     # If a must-gather cannot answer some rules, the others still pass.
@@ -128,4 +131,4 @@ def _look(seen: Seen) -> str:
     words += ["-A"] if seen.in_all_namespaces else ["-n", rule.namespace] if rule.namespace else []
     words += ["-l", rule.labels] if rule.labels else []
     words += [rule.name] if rule.name and seen.tally.selected and not (rule.labels or seen.in_all_namespaces) else []
-    return f"Bring the cluster in line with the rule, or correct the rule. Run: {shlex.join(words)}"
+    return f"Change the cluster to meet the rule, or correct the rule. Run: {shlex.join(words)}"

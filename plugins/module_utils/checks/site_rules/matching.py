@@ -18,7 +18,7 @@ from ...sources.kube.objects import Object, dig, reason
 from .fields import follow
 from .rules import Rule
 
-# Only a short word is ever shown, and not from where passwords, keys and Ignition live.
+# A value is shown only if it is one short word, and its path does not suggest a password, a key or Ignition.
 _WORD = re.compile(r"[\w.+-]{0,24}")
 _SENSITIVE_PATH = re.compile(r"(?i)passw|secret|token|key|cred|auth|\benv\b|\bargs\b|command|^spec\.config\b")
 
@@ -28,24 +28,24 @@ def is_confidential(kind: Kind) -> bool:
 
 
 def names_are_secret(kind: Kind) -> bool:
-    """Up to 4.5, an OAuth token is its object's name."""
+    """Return whether this kind's object names are secret. Up to 4.5, an OAuth token is the name of its object."""
     return kind.group == "oauth.openshift.io"
 
 
 def rule_id(rule: Rule) -> str:
-    """Return the name by which a waiver means this rule. It depends on the test, not on the remedy or severity."""
+    """Return the id that a waiver uses for this rule. It depends on the test, not on the remedy or severity."""
     # A secret could be guessed from its hash, so rules that differ only in such a value share an id.
     is_secret = rule.kind.lower().startswith(("secret", "oauth")) or _SENSITIVE_PATH.search(".".join(rule.steps))
     selection = [rule.subject, rule.labels, rule.absent, rule.least_count]
     test = [rule.condition, rule.status, rule.path, None if is_secret else rule.equals, rule.least_value]
-    # Stored waivers have the ids of rules without these, so those must not change.
+    # Hash the upper limits only if they are set, so that the ids in existing waivers stay valid.
     upper = [rule.most_value, rule.most_count]
     test += upper if upper != [None, None] else []
     return f"{rule.kind.lower()}-{hashlib.sha256(json.dumps([selection, test]).encode()).hexdigest()[:6]}"
 
 
 def demand(rule: Rule, kind: Kind) -> str:
-    """Such as "Available=True and status.phase=Running"."""
+    """Describe what the rule requires, such as "Available=True and status.phase=Running"."""
     parts = [f"{rule.condition}={rule.status}"] if rule.condition else []
     if rule.equals is not None:
         shown = _shown(rule.equals, rule, kind)
@@ -58,7 +58,7 @@ def demand(rule: Rule, kind: Kind) -> str:
 
 
 def shortfall(rule: Rule, kind: Kind, item: Object, may_be_masked: bool) -> str | None:
-    """None if the object is as the rule says."""
+    """Describe how the object fails the rule, or return None if it meets the rule."""
     return (_of_condition(rule, item) if rule.condition else None) or (
         _of_field(rule, kind, item, may_be_masked) if rule.path else None
     )
@@ -69,7 +69,7 @@ def _of_condition(rule: Rule, item: Object) -> str | None:
     found = conditions.get(rule.condition.lower())
     if not found:
         near = difflib.get_close_matches(rule.condition.lower(), conditions, n=1, cutoff=0.85)
-        # Nothing has a misspelt condition, so such a rule would always hold.
+        # No object has a misspelt condition, so a rule that forbids one would always pass.
         if near and rule.absent:
             meant = conditions[near[0]]["type"]
             raise bad_input(
@@ -107,7 +107,7 @@ def _of_field(rule: Rule, kind: Kind, item: Object, may_be_masked: bool) -> str 
 
 
 def _forms(value: Any, rule: Rule, kind: Kind) -> list[Any]:
-    """A Secret's value may be given plain or in base64."""
+    """Return the forms of the value to compare. A rule may give a Secret's value in plain text or in base64."""
     if kind.plural == "secrets" and rule.steps[0] == "data":
         with contextlib.suppress(TypeError, ValueError):
             return [value, base64.b64decode(value).decode()]
@@ -121,7 +121,10 @@ def _equal(value: Any, wanted: str | bool) -> bool:
 
 
 def _is_within(value: Any, rule: Rule) -> bool:
-    """A list counts by its length, and a quantity such as 16Gi or 500m by its value."""
+    """Return whether the value is within the rule's limits.
+
+    A list is compared by its length, and a quantity such as 16Gi or 500m by its value.
+    """
     with contextlib.suppress(TypeError, ValueError, ArithmeticError):
         quantity = require("kubernetes.utils", "kubernetes").parse_quantity
         amount = len(value) if isinstance(value, list) else quantity(value)

@@ -1,4 +1,4 @@
-"""A site's rules, from the way people write them."""
+"""Parse and validate a site's rules."""
 
 from __future__ import annotations
 
@@ -66,16 +66,16 @@ class Rule:
 
     @property
     def subject(self) -> str:
-        """What a waiver's `host` names."""
+        """The subject of the rule's findings. A waiver's `host` is compared with it."""
         return "/".join(part for part in (self.namespace, self.kind.lower(), self.name) if part)
 
 
 def parse_rules(value: object, name: str) -> list[Rule]:
-    # Only the first document would be read, and the other rules would pass unseen.
+    # Only the first document would be read, and the other rules would be silently ignored.
     if isinstance(value, str) and re.search(r"(?m)^---\s+\S", re.sub(r"^\ufeff?(?:\s|#.*\n)*(?:---)?", "", value)):
-        raise bad_input(f"{name} has several YAML documents.", "Take the lines with --- out, and write one list.")
+        raise bad_input(f"{name} has several YAML documents.", "Remove the lines with ---, and write one list.")
     entries = to_items(value, name)
-    # The text of a variables file, read with a look-up.
+    # Accept the whole text of a variables file, as a lookup returns it.
     if len(entries) == 1 and isinstance(entries[0], Mapping) and list(entries[0]) == ["preflight_rules"]:
         entries = to_items(entries[0]["preflight_rules"], name)
     if len(entries) > MOST_RULES:
@@ -84,7 +84,7 @@ def parse_rules(value: object, name: str) -> list[Rule]:
 
 
 class _Entry:
-    """No message quotes `equals`, or an entry as a whole: it may hold a Secret's value."""
+    """Parses one rule. No message quotes `equals` or a whole entry, because they may contain a Secret's value."""
 
     def __init__(self, entry: object, where: str) -> None:
         self._where = where
@@ -136,7 +136,9 @@ class _Entry:
         least = to_count(self._given.get("at_least"), f"{self._where}: at_least", least=1)
         most = to_count(self._given.get("at_most"), f"{self._where}: at_most")
         if absent and (least or most is not None):
-            raise self._wrong(f"absent and {'at_least' if least else 'at_most'} contradict each other", "Take one out.")
+            raise self._wrong(
+                f"absent and {'at_least' if least else 'at_most'} contradict each other", "Remove one of them."
+            )
         if least and most is not None and least > most:
             raise self._wrong("at_least is more than at_most", "Correct one of them.")
         return least, most
@@ -192,7 +194,7 @@ class _Entry:
             Selector.parse(selector if len(selector) <= MOST_CHARACTERS else f"{selector[:40]} ...")
         except ValueError as error:
             fix = "Write labels as a dictionary, or as for oc get -l: app=router,tier!=test."
-            raise self._wrong(f"{str(error)!r} is no label selector", fix) from None
+            raise self._wrong(f"{str(error)!r} is not a label selector", fix) from None
         return selector
 
     def _condition(self) -> tuple[str, str]:

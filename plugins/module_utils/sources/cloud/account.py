@@ -80,7 +80,7 @@ WITH_GROUPS = [name for name, provider in PROVIDERS.items() if provider.read_net
 
 
 def how_to_enable(providers: Sequence[str]) -> str:
-    """Say how to have one of these clouds read. If its SDK is missing, also say how to install it."""
+    """Return how to enable one of these clouds. If its SDK is missing, include the command that installs it."""
     setting = f"Set preflight_cloud_provider to {' or '.join(providers)}."
     missing = [PROVIDERS[name].package for name in providers if not find_spec(PROVIDERS[name].module)]
     if not missing:

@@ -1,4 +1,4 @@
-"""Read a region's network from EC2 and ELB, in a number of requests that its size does not change."""
+"""Read a region's network from EC2 and ELB. The number of requests does not depend on the number of workers."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from .ranges import Cidr
 _SETTINGS = "Set profile and region, or export the AWS_* variables on the controller."
 _UNUSABLE = {
     "NoRegionError": "they name no region",
-    "InvalidRegionError": "the region is not a region's name",
+    "InvalidRegionError": "the region is not a valid region name",
     "ProfileNotFound": "the profile does not exist",
     "ConfigParseError": "the config or credentials file cannot be parsed",
-    "NoCredentialsError": "they hold no credentials",
+    "NoCredentialsError": "they contain no credentials",
     "PartialCredentialsError": "the credentials are incomplete",
     "CredentialRetrievalError": "the source of the credentials failed",
     "SSOError": "the SSO session has ended",
@@ -51,7 +51,7 @@ class Service:
         return self._api.ask(self._action(method), lambda: getattr(self._client, method)(**query))
 
     def _action(self, method: str) -> str:
-        """As in an IAM policy, so that a refusal says what to grant."""
+        """Return the IAM action for a method, so that an error names the permission to grant."""
         return f"{self._name}:{method.title().replace('_', '')}"
 
 
@@ -98,7 +98,7 @@ def _read_prefix_list(ec2: Service, documents: Documents, list_id: str) -> None:
     try:
         documents.prefix_lists[list_id] = ec2.listed("get_managed_prefix_list_entries", "Entries", PrefixListId=list_id)
     except Stop as stop:
-        # A list that is refused matters only if a flow depends on it, which the judge will say.
+        # A forbidden prefix list matters only if a flow depends on it. The judge reports that case.
         if "aws_error" not in stop.finding.evidence:
             raise
 

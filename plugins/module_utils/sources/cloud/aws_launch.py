@@ -11,7 +11,7 @@ from .launch import Allowance, Launch, Lookup, Target
 
 Spec = Mapping[str, Any]
 
-# For each field, the call that lists its kind, the key of the list, and the filter for a name.
+# For each field: the API call that lists its kind, the list's key in the reply, and the filter for a name.
 _BY_NAME = {
     "keyName": ("describe_key_pairs", "KeyPairs", "key-name"),
     "placementGroupName": ("describe_placement_groups", "PlacementGroups", "group-name"),
@@ -35,7 +35,7 @@ def read(target: Target, profile: str | None, region: str | None, timeout: float
     if name := (spec.get("iamInstanceProfile") or {}).get("id"):
         with launch.asking("instance profile"):
             iam = account.service("iam", "iam")
-            found = _unless_absent(lambda: [iam.call("get_instance_profile", InstanceProfileName=name)])
+            found = _empty_if_absent(lambda: [iam.call("get_instance_profile", InstanceProfileName=name)])
             launch.lookups.append(Lookup("iamInstanceProfile", name, [name] if found else []))
     for field, (method, key, name_filter) in _BY_NAME.items():
         if name := spec.get(field):
@@ -47,8 +47,8 @@ def read(target: Target, profile: str | None, region: str | None, timeout: float
     if others := [field for field in _NOT_LOOKED_UP if spec.get(field)]:
         what, how = f"The MachineSet's {' and '.join(others)}", "Check that in the AWS console."
         launch.gaps.append(untestable(what, "the gate does not look that up.", how, launch.place))
-    with launch.asking("way to api-int"):
-        # The installer's internal balancer, to which api-int resolves only inside the VPC.
+    with launch.asking("load balancer for api-int"):
+        # Find the installer's internal load balancer. api-int resolves to it only inside the VPC.
         named = [{"Name": "description", "Values": [f"ELB net/{cluster_id}-int/*"]}]
         interfaces = ec2.listed("describe_network_interfaces", "NetworkInterfaces", Filters=named)
         launch.balancer = sorted(interface["PrivateIpAddress"] for interface in interfaces)
@@ -56,7 +56,10 @@ def read(target: Target, profile: str | None, region: str | None, timeout: float
 
 
 def _subnet(ec2: Service, reference: Spec, zone: str | None, launch: Launch) -> str | None:
-    """The zone that the machine will be in. The provider goes by an id even where the zone contradicts it."""
+    """Look up the subnet, and return the machine's zone.
+
+    The provider uses a subnet ID even if the zone contradicts it.
+    """
     filters = _filters(reference, "subnet-id")
     if zone and not reference.get("id"):
         filters.append({"Name": "availability-zone", "Values": [zone]})
@@ -64,7 +67,8 @@ def _subnet(ec2: Service, reference: Spec, zone: str | None, launch: Launch) -> 
     launch.lookups.append(Lookup("subnet", _described(filters), [subnet["SubnetId"] for subnet in found]))
     if not found:
         return None
-    # It takes the first, and the order is the cloud's, so only a lack in all of them is sure to matter.
+    # The provider takes the first match, in an order that AWS chooses. So addresses are certain to run out only if
+    # every match is short of them.
     roomiest = max(found, key=lambda subnet: int(subnet["AvailableIpAddressCount"]))
     launch.addresses.append(Allowance(roomiest["SubnetId"], roomiest["AvailableIpAddressCount"]))
     launch.cidrs, launch.network = list(filter(None, [found[0].get("CidrBlock")])), found[0]["VpcId"]
@@ -75,7 +79,7 @@ def _groups(ec2: Service, references: Sequence[Spec], launch: Launch) -> None:
     asked = [filters for filters in (_filters(reference, "group-id") for reference in references) if filters]
     answers = [ec2.listed("describe_security_groups", "SecurityGroups", Filters=filters) for filters in asked]
     for filters, found in zip(asked, answers):
-        # An id goes to EC2 unchecked. A filter without a match is dropped, unless no group is left.
+        # The provider passes an ID to EC2 unchecked. It drops a filter that matches nothing, unless no group is left.
         is_id = any([reference.get("id")] == filters[0]["Values"] for reference in references)
         ids = [group["GroupId"] for group in found]
         launch.lookups.append(Lookup("securityGroups", _described(filters), ids, is_dropped=any(answers) and not is_id))
@@ -88,11 +92,12 @@ def _groups(ec2: Service, references: Sequence[Spec], launch: Launch) -> None:
 
 
 def _image(ec2: Service, reference: Spec, launch: Launch) -> str | None:
-    """Its architecture."""
+    """Look up the AMI, and return its architecture."""
     filters = _filters(reference, "image-id")
-    # A filter would hide a deprecated image, which still boots, and every public one is after two years.
+    # Query by ID if possible. A filter hides deprecated images, which still boot. Every public image is deprecated
+    # after two years.
     query = {"ImageIds": [reference["id"]]} if reference.get("id") else {"Filters": filters}
-    images = _unless_absent(lambda: ec2.listed("describe_images", "Images", **query)) if filters else []
+    images = _empty_if_absent(lambda: ec2.listed("describe_images", "Images", **query)) if filters else []
     found = [image for image in images if image.get("State") == "available"]
     launch.lookups.append(Lookup("ami", _described(filters), [image["ImageId"] for image in found]))
     return str(max(found, key=lambda image: str(image.get("CreationDate")))["Architecture"]) if found else None
@@ -113,11 +118,11 @@ def _instance_type(ec2: Service, name: str | None, zone: str | None, architectur
 
 
 def _kms_keys(account: Account, devices: Sequence[Spec], launch: Launch) -> None:
-    """EC2 accepts an instance whose key is unusable, and ends it a moment later."""
+    """Look up the KMS keys. EC2 accepts an instance with an unusable key, and terminates it a moment later."""
     references = [(device.get("ebs") or {}).get("kmsKey") or {} for device in devices]
     names = dict.fromkeys(filter(None, (one.get("id") or one.get("arn") for one in references)))
     for name in names:
-        found = _unless_absent(partial(_described_key, account.service("kms", "kms"), name))
+        found = _empty_if_absent(partial(_described_key, account.service("kms", "kms"), name))
         launch.lookups.append(Lookup("kmsKey", name, [key["KeyId"] for key in found]))
         launch.conflicts += [
             f"the KMS key {name} is {key['KeyState']}" for key in found if key["KeyState"] != "Enabled"
@@ -147,7 +152,7 @@ def _described(filters: Sequence[Spec]) -> str:
     return ", ".join(f"{one['Name']}={'|'.join(one['Values'])}" for one in filters) or "nothing"
 
 
-def _unless_absent(ask: Callable[[], list[Any]]) -> list[Any]:
+def _empty_if_absent(ask: Callable[[], list[Any]]) -> list[Any]:
     try:
         return ask()
     except Stop as stop:

@@ -1,4 +1,4 @@
-"""What EC2's and ELB's documents mean."""
+"""Convert the replies of EC2 and ELB to the common cloud model."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def prefix_list_ids(documents: Documents) -> set[str]:
 
 
 def balancer_names(documents: Documents, targets: Collection[Cidr]) -> set[str]:
-    """The network load balancers that are called, so that ELB is asked only when it matters."""
+    """Return the names of the network load balancers among the targets. ELB is queried only for those."""
     return {
         name
         for interface in documents.interfaces
@@ -62,13 +62,13 @@ def target_group_arns(listener: Document) -> list[str]:
 
 
 def _balancer_name(interface: Document) -> str:
-    """Nothing but its description ties an interface to its balancer: `ELB net/<name>/<id>`."""
+    """Return the name of the interface's load balancer. Only the description has it: `ELB net/<name>/<id>`."""
     description: str = interface.get("Description", "")
     return description.split("/")[1] if description.startswith(_NETWORK_BALANCER) else ""
 
 
 def _addresses(interface: Document) -> Iterator[tuple[Cidr, Cidr | None]]:
-    """Each private address with its public one, the primary first."""
+    """Yield each private address with its public address, starting with the primary one."""
     entries = {
         entry["PrivateIpAddress"]: entry
         for entry in (interface, *interface.get("PrivateIpAddresses", ()))
@@ -91,7 +91,7 @@ def _permissions(group: Document) -> Iterator[tuple[str, Document]]:
 
 
 def _groups(groups: Sequence[Document], lists: Mapping[str, list[Cidr]]) -> dict[str, Group]:
-    # The installer leaves the names of groups to Terraform or CloudFormation, and puts its own in a tag.
+    # Terraform or CloudFormation generates the group names. The installer puts its own name in a tag.
     names = {group["GroupId"]: name_of(group, group["GroupName"]) for group in groups}
     return {
         group["GroupId"]: Group(
@@ -180,7 +180,10 @@ class _Sites:
                 yield Member(site.name if site else name, target["Target"]["Port"], site, [front])
 
     def _registered(self, target: str, vpc: str) -> Site | None:
-        """A target is an address, or an instance that is called at the primary address of its first interface."""
+        """Return the site of a target.
+
+        A target is an address, or an instance. An instance is reached at the primary address of its first interface.
+        """
         for interface, site in self._sites:
             is_first = _instance(interface) == target and interface["Attachment"]["DeviceIndex"] == 0
             if site.subnet.network == vpc and (is_first or str(site.address) == target):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
-from .model import EGRESS, INGRESS, PROTOCOLS, Acl, AclEntry, Appliance, Direct, Outward, Subnet, protocol_name
+from .model import EGRESS, INGRESS, PROTOCOLS, Acl, AclEntry, Appliance, Direct, NatRoute, Subnet, protocol_name
 from .ranges import ALL_PORTS, Cidr
 
 Document = Mapping[str, Any]
@@ -46,7 +46,7 @@ def subnets_of(
     }
     gateways = {gateway["NatGatewayId"]: gateway for gateway in nat_gateways}
 
-    def routes(subnet: Subnet) -> Iterator[Direct | Outward | Appliance]:
+    def routes(subnet: Subnet) -> Iterator[Direct | NatRoute | Appliance]:
         for route in (table_of.get(subnet.id) or table_of.get(subnet.network) or {}).get("Routes", ()):
             block = route.get("DestinationCidrBlock") or route.get("DestinationIpv6CidrBlock")
             for destination in [Cidr.parse(block)] if block else prefix_lists.get(route["DestinationPrefixListId"], ()):
@@ -78,7 +78,7 @@ def _entry(entry: Document) -> AclEntry:
 
 def _route(
     route: Document, destination: Cidr, vpc: str, gateways: Mapping[str, Document], subnets: Sequence[Subnet]
-) -> Direct | Outward | Appliance:
+) -> Direct | NatRoute | Appliance:
     via = next((value for key, value in route.items() if key.endswith(("Id", "Arn")) and "Destination" not in key), "")
     if route.get("State") == "blackhole":
         return Appliance(destination, f"{via}, which no longer exists")
@@ -87,10 +87,10 @@ def _route(
     if via.startswith("pcx-"):
         return Direct(destination)
     if via.startswith("igw-"):
-        return Outward(destination, f"internet gateway {via}", None)
+        return NatRoute(destination, f"internet gateway {via}", None)
     gateway = gateways.get(via, {})
     public = [address["PublicIp"] for address in gateway.get("NatGatewayAddresses", ()) if address.get("PublicIp")]
     if len(public) != 1:
         return Appliance(destination, via)
     home = next((subnet for subnet in subnets if subnet.id == gateway.get("SubnetId")), None)
-    return Outward(destination, f"NAT gateway {via}", Cidr.parse(public[0]), uses_public_address=False, subnet=home)
+    return NatRoute(destination, f"NAT gateway {via}", Cidr.parse(public[0]), uses_public_address=False, subnet=home)

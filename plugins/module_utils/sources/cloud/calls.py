@@ -1,4 +1,4 @@
-"""One request to a cloud, within its limit."""
+"""Send requests to a cloud's API with a timeout."""
 
 from __future__ import annotations
 
@@ -18,7 +18,11 @@ MOST_PAGES = 200
 
 @dataclass(frozen=True)
 class Api:
-    """`diagnose` names a client library's exception. Its text is never shown: it may quote the credentials."""
+    """A cloud's API.
+
+    `diagnose` maps a client library's exception to a finding's code. The exception's text is never shown, because it
+    may quote the credentials.
+    """
 
     provider: str
     timeout: float
@@ -36,7 +40,7 @@ class Api:
             raise self.stop(code, request, **evidence) from None
 
     def pages(self, request: str, page: Callable[[str | None], tuple[list[Any], str | None]]) -> list[Any]:
-        """All items of a list. `page` takes a marker, and returns some items and the marker of the rest."""
+        """Return all items of a paged list. `page` takes a marker, and returns one page and the next marker."""
         items: list[Any] = []
         marker: str | None = None
         for _ in range(MOST_PAGES):
@@ -53,5 +57,5 @@ class Api:
 
 
 def kinds(error: Exception) -> set[str]:
-    """The names of an exception's classes, by which it can be told apart without importing its library."""
+    """Return the names of an exception's classes, so that it can be identified without importing its library."""
     return {kind.__name__ for kind in type(error).__mro__}

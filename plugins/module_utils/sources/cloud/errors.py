@@ -15,14 +15,14 @@ LOGIN_FAILED = CODES.add(
 FORBIDDEN = CODES.add(
     "forbidden",
     ERROR,
-    "{provider} does not allow these credentials the request {request}.",
-    "Grant it. The check only reads.",
+    "{provider} denied the request {request} for these credentials.",
+    "Grant that permission. The check only reads.",
 )
 TIMEOUT = CODES.add(
     "timeout",
     ERROR,
     "{provider} did not answer the request {request} within {timeout:g} s.",
-    "Check the way from the controller to the cloud's API, or raise the timeout.",
+    "Check the network path from the controller to the cloud's API, or raise the timeout.",
 )
 CLOUD_ERROR = CODES.add(
     "cloud_error",

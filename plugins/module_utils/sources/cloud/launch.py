@@ -1,4 +1,4 @@
-"""What a cloud has of the things that a MachineSet names."""
+"""The results of looking up a MachineSet's resources in its cloud."""
 
 from __future__ import annotations
 
@@ -21,7 +21,11 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Lookup:
-    """One field of the providerSpec. The provider may need a single match, or go on without any."""
+    """The lookup of one providerSpec field.
+
+    The provider may require exactly one match (`must_be_single`), or may ignore a field without a match
+    (`is_dropped`).
+    """
 
     field: str
     wanted: str
@@ -32,7 +36,7 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Allowance:
-    """How much of something is free, and how much one machine takes."""
+    """How much of a resource is free, and how much one machine uses."""
 
     name: str
     free: int
@@ -51,7 +55,10 @@ class Space:
 
 @dataclass
 class Launch:
-    """`cidrs`, `groups` and `network` are where a machine will be, and `balancer` the addresses of api-int."""
+    """What the cloud has for a MachineSet.
+
+    `cidrs`, `groups` and `network` say where a machine will be. `balancer` has the addresses of api-int.
+    """
 
     place: str
     lookups: list[Lookup] = field(default_factory=list)
@@ -67,7 +74,7 @@ class Launch:
 
     @contextlib.contextmanager
     def asking(self, what: str) -> Iterator[None]:
-        """Record a forbidden request as not tested. Any other failure ends the reading."""
+        """Record a forbidden request as not tested. Any other failure is raised."""
         try:
             yield
         except Stop as stop:

@@ -1,4 +1,4 @@
-"""A cloud's network, in terms that fit every provider."""
+"""A model of a cloud's network that is common to all providers."""
 
 from __future__ import annotations
 
@@ -15,14 +15,17 @@ _PROTOCOL_NAMES = {"": ANY, "0": ANY, "-1": ANY, "6": "tcp", "17": "udp"}
 
 
 def protocol_name(protocol: object) -> str:
-    """One spelling for what the clouds give as a name in any case, as a number or as null."""
+    """Normalize a protocol. Clouds give it as a name in any letter case, as a number or as null."""
     text = "" if protocol is None else str(protocol).lower()
     return _PROTOCOL_NAMES.get(text, text)
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Admits the addresses in `peers`, or the members of `peer_group`. `peers` is None if they could not be read."""
+    """A security group rule.
+
+    It admits the addresses in `peers`, or the members of `peer_group`. `peers` is None if they could not be read.
+    """
 
     direction: str
     protocol: str
@@ -31,7 +34,7 @@ class Rule:
     peers: Sequence[Cidr] | None = ()
     peer_group: str = ""
     version: int | None = None
-    """The one address family that the rule is about, if it names one."""
+    """The IP version that the rule is limited to, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +72,12 @@ class Direct:
 
 
 @dataclass(frozen=True)
-class Outward:
-    """A route that translates the source: to the sender's public address if it may and has one, else to `address`."""
+class NatRoute:
+    """A route with source NAT.
+
+    The source becomes the sender's public address, if it has one and `uses_public_address` is set. Otherwise it
+    becomes `address`.
+    """
 
     destination: Cidr
     name: str
@@ -95,14 +102,14 @@ class Subnet:
     cidr: Cidr
     network: str
     network_name: str = ""
-    routes: Sequence[Direct | Outward | Appliance] = ()
+    routes: Sequence[Direct | NatRoute | Appliance] = ()
     acl: Acl | None = None
     filters_new_ports: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """What sends or answers at an address: a port, a virtual IP, a balancer, or machines that do not exist yet."""
+    """An endpoint at an address: a port, a virtual IP, a load balancer, or machines that do not exist yet."""
 
     name: str
     address: Cidr
@@ -114,16 +121,16 @@ class Site:
     holders: Sequence[Site] = ()
     """For a virtual IP, the ports that may answer for it."""
     borrowed: bool = False
-    """The address is only an allowed address pair of the port."""
+    """Whether the address is only an allowed address pair of the port."""
     listeners: Mapping[tuple[str, int], Listener] | None = None
-    """For a balancer, by protocol and port."""
+    """For a load balancer, its listeners by protocol and port."""
     opaque: str = ""
     """Why a packet cannot be followed to its end here."""
 
 
 @dataclass(frozen=True)
 class Member:
-    """A balancer's backend. `senders` are the places from which the balancer calls it."""
+    """A load balancer's backend. `senders` are the sites from which the load balancer connects to it."""
 
     name: str
     port: int
@@ -137,7 +144,7 @@ class Listener:
     members: Sequence[Member]
     keeps_client: bool
     allowed: Sequence[Cidr] = ()
-    """Empty admits everyone."""
+    """The allowed client ranges. If it is empty, all clients are allowed."""
 
 
 @dataclass(frozen=True)
@@ -147,15 +154,15 @@ class Cloud:
     sites: Sequence[Site]
     groups: Sequence[Group]
     cli_options: Mapping[str, str] = field(default_factory=dict)
-    """What points the provider's command at the cloud that was read."""
+    """The options that point the provider's CLI at the cloud that was read."""
 
 
 @dataclass(frozen=True)
 class Flow:
-    """Traffic that has to get through. An end written as a CIDR stands for machines that may not exist yet.
+    """Traffic that must get through.
 
-    `reached` is True when a live probe got through, and False when it timed out. A flow `is_spare` when the other
-    address family does its job.
+    An endpoint written as a CIDR stands for machines that may not exist yet. `reached` is True if a live probe got
+    through, and False if it timed out. `is_spare` is True if the other IP family can carry the traffic instead.
     """
 
     source: str

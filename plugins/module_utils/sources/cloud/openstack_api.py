@@ -1,4 +1,4 @@
-"""Read a project's network from Neutron and Octavia, in a number of requests that its size does not change."""
+"""Read a project's network from Neutron and Octavia, in the same number of requests for any number of workers."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Project:
         key = key or path.rpartition("/")[2].replace("-", "_")
 
         def page(marker: str | None) -> tuple[list[Any], str | None]:
-            # The link to the next page names a host, which is wrong behind many proxies. Only its presence is used.
+            # The link to the next page has a host name that is wrong behind many proxies, so it is never followed.
             body = self._body(service, path, {**query, "limit": calls.PAGE_SIZE, "marker": marker})
             goes_on = body[key] and any(link["rel"] == "next" for link in body.get(f"{key}_links", ()))
             return body[key], body[key][-1]["id"] if goes_on else None
@@ -98,14 +98,14 @@ def read(targets: Collection[Cidr], cloud: str | Mapping[str, Any] | None, regio
 
 
 def _silence(*loggers: str) -> None:
-    """The SDK logs why it cannot parse clouds.yaml, which may quote the password, and Ansible's log would take it."""
+    """Silence the SDK's loggers. A parse error in clouds.yaml may quote the password, and would reach Ansible's log."""
     for logger in map(logging.getLogger, loggers):
         logger.addHandler(logging.NullHandler())
         logger.propagate = False
 
 
 def optional(listing: Callable[[], list[Any]], *statuses: int) -> list[Any]:
-    """An extension that this cloud lacks has no objects."""
+    """Return the listing, or an empty list if this cloud lacks the API extension."""
     try:
         return listing()
     except Stop as stop:

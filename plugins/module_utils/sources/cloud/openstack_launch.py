@@ -1,4 +1,7 @@
-"""Look up what an OpenStack MachineSet names, as its provider will, and the quotas, which that never reads."""
+"""Look up what an OpenStack MachineSet names, as its provider will.
+
+Also read the quotas, which the provider does not.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ def read(spec: Spec, cloud: str | Spec | None, region: str | None, timeout: floa
                 one["id"] for one in _look_up(project, "securityGroups", "/security-groups", query, launch)
             ]
     with launch.asking("image"):
-        # With a root volume, the field for an id holds the image's name.
+        # With a root volume, the field sourceUUID contains the image's name.
         name = volume.get("sourceUUID") or spec.get("image")
         images = project.get("image", "/images", name=name)["images"] if name else []
         found = [image["id"] for image in images if image["status"] == "active"]
@@ -69,7 +72,7 @@ def _network(project: Project, network: Spec, primary: str | None, launch: Launc
         _look_up(project, "subnets", "/subnets", {**_query(subnet), **within}, launch, single=True)
         for subnet in network.get("subnets") or ()
     ]
-    # A port takes an address of each subnet that is named, or else of any one of its network.
+    # A port uses one address in each named subnet. If none is named, it uses one in any subnet of its network.
     for choice in named or ([project.listed("network", "/subnets", **within)] if within else []):
         if choice:
             free = sum(_free_addresses(project, subnet) for subnet in choice)
@@ -79,7 +82,7 @@ def _network(project: Project, network: Spec, primary: str | None, launch: Launc
 
 
 def _free_addresses(project: Project, subnet: Spec) -> int:
-    """At most: the ports that other projects have on a shared network cannot be seen."""
+    """Return an upper bound for the free addresses. Other projects' ports on a shared network are not visible."""
     pools = [(int(ip_address(pool["start"])), int(ip_address(pool["end"]))) for pool in subnet["allocation_pools"]]
     ports = project.listed("network", "/ports", network_id=subnet["network_id"], fields=("id", "fixed_ips"))
     taken = [

@@ -1,4 +1,4 @@
-"""What Neutron's and Octavia's documents mean."""
+"""Convert the replies of Neutron and Octavia to the common cloud model."""
 
 from __future__ import annotations
 
@@ -43,12 +43,12 @@ def build(documents: Documents, cli_options: Mapping[str, str]) -> Cloud:
 
 
 def balancer_ports(documents: Documents, targets: Collection[Cidr]) -> set[str]:
-    """The ports of the load balancers that are called, so that Octavia is asked only when it matters."""
-    dialled = {ip["port_id"] for ip in documents.floating_ips if Cidr.parse(ip["floating_ip_address"]) in targets}
+    """Return the ports of the load balancers among the targets. Octavia is queried only if there are any."""
+    requested = {ip["port_id"] for ip in documents.floating_ips if Cidr.parse(ip["floating_ip_address"]) in targets}
     return {
         port["id"]
         for port in filter(_is_balancer, documents.ports)
-        if port["id"] in dialled or any(Cidr.parse(ip["ip_address"]) in targets for ip in port["fixed_ips"])
+        if port["id"] in requested or any(Cidr.parse(ip["ip_address"]) in targets for ip in port["fixed_ips"])
     }
 
 
@@ -88,7 +88,7 @@ def _rule(rule: Document, group_names: Mapping[str, str], address_groups: Mappin
 class _Sites:
     def __init__(self, documents: Documents, subnets: Mapping[str, Subnet], groups: Mapping[str, Group]) -> None:
         self._documents, self._subnets, self._groups = documents, subnets, groups
-        # A floating IP has a port of its own, which is not where its packets end. Nor are a router's ports.
+        # Skip the ports of floating IPs and routers, because packets do not end there.
         self._ports = [port for port in documents.ports if not port["device_owner"].startswith("network:")]
         self._public = {
             (ip["port_id"], Cidr.parse(ip["fixed_ip_address"])): Cidr.parse(ip["floating_ip_address"])
@@ -125,10 +125,10 @@ class _Sites:
         holders = pairs.get(site.address, [])
         if port["device_id"]:
             return replace(site, holders=[site, *self._holding(site, holders)]) if holders else site
-        # A port without a device only reserves the address: its own groups filter nothing.
+        # A port without a device only reserves the address. Its own security groups filter nothing.
         is_api = port["name"].endswith("-api-port")
         if is_api and not holders:
-            holders = [holder for pair, ports in pairs.items() if pair.holds(site.address) for holder in ports]
+            holders = [holder for pair, ports in pairs.items() if pair.contains(site.address) for holder in ports]
         if is_api and not holders:
             return replace(site, opaque=f"no port has the virtual IP {site.address} among its allowed address pairs")
         return replace(site, holders=self._holding(site, holders))
@@ -138,14 +138,14 @@ class _Sites:
             replace(virtual, name=port["name"] or port["id"], groups=self._groups_of(port), borrowed=True)
             for port in ports
         ]
-        # The machine API gives workers the pairs of the masters too, but keepalived never moves the API there.
+        # The Machine API gives workers the masters' address pairs too, but keepalived never moves the API to a worker.
         return sorted([site for site in sites if not _is_worker(site)] or sites, key=lambda site: site.name)
 
     def _unreserved_virtual_ips(self) -> Iterator[Site]:
         reserved = {(site.subnet.network, site.address) for _, site in self._fixed}
         for subnet in self._subnets.values():
             for address, ports in self._pairs[subnet.network].items():
-                if address.is_address and subnet.cidr.holds(address) and (subnet.network, address) not in reserved:
+                if address.is_address and subnet.cidr.contains(address) and (subnet.network, address) not in reserved:
                     site = Site("virtual IP", address, subnet)
                     yield replace(site, holders=self._holding(site, ports))
 
@@ -183,7 +183,7 @@ class _Sites:
                 yield Member(site.name if site else str(address), member["protocol_port"], site, senders)
 
     def _amphorae(self, front: Site, member: Site) -> list[Site]:
-        """An amphora calls from a port of its own, which only some credentials can see."""
+        """Return the sites that an amphora connects from. It has its own port, which only some credentials can see."""
         ports = {port["id"] for port in self._pairs[front.subnet.network].get(front.address, ())}
         seen = [site for port, site in self._fixed if port["id"] in ports and site.subnet is member.subnet]
         if seen:
@@ -192,6 +192,9 @@ class _Sites:
 
 
 def _is_worker(site: Site) -> bool:
-    """A name begins with the cluster's, which may hold any word, and the role comes after that."""
+    """Return whether the port is a worker's.
+
+    Only the last role in a name counts, because the name starts with the cluster's name, which may contain any word.
+    """
     names = [site.name, *(group.name for group in site.groups or ())]
     return {roles[-1] for name in names if (roles := _ROLE.findall(name.lower()))} == {"worker"}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
-from .model import Appliance, Direct, Outward, Subnet
+from .model import Appliance, Direct, NatRoute, Subnet
 from .ranges import ANYWHERE, Cidr
 
 Document = Mapping[str, Any]
@@ -50,7 +50,7 @@ class _Topology:
             if port["device_owner"] in _ROUTER_INTERFACES and subnet in direct:
                 self._on_router[port["device_id"]].append(direct[subnet])
 
-    def routes(self, subnet: Document) -> Iterator[Direct | Outward | Appliance]:
+    def routes(self, subnet: Document) -> Iterator[Direct | NatRoute | Appliance]:
         for route in subnet.get("host_routes") or ():
             yield from self._via(subnet, route["nexthop"], Cidr.parse(route["destination"]), is_default=False)
         yield from self._on_network[subnet["network_id"]]
@@ -59,16 +59,16 @@ class _Topology:
 
     def _via(
         self, subnet: Document, next_hop: str, destination: Cidr, is_default: bool
-    ) -> Iterator[Direct | Outward | Appliance]:
+    ) -> Iterator[Direct | NatRoute | Appliance]:
         port = self._owners.get((subnet["id"], next_hop))
         if port and port["device_owner"] in _ROUTER_INTERFACES:
             for route in self._of_router(port["device_id"]):
                 if route.destination.overlaps(destination):
-                    yield route if destination.holds(route.destination) else replace(route, destination=destination)
+                    yield route if destination.contains(route.destination) else replace(route, destination=destination)
         elif port or not is_default:
             yield Appliance(destination, f"{port['name'] or port['id']} at {next_hop}" if port else next_hop)
 
-    def _of_router(self, router_id: str) -> Iterator[Direct | Outward | Appliance]:
+    def _of_router(self, router_id: str) -> Iterator[Direct | NatRoute | Appliance]:
         yield from self._on_router[router_id]
         router = self._routers.get(router_id, {})
         for route in router.get("routes") or ():
@@ -76,9 +76,9 @@ class _Topology:
         gateway = router.get("external_gateway_info")
         if router and not gateway:
             return
-        # Someone else's router cannot be read, but a machine's own floating IP still shows how it is translated.
+        # Another project's router cannot be read, but a machine's own floating IP still shows its NAT address.
         gateway = gateway or {}
         addresses = [Cidr.parse(ip["ip_address"]) for ip in gateway.get("external_fixed_ips", ())]
         lent = [address for address in addresses if address.version == 4 and gateway.get("enable_snat", True)]
         name = f"router {router.get('name') or router_id}"
-        yield Outward(ANYWHERE[4], name, lent[0] if lent else None, network=gateway.get("network_id", ""))
+        yield NatRoute(ANYWHERE[4], name, lent[0] if lent else None, network=gateway.get("network_id", ""))

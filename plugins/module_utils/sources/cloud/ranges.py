@@ -11,7 +11,7 @@ ALL_PORTS = range(65536)
 
 @dataclass(frozen=True, order=True)
 class Cidr:
-    """A prefix, or one address. Unlike the standard library's, it can be compared with one of the other family."""
+    """A prefix or a single address. Unlike an `ipaddress` network, it can be compared across IP families."""
 
     version: int
     first: int
@@ -35,11 +35,11 @@ class Cidr:
     def prefix(self) -> str:
         return str(self._network())
 
-    def holds(self, other: Cidr) -> bool:
+    def contains(self, other: Cidr) -> bool:
         return self.version == other.version and self.first <= other.first and other.last <= self.last
 
     def overlaps(self, other: Cidr) -> bool:
-        return self.holds(other) or other.holds(self)
+        return self.contains(other) or other.contains(self)
 
     def halves(self) -> tuple[Cidr, Cidr]:
         middle = (self.first + self.last) // 2
@@ -56,8 +56,8 @@ class Cidr:
 ANYWHERE = {4: Cidr.parse("0.0.0.0/0"), 6: Cidr.parse("::/0")}
 
 
-class Uneven(Exception):
-    """The addresses of a range do not all fare alike, so its halves have to be asked about."""
+class RangeNeedsSplit(Exception):
+    """Raised if the addresses in a range have different results. The caller must evaluate each half separately."""
 
     def __init__(self, addresses: Cidr) -> None:
         super().__init__(addresses)
@@ -65,19 +65,19 @@ class Uneven(Exception):
 
 
 def applies(prefix: Cidr, addresses: Cidr) -> bool:
-    """Whether `prefix` holds all of the addresses or none. Raises Uneven when it holds some."""
-    if prefix.holds(addresses):
+    """Return True if `prefix` contains all of the addresses, and False if none. Raises RangeNeedsSplit if it contains some."""
+    if prefix.contains(addresses):
         return True
-    if addresses.holds(prefix):
-        raise Uneven(addresses)
+    if addresses.contains(prefix):
+        raise RangeNeedsSplit(addresses)
     return False
 
 
 def merged(cidrs: Iterable[Cidr]) -> list[Cidr]:
-    """The fewest prefixes that hold exactly these addresses."""
+    """Return the fewest prefixes that cover exactly these addresses."""
     result: list[Cidr] = []
     for cidr in sorted(set(cidrs), key=lambda cidr: (cidr.version, cidr.first, -cidr.last)):
-        if result and result[-1].holds(cidr):
+        if result and result[-1].contains(cidr):
             continue
         while result and _are_halves(result[-1], cidr):
             cidr = Cidr(cidr.version, result.pop().first, cidr.last)
@@ -91,11 +91,11 @@ def _are_halves(lower: Cidr, upper: Cidr) -> bool:
 
 
 def outside(whole: Cidr, parts: list[Cidr]) -> list[Cidr]:
-    """What is left of `whole` without the parts."""
+    """Return the ranges of `whole` that none of the parts covers."""
     inside = [part for part in parts if part.overlaps(whole)]
     if not inside:
         return [whole]
-    if any(part.holds(whole) for part in inside):
+    if any(part.contains(whole) for part in inside):
         return []
     return [rest for half in whole.halves() for rest in outside(half, inside)]
 
@@ -105,7 +105,7 @@ def shared(one: range, other: range) -> range:
 
 
 def without(spans: Iterable[range], cuts: Iterable[range]) -> list[range]:
-    """The ports of `spans` that are in none of the cuts."""
+    """Return the ports of `spans` that are in none of the cuts."""
     left = list(spans)
     for cut in cuts:
         sides = (range(cut.start), range(cut.stop, ALL_PORTS.stop))

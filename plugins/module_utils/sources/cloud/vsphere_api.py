@@ -19,7 +19,7 @@ from .calls import Api, kinds
 
 TITLE = "vCenter"
 
-# The keys of preflight_cloud, and the variable that each falls back to. They are those of Ansible's VMware modules.
+# The keys of preflight_cloud, each with its fallback environment variable. They match Ansible's VMware modules.
 _SETTINGS = {
     "hostname": "VMWARE_HOST",
     "username": "VMWARE_USER",
@@ -59,7 +59,7 @@ class Login:
             named = (
                 f"the unknown key {unknown[0]}"
                 if re.fullmatch("[a-z_]{1,20}", unknown[0])
-                else "a key that is no plain word"
+                else "a key that is not a plain word"
             )
             raise unusable(
                 f"preflight_cloud has {named}", f"Its keys are {', '.join(_SETTINGS)}. Put a space after each colon."
@@ -89,7 +89,7 @@ def unusable(problem: str, fix: str) -> Stop:
 
 
 def _tls(given: Mapping[str, Any]) -> ssl.SSLContext:
-    """Without a context of ours, pyvmomi would not verify a server on the loopback address."""
+    """Return the TLS context. Without one, pyvmomi would not verify a server on the loopback address."""
     path = os.path.expanduser(str(given["ca_cert"])) if given["ca_cert"] else None
     try:
         context = ssl.create_default_context(cafile=path)
@@ -159,7 +159,7 @@ def session(login: Login, timeout: float) -> Iterator[VCenter]:
     try:
         yield VCenter(api, content)
     finally:
-        # vCenter allows only so many sessions, and keeps an idle one for half an hour.
+        # vCenter limits the number of sessions, and keeps an idle one for half an hour.
         with contextlib.suppress(Stop):
             api.ask("Logout", content.sessionManager.Logout)
 

@@ -16,7 +16,7 @@ class Entity:
     kind: str
     id: str
     path: tuple[str, ...]
-    """The names from below the root folder down to its own."""
+    """The names on the object's inventory path, without the root folder."""
     reference: Any = field(default=None, compare=False)
 
     def __str__(self) -> str:
@@ -28,7 +28,10 @@ class Finder:
         self.entities = list(entities)
 
     def find(self, wanted: str, kinds: Collection[str], base: Sequence[str]) -> list[Entity]:
-        """A plain name is searched at any depth below `base`. A relative path starts there."""
+        """Return the matching objects.
+
+        A plain name matches at any depth below `base`. A relative path starts at `base`.
+        """
         candidates = [entity for entity in self.entities if entity.kind in kinds]
         if "/" not in wanted:
             below = [one for one in candidates if one.path[: len(base)] == tuple(base)]
@@ -64,7 +67,10 @@ class Finder:
 
 
 def _is_at(path: tuple[str, ...], patterns: Sequence[str], start: int) -> bool:
-    """On its way down, govmomi also takes a child whose path ends with all the parts that remain."""
+    """Return whether the path matches.
+
+    Like govmomi, also accept a child whose path ends with all the remaining parts.
+    """
     depth = len(path) - 1
     if not start <= depth < len(patterns) or not all(map(_matches, path[:depth], patterns)):
         return False

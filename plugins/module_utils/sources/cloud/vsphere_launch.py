@@ -24,7 +24,8 @@ _INVENTORY = dict.fromkeys(
 def read(target: Target, cloud: str | Spec | None, timeout: float) -> Launch:
     login, workspace = Login.of(cloud), target.spec.get("workspace") or {}
     server = workspace.get("server") or "none"
-    # Whoever can edit a MachineSet must not be able to collect the user's password.
+    # Log in only to the vCenter that the user named. Otherwise anyone who can edit a MachineSet could collect the
+    # user's password.
     if address_in(server)[0] != login.host:
         problem = f"they are for {login.host}, but the MachineSet's vCenter is {server}"
         raise unusable(problem, "If you trust that server, give its name as the hostname, with a login for it.")
@@ -81,7 +82,7 @@ class _Reader:
         if pool and (owner := finder.owner_of(pool)):
             self._compute(owner, datastore)
         if datastore:
-            self._room(datastore, sizes)
+            self._check_space(datastore, sizes)
 
     def _one(self, field: str, wanted: str, found: Sequence[Entity]) -> Entity | None:
         lookup = Lookup(field, wanted or "the default one", list(map(str, found)), must_be_single=True)
@@ -117,7 +118,7 @@ class _Reader:
         return (storage.committed if storage else 0) if is_thin else wanted, wanted + data
 
     def _compute(self, owner: Entity, datastore: Entity | None) -> None:
-        """A network is looked up by its plain name, among those of the pool's compute cluster."""
+        """Check the networks and datastore of the pool's compute cluster. A network is looked up by its plain name."""
         own = self._vcenter.properties(owner.reference, "network", "datastore")
         names = [one.path[-1] for one in self._finder.entities if one.reference in own.get("network", ())]
         for device in (self._spec.get("network") or {}).get("devices") or ():
@@ -126,7 +127,7 @@ class _Reader:
         if datastore and own.get("datastore") and datastore.reference not in own["datastore"]:
             self._launch.conflicts.append(f"no host of {owner} has the datastore {datastore}")
 
-    def _room(self, datastore: Entity, sizes: tuple[int, int] | None) -> None:
+    def _check_space(self, datastore: Entity, sizes: tuple[int, int] | None) -> None:
         summary = self._vcenter.properties(datastore.reference, "summary").get("summary")
         if summary and (not summary.accessible or summary.maintenanceMode not in (None, "", "normal")):
             self._launch.conflicts.append(f"the datastore {datastore} is inaccessible, or in maintenance")

@@ -1,4 +1,4 @@
-"""Why a host could not be looked at."""
+"""Why a host could not be probed."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ PROBE_FAILED = CODES.add(
 NOT_VISITED = CODES.add(
     "not_probed",
     ERROR,
-    "Ansible failed before it could look at this host.{cause}",
+    "Ansible failed before it could probe this host.{cause}",
     "Correct the host's connection variables. To see Ansible's own error, run: ansible {host!q} -m raw -a true",
 )
 DENIED = CODES.add(
@@ -47,13 +47,13 @@ DENIED = CODES.add(
 TOO_LARGE = CODES.add(
     "file_too_large",
     ERROR,
-    "{path} is {size}, far beyond any real one, so it was not read.",
+    "{path} is {size}, which is far more than expected, so it was not read.",
     "Look at what was written to it, and restore it from a backup.",
 )
 
 
-def with_way_out(failure: Finding, groups: Sequence[str]) -> Finding:
-    """`groups` are those that list the host as an existing one."""
+def with_removal_advice(failure: Finding, groups: Sequence[str]) -> Finding:
+    """Extend the remedy for an unreachable host. `groups` are the inventory groups that list it as an existing host."""
     if failure.name != UNREACHABLE.name or not groups:
         return failure
     listed = ", ".join(f"[{group}]" for group in groups)

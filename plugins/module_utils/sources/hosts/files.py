@@ -12,7 +12,7 @@ from .errors import DENIED
 
 @dataclass(frozen=True)
 class File:
-    """`state` is file, folder, absent or denied, or else says what is wrong with it."""
+    """A file on a host. `state` is file, folder, absent or denied, or else says what is wrong with it."""
 
     path: str
     state: str = "file"
@@ -33,21 +33,24 @@ class File:
         return parse_bundle(self.text)
 
     def problem(self, expected: str = "file") -> str | None:
-        """What is wrong, in words that follow "is"."""
+        """Return what is wrong, in words that follow "is", or None if the file is as expected."""
         if self.state == expected:
             return None
         return {"absent": "missing", "folder": "a folder", "file": "not a folder"}.get(self.state, self.state)
 
 
 def absolute(path: object, setting: str) -> str:
-    """A folder on a host, where no shell expands `~` and the working directory is anyone's guess."""
+    """Return a normalized path on a host.
+
+    It must be absolute, because no shell expands `~` and the working directory is unknown.
+    """
     if not str(path).startswith("/") or "\0" in str(path):
         raise bad_input(f"{setting} is '{path}', which is not an absolute path.", "Give a path that starts with /.")
     return posixpath.normpath(str(path))
 
 
 def require_access(host: str, *files: File) -> None:
-    """A file that may not be read is not a file that is absent."""
+    """Stop if permission to read a file was denied. Such a file must not be reported as absent."""
     for file in files:
         if file.state == "denied":
             raise Stop(DENIED.about(host, path=file.path))

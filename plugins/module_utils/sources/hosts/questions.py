@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Generator, Iterable, Mapping, Sequence
 
 from ...core.findings import CRASHED, Finding, Stop
-from .errors import PROBE_FAILED, with_way_out
+from .errors import PROBE_FAILED, with_removal_advice
 from .files import File
 
 
 @dataclass(frozen=True)
 class Question:
-    """A call of one of the probe's functions. Equal questions are asked once, whichever checks have them."""
+    """A call of one of the probe's functions. If several checks have the same question, it is asked only once."""
 
     function: str
     arguments: str
@@ -21,7 +21,7 @@ class Question:
     notice: str = ""
 
     def slow(self, seconds: float, notice: str) -> Question:
-        """The same with more time than a visit has, and with what the operator is told meanwhile."""
+        """Return a copy with extra time to answer, and a notice to show the operator while it runs."""
         return replace(self, extra_seconds=seconds, notice=notice)
 
     @property
@@ -47,7 +47,10 @@ class Visit:
 
 @dataclass(frozen=True)
 class Ask:
-    """A check awaits this, and goes on once the runner has sent it together with the other checks' questions."""
+    """The questions that a check awaits.
+
+    The runner sends them together with those of other checks, and then resumes the check.
+    """
 
     questions: Mapping[str, Sequence[Question]]
 
@@ -55,18 +58,18 @@ class Ask:
         yield self
 
 
-# Visits hosts side by side. With its second argument, the answers are kept out of every log.
+# Visits hosts in parallel. If its second argument is true, the answers are kept out of every log.
 Visitor = Callable[[Mapping[str, Sequence[Question]], bool], Iterable[Visit]]
 
 
 class Hosts:
-    """All answers of a run. A host that failed once is not waited for again."""
+    """All answers of a run. A host that failed once is not contacted again."""
 
     def __init__(self, visitor: Visitor = lambda *_: ()) -> None:
         self._visitor = visitor
         self._answers: dict[str, dict[Question, Any]] = {}
         self._failures: dict[str, Finding] = {}
-        # The groups that list an existing host. A new one has none.
+        # Returns the inventory groups that list a host as an existing one. A new host has none.
         self.groups_of: Callable[[str], Sequence[str]] = lambda _: ()
 
     def send(self, asks: Iterable[Ask], secret: bool = False) -> None:
@@ -78,10 +81,10 @@ class Hosts:
         for visit in self._visitor({host: list(questions) for host, questions in unanswered.items()}, secret):
             self._answers.setdefault(visit.host, {}).update(visit.answers)
             if visit.failure:
-                self._failures[visit.host] = with_way_out(visit.failure, self.groups_of(visit.host))
+                self._failures[visit.host] = with_removal_advice(visit.failure, self.groups_of(visit.host))
 
     def forget(self) -> None:
-        """Ask everything anew from here on, also the hosts that failed."""
+        """Discard all answers and failures, so that every host is asked again."""
         self._answers.clear()
         self._failures.clear()
 

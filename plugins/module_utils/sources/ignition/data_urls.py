@@ -16,7 +16,7 @@ _NEEDS_ENCODING = re.compile(r"[^!$-;=?-Z_a-z~]|%(?![0-9A-Fa-f]{2})")
 
 
 def decode(url: str, compression: str | None = None) -> bytes:
-    """Return the content. Raises ValueError for a URL that Ignition refuses, with a reason that quotes nothing."""
+    """Return the URL's content. Raises ValueError if Ignition would refuse the URL. The error never quotes the URL."""
     head = _HEAD.match(url)
     if not head:
         raise ValueError("does not start like data:, or data:text/plain;base64,")

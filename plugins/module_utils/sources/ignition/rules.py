@@ -1,4 +1,4 @@
-"""What Ignition demands of the files, users and units of a config. The tests compare this with ignition-validate."""
+"""Ignition's rules for the files, users and units of a config. The tests compare them with ignition-validate."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ def _url_problem(source: str, spec: Version) -> str:
     schemes = [scheme for scheme in SCHEMES if spec_has(spec, scheme)]
     scheme = source.partition(":")[0].lower()
     if scheme not in schemes or ":" not in source:
-        return f"is no URL of {', '.join(schemes)}"
+        return f"is not a URL with one of the schemes {', '.join(schemes)}"
     if scheme == "data":
         try:
             data_urls.decode(source)
@@ -157,4 +157,4 @@ def _units(config: Any) -> Iterator[str]:
         yield from (f"{at}.name must end in .conf" for at, one in dropins if not one.get("name", "").endswith(".conf"))
         for at, one in [(place, unit), *dropins]:
             if line := first_bad_line(one.get("contents", "")):
-                yield f"line {line} of {at}.contents is no section, setting or comment"
+                yield f"line {line} of {at}.contents is not a section, a setting or a comment"

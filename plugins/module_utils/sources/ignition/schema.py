@@ -59,7 +59,7 @@ _NAMES = {
 
 @dataclass
 class Reading:
-    """What was noticed in a config. Each entry names a place, and never a value."""
+    """The problems found while reading a config. Each entry names a place, never a value."""
 
     spec: Version
     refusals: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ _PART = re.compile(rf"\s+|{_COMMENT}|\[[^\]]*\][^\S\n]*(?:\n|\Z)|(?![\[#;])[^=\r
 
 
 def first_bad_line(text: str) -> int | None:
-    """Return the number of the first line that is no comment, section or setting."""
+    """Return the number of the first line that is not a comment, a section or a setting."""
     position = 0
     for pattern in (_BEFORE_FIRST_SECTION, _PART):
         while found := pattern.match(text, position):

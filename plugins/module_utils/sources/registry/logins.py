@@ -14,12 +14,15 @@ from .references import Reference
 
 @dataclass(frozen=True)
 class Login:
-    """`basic` is the Base64 of `user:password`. An identity token is traded with a POST, which nothing here sends."""
+    """A registry login.
+
+    `basic` is the Base64 of `user:password`. An identity token is not used, because it needs a POST request.
+    """
 
     basic: str = field(repr=False)
     has_identity_token: bool = False
     is_damaged: bool = False
-    """Whether its `auth` is no valid base64. A runtime then gives up on that registry, and on no other."""
+    """Whether its `auth` is invalid base64. A runtime then fails for that registry only."""
 
     @classmethod
     def of(cls, user: object, password: object) -> Login:
@@ -27,7 +30,7 @@ class Login:
 
 
 def parse_auths(document: str) -> dict[str, Login] | None:
-    """Read a .dockerconfigjson. Return None if it is none."""
+    """Parse a .dockerconfigjson. Return None if it is not valid."""
     try:
         return {key: _login(entry) for key, entry in json.loads(document)["auths"].items()}
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
@@ -43,7 +46,10 @@ def _login(entry: Mapping[str, str]) -> Login:
 
 
 def login_for(image: Reference, logins: Mapping[str, Login]) -> Login | None:
-    """The most specific one, as in containers/image. A key that is written as a URL stands for its whole registry."""
+    """Return the most specific login for the image, as containers/image does.
+
+    A key that is written as a URL applies to its whole registry.
+    """
     parts = image.name.split("/")
     scopes = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
     alike = (key for key in logins if _registry(key) == _registry(image.registry))

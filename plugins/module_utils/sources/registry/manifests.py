@@ -1,7 +1,7 @@
-"""Ask a registry for an image's manifest, from the controller.
+"""Request an image's manifest from a registry, from the controller.
 
-A login goes only over verified TLS, to the registry or to the realm that the registry names, and no redirect is
-followed. Nothing that a server says is passed on but its status, since it could echo a login.
+A login is sent only over verified TLS, to the registry or to the realm that the registry names. No redirect is
+followed. Only a reply's status is reported, because its text could echo a login.
 """
 
 from __future__ import annotations
@@ -51,25 +51,25 @@ class Manifest:
     had_login: bool = False
 
 
-class _Ended(Exception):
+class _LookupStopped(Exception):
     def __init__(self, outcome: Outcome, detail: str) -> None:
         super().__init__(detail)
         self.outcome = outcome
 
 
 class RegistryClient:
-    """For one registry. It goes the nodes' way, and the controller's own where that leads nowhere from here."""
+    """A client for one registry. It tries the nodes' proxy settings first, and then the controller's own."""
 
     def __init__(self, authorities: Iterable[str], proxies: Proxies, timeout: float) -> None:
         self._tls, self._timeout = ssl.create_default_context(), timeout
-        # As Go: any certificate of a bundle is an anchor, and none is held to the letter of RFC 5280.
+        # As in Go, any certificate in a bundle is a trust anchor, and RFC 5280 is not strictly enforced.
         self._tls.verify_flags = ssl.VerifyFlags(0x80000)
         for pem in authorities:
             with contextlib.suppress(ssl.SSLError, ValueError):
                 self._tls.load_verify_locations(cadata=pem)
         own = getproxies_environment()
-        self._ways = (proxies, Proxies(own.get("https", ""), exempt=own.get("no", "")))
-        self._dead_ends: dict[tuple[str, str | None], str] = {}
+        self._proxy_settings = (proxies, Proxies(own.get("https", ""), exempt=own.get("no", "")))
+        self._failed_routes: dict[tuple[str, str | None], str] = {}
 
     def manifest(self, image: Reference, login: Login | None) -> Manifest:
         if login and login.is_damaged:
@@ -82,17 +82,17 @@ class RegistryClient:
                 return Manifest(Outcome.ABSENT)
             _require_success(reply, image.registry)
             return Manifest(Outcome.PRESENT if _is_manifest(reply.body, image) else Outcome.WRONG_CONTENT)
-        except _Ended as ended:
+        except _LookupStopped as ended:
             return Manifest(ended.outcome, str(ended), bool(login))
 
     def _authorization(self, image: Reference, login: Login | None) -> dict[str, str]:
-        greeting = self._get(f"https://{image.server}/v2/", {})
-        if greeting.status != 401:
+        ping = self._get(f"https://{image.server}/v2/", {})
+        if ping.status != 401:
             return {}
         if login and login.has_identity_token:
-            raise _Ended(Outcome.WITHHELD, "its login is an identity token, which only a POST can redeem")
+            raise _LookupStopped(Outcome.WITHHELD, "its login is an identity token, which only a POST can redeem")
         basic = {"Authorization": f"Basic {login.basic}"} if login else {}
-        bearer = re.search(r"(?i)\bbearer\s+(.*)", greeting.headers.get("WWW-Authenticate", ""))
+        bearer = re.search(r"(?i)\bbearer\s+(.*)", ping.headers.get("WWW-Authenticate", ""))
         return {"Authorization": f"Bearer {self._token(image, bearer[1], basic)}"} if bearer else basic
 
     def _token(self, image: Reference, challenge: str, basic: Mapping[str, str]) -> str:
@@ -100,7 +100,7 @@ class RegistryClient:
             fields = parse_keqv_list([item for item in parse_http_list(challenge) if "=" in item])
             realm = checked_url(fields["realm"], "The realm", ["https"])
         except (LookupError, Stop):
-            raise _Ended(Outcome.WITHHELD, "it names no https server to log in to") from None
+            raise _LookupStopped(Outcome.WITHHELD, "it names no https server to log in to") from None
         query = {"scope": f"repository:{image.repository}:pull"}
         query.update({"service": fields["service"]} if "service" in fields else {})
         reply = self._get(f"{realm}{'&' if '?' in realm else '?'}{urlencode(query)}", basic)
@@ -111,24 +111,26 @@ class RegistryClient:
             token: str = granted.get("token") or granted.get("access_token")
             if re.fullmatch(r"[!-~]+", token):
                 return token
-        raise _Ended(Outcome.UNANSWERED, f"{server} gave no token")
+        raise _LookupStopped(Outcome.UNANSWERED, f"{server} gave no token")
 
     def _get(self, url: str, headers: Mapping[str, str]) -> Reply:
         parts = urlsplit(url)
-        proxies = dict.fromkeys(way.url_for("https", parts.hostname or "", parts.port) for way in self._ways)
-        for proxy in (proxy for proxy in proxies if (parts.netloc, proxy) not in self._dead_ends):
+        proxies = dict.fromkeys(way.url_for("https", parts.hostname or "", parts.port) for way in self._proxy_settings)
+        for proxy in (proxy for proxy in proxies if (parts.netloc, proxy) not in self._failed_routes):
             try:
                 return Session(self._timeout, self._tls, proxy).get(url, {"User-Agent": "scaleup.preflight", **headers})
             except RequestFailed as failure:
                 if failure.trouble in (Trouble.UNTRUSTED, Trouble.TLS):
-                    raise _Ended(Outcome.WITHHELD, f"the controller has no verified TLS to {parts.netloc}") from None
-                self._dead_ends[parts.netloc, proxy] = failure.trouble.value
-        problem = self._dead_ends[parts.netloc, next(iter(proxies))]
-        raise _Ended(Outcome.UNANSWERED, f"from the controller to {parts.netloc}, {problem}")
+                    raise _LookupStopped(
+                        Outcome.WITHHELD, f"the controller has no verified TLS to {parts.netloc}"
+                    ) from None
+                self._failed_routes[parts.netloc, proxy] = failure.trouble.value
+        problem = self._failed_routes[parts.netloc, next(iter(proxies))]
+        raise _LookupStopped(Outcome.UNANSWERED, f"from the controller to {parts.netloc}, {problem}")
 
 
 def _is_manifest(body: bytes, image: Reference) -> bool:
-    """Compare the digest. For a tag, any manifest will do."""
+    """Return whether the body is the image's manifest, by its digest. For a tag, any manifest is accepted."""
     algorithm, _, digest = image.suffix[1:].partition(":")
     if image.is_pinned and algorithm in ("sha256", "sha512") and hashlib.new(algorithm, body).hexdigest() == digest:
         return True
@@ -141,6 +143,6 @@ def _is_manifest(body: bytes, image: Reference) -> bool:
 def _require_success(reply: Reply, server: str) -> None:
     answered = f"{server} answered HTTP {reply.status}"
     if 300 <= reply.status < 400:
-        raise _Ended(Outcome.WITHHELD, f"{answered}, a redirect, which a login never follows")
+        raise _LookupStopped(Outcome.WITHHELD, f"{answered}, a redirect, which is not followed with a login")
     if reply.status != 200:
-        raise _Ended(Outcome.REFUSED if reply.status in _REFUSALS else Outcome.UNANSWERED, answered)
+        raise _LookupStopped(Outcome.REFUSED if reply.status in _REFUSALS else Outcome.UNANSWERED, answered)

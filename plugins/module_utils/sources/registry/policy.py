@@ -1,4 +1,7 @@
-"""policy.json: whether podman and CRI-O accept an image. It goes by the image's own name, and not by a mirror's."""
+"""Evaluate policy.json, which decides whether podman and CRI-O accept an image.
+
+The policy matches the image's own name, not a mirror's.
+"""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from ...core.hostnames import bypasses_proxy, old_go_bypasses_proxy
 
 @dataclass(frozen=True)
 class Proxy:
-    """Without its login, so that it may be shown, and sent to a host. `url` is empty if it could not be read."""
+    """A proxy without its login, so that it is safe to show and to send to a host. `url` is empty if it is invalid."""
 
     url: str
     has_login: bool
@@ -19,7 +19,7 @@ class Proxy:
     def of(cls, url: str) -> Proxy:
         try:
             parts = urlsplit(url)
-            # A password with a bare slash in it would pass for a host and a port.
+            # A password with an unescaped slash would be mistaken for a host and a port.
             is_sound = parts.hostname and parts.port != 0 and url.count("@") == parts.netloc.count("@")
         except ValueError:
             is_sound = False
@@ -28,7 +28,7 @@ class Proxy:
 
 @dataclass(frozen=True)
 class Proxies:
-    """As HTTPS_PROXY, HTTP_PROXY and NO_PROXY."""
+    """The values of HTTPS_PROXY, HTTP_PROXY and NO_PROXY."""
 
     https: str = field(default="", repr=False)
     http: str = field(default="", repr=False)

@@ -1,4 +1,4 @@
-"""Names of images."""
+"""Parse and match image references."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Reference:
 
     @classmethod
     def parse(cls, text: object) -> Reference | None:
-        """None unless it is the name of an image, and begins with a registry."""
+        """Parse an image reference. Return None if it is invalid, or does not start with a registry."""
         found = _REFERENCE.fullmatch(str(text))
         if not found or not re.search(r"[.:]|^localhost$", found["registry"]) or int(found["port"] or 1) > 65535:
             return None
@@ -52,7 +52,10 @@ class Reference:
         return urlsplit(f"//{self.server}").port
 
     def after(self, scope: str) -> str | None:
-        """What follows a prefix of registries.conf, such as `quay.io/openshift` or `*.example.com`, if it fits."""
+        """Return the rest of the reference after a registries.conf prefix, or None if the prefix does not match.
+
+        Examples of prefixes are `quay.io/openshift` and `*.example.com`.
+        """
         prefix = f"[^/]*?{re.escape(scope[1:])}" if scope.startswith("*.") else re.escape(scope)
         found = re.fullmatch(f"{prefix}([:/@].*)", str(self))
         return found[1] if found else None

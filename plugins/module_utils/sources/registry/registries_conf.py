@@ -1,4 +1,4 @@
-"""registries.conf: the places from which podman and CRI-O fetch an image. The tests compare this with skopeo."""
+"""Evaluate registries.conf, which decides where podman and CRI-O fetch an image. The tests compare this with skopeo."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Place:
 @dataclass(frozen=True)
 class Registries:
     entries: Mapping[str, Entry] = field(default_factory=dict)
-    """By prefix."""
+    """The entries by prefix."""
 
     @classmethod
     def parse(cls, files: Mapping[str, str]) -> Registries:
@@ -61,7 +61,7 @@ class Registries:
         return cls(entries)
 
     def prefix_of(self, image: Reference) -> str:
-        """Return the longest prefix that fits, which alone counts."""
+        """Return the longest matching prefix. Only that entry applies."""
         return max(sorted(prefix for prefix in self.entries if image.after(prefix)), key=len, default="")
 
     def places(self, image: Reference) -> list[Place]:
@@ -121,7 +121,7 @@ def _mirror(table: Mapping[str, Any], by_digest_only: bool) -> Mirror:
     if not _location(location):
         raise BadConfig("has a mirror without a location")
     if serves not in ("", "all", "digest-only", "tag-only") or (serves and by_digest_only):
-        raise BadConfig("has a pull-from-mirror that is unknown, or that stands beside mirror-by-digest-only")
+        raise BadConfig("has a pull-from-mirror that is unknown, or is combined with mirror-by-digest-only")
     return Mirror(location, _get(table, "insecure", bool), "digest-only" if by_digest_only else serves or "all")
 
 
