@@ -114,8 +114,7 @@ def _overview(check):
     implied = [kind for kind in every if any(map(kind.is_a, check.runs_for))]
     named = dict.fromkeys([*check.runs_for, *implied])
     kinds = ", ".join(kind.value for kind in named) if 0 < len(named) < len(every) else "all"
-    question = sys.modules[check.judge.__module__].__doc__.partition("\n")[0]
-    return [f"[{check.name}](docs/checks/{check.name}.md)", question, kinds]
+    return [f"[{check.name}](docs/checks/{check.name}.md)", documentation(check.name)["short_description"], kinds]
 
 
 def _pages():
@@ -132,7 +131,7 @@ def _pages():
         ]
     )
     paths = {REPO / "docs" / name: part for name, part in parts.items()}
-    paths[REPO / "README.md"] = _table(["Check", "Question", "Scale-ups"], map(_overview, checks()))
+    paths[REPO / "README.md"] = _table(["Check", "Purpose", "Scale-ups"], map(_overview, checks()))
     return {path: REFERENCE.sub(lambda _, part=part: part, path.read_text()) for path, part in paths.items()}
 
 

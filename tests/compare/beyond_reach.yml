@@ -6,6 +6,8 @@ It is about machines, which no playbook adds:
   nodes_config: all
   known_issues: all
   csr_backlog: [approver_cut_off]
+  etcd_ca: [signing_fails]
+  etcd_health: [will_not_add]
   cluster_health: [config_server_ca_expired, user_data_untrusting, set_missing, secret_missing, approver_down]
   mcs_endpoint: [certificate_out_of_date, certificate_wrong_name, certificate_untrusted]
 The playbook does not look, and the harm comes from a pod, an operator or a real machine, which the lab lacks:

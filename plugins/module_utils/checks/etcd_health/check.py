@@ -23,7 +23,7 @@ from ...sources.kube.options import CLUSTER_OPTIONS
 from ..common import membership
 from ..common.masters import require_known
 from . import codes4, judge, openshift4, topologies
-from .judge import CODES, Endpoint, Listed, Member, Seen, NoMemberList
+from .judge import CODES, Endpoint, Listed, Member, NoMemberList, Seen
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def _is_recent(node: Node, seen: Masters, setting: Setting) -> bool:
 
 def old_master(seen: Masters, setting: Setting) -> Master | None:
     """Return the replaced master as the watch first saw it. It is None if it had gone already."""
-    replaced = setting.change and setting.change.replaced
+    replaced = setting.change.replaced if setting.change else None
     found = seen.at_first.named(replaced) if replaced else None
     if not found or not found.node or found.is_deleting:
         return found

@@ -17,7 +17,7 @@ from ...sources.hosts.questions import Ask, Question, question
 from ...sources.kube import basics
 from ...sources.kube.options import CLUSTER_OPTIONS
 from . import judge
-from .judge import CODES, TIMED_OUT, QUERY_FAILED, Package, Repository, Seen
+from .judge import CODES, QUERY_FAILED, TIMED_OUT, Package, Repository, Seen
 
 DEFAULT_TIME_LIMIT = 300
 # Extra time to find the package manager's Python and to remove the temporary folder.
