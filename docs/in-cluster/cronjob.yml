@@ -53,6 +53,7 @@ spec:
       # A blocked cluster fails the Job. Trying again would only repeat the verdict.
       backoffLimit: 0
       activeDeadlineSeconds: 900
+      ttlSecondsAfterFinished: 86400
       template:
         spec:
           serviceAccountName: preflight

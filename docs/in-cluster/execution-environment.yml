@@ -3,7 +3,7 @@
 version: 3
 images:
   base_image:
-    # Replace this with --build-arg EE_BASE_IMAGE=NAME. The image must have Python 3.9 or later.
+    # Replace this with --build-arg EE_BASE_IMAGE=NAME. The image needs dnf, and Python 3.9 or later.
     name: localhost/your-base-image:latest
 dependencies:
   ansible_core:

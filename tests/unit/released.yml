@@ -25,8 +25,8 @@ fleet_fields: [clusters, counts, duration_s, error, notes, schema_version, time,
   cluster.cluster, cluster.duration_s, cluster.folder, cluster.machine_sets, cluster.name, cluster.not_tested,
   cluster.notes, cluster.result, cluster.scaleup, cluster.unread, cause.blocks, cause.codes, cause.remedies,
   cause.status, cause.subjects, cause.summary]
-fleet_metrics: [preflight_cluster_finding, preflight_cluster_result, preflight_cluster_untested_checks,
-  preflight_fleet_duration_seconds, preflight_fleet_last_run_timestamp_seconds, preflight_fleet_passed]
+fleet_metrics: [preflight_cluster_finding, preflight_cluster_result, preflight_cluster_unread,
+  preflight_cluster_untested_checks, preflight_fleet_duration_seconds, preflight_fleet_last_run_timestamp_seconds, preflight_fleet_passed]
 cluster_options: [api_key, ca_cert, cert_file, client_cert, client_key, context, host, key_file, kubeconfig,
   must_gather, no_proxy, proxy, ssl_ca_cert, validate_certs, verify_ssl]
 codes: [bad_input, become_failed, crashed, file_too_large, host_unreachable, missing_library, no_python, not_probed,

@@ -15,7 +15,7 @@ from .request import Request
 from .sources import Sources
 
 
-def read_ahead(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> None:
+def read_expected(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> None:
     """This changes no result. An error is kept for the check that reads the object."""
     if request.task_host or sources.is_capture or not request.scaleup.does(MACHINE):
         return

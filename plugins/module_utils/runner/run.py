@@ -15,7 +15,7 @@ from ..sources.hosts.questions import Ask, Hosts
 from ..sources.kube.errors import LACKS_IN_CAPTURE
 from ..sources.kube.options import CLUSTER_OPTIONS, names_a_cluster, with_environment
 from .contract import TIMEOUT_OPTION, Check
-from .read_ahead import read_ahead
+from .read_ahead import read_expected
 from .request import Request, scaleup_of
 from .sources import CAPTURE_VARIABLE, Sources
 
@@ -54,7 +54,7 @@ def run(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -
 def collect(checks: Sequence[Check[Any, Any]], request: Request, sources: Sources) -> list[Collected]:
     """Run all checks' `collect` steps. Their questions are sent together, so each host needs one round trip."""
     collected = [Collected(check.for_scaleup(request.scaleup), check.name in request.required) for check in checks]
-    read_ahead([one.check for one in collected if not _unneeded(one.check, request)], request, sources)
+    read_expected([one.check for one in collected if not _unneeded(one.check, request)], request, sources)
     new_hosts = set(request.scaleup.new_hosts)
     waiting = [(one, _collect(one.check, request, sources), Ask({})) for one in collected]
     while waiting:

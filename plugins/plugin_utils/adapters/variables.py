@@ -12,6 +12,7 @@ from ansible.template import Templar
 from ...module_utils.core.findings import Stop, bad_input
 from ...module_utils.playbooks.inventory import Inventory, Scope
 from ...module_utils.playbooks.scaleup import GROUPS
+from .literals import as_playbook_reads
 
 _LOGIN_VARIABLE = re.compile(r"ansible_(ssh_|become|sudo_|su_|host$|user$|port$|password$|connection$|private_key)")
 
@@ -104,7 +105,11 @@ class AnsibleInventory(Inventory):
                 self.variable(host, name)
 
     def _variable(self, host: str | None, name: str) -> Any:
-        value = self._rendered(name, host, self._given, self._host(host) if host else {})
+        own = self._host(host) if host else {}
+        value = self._rendered(name, host, self._given, own)
+        # The gate's own settings have their own rules for text.
+        if not name.startswith("preflight_"):
+            value = _plain(as_playbook_reads(own.get(name, self._given.get(name)), value))
         self._variables_read.setdefault(host or "", {})[name] = value
         return value
 

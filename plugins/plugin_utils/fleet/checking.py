@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Sequence
 
 from ...module_utils.core.clock import utc_now
-from ...module_utils.core.findings import CRASHED, Result, Stop
+from ...module_utils.core.findings import CONTROLLER, CRASHED, Result, Stop
 from ...module_utils.core.libraries import require
 from ...module_utils.playbooks.scaleup import MACHINE
 from ...module_utils.runner.sources import CONTEXT_VARIABLE
@@ -23,7 +23,7 @@ from ..report.files import write_reports
 from ..report.model import Json, build_report
 from ..report.scope import Scope
 from .machine_sets import run_for_each
-from .members import Member
+from .members import GROUP, Member
 
 # Each wait within a run has its own limit. This one is for what Ansible runs, such as a look-up in a variable.
 MOST_SECONDS = 1800
@@ -33,9 +33,15 @@ def check_all(action: Action, members: Sequence[Member], folder: str | None) -> 
     """Return each cluster's report. Separate processes keep one cluster's credentials and failures from another."""
     _load_once(action, folder)
     folders = [folder and os.path.join(folder, member.folder) for member in members]
-    jobs = [partial(_check, action, *pair, len(members) == 1) for pair in zip(members, folders)]
+    is_alone = len(members) == 1 and _is_whole_fleet(action)
+    jobs = [partial(_check, action, *pair, is_alone) for pair in zip(members, folders)]
     reports = side_by_side(jobs, MOST_SECONDS)
     return [_of_lost(one, own) if isinstance(one, Lost) else one for one, own in zip(reports, folders)]
+
+
+def _is_whole_fleet(action: Action) -> bool:
+    """Whether the inventory has no other cluster. --limit hides the others, and so does a slice of an AWX job."""
+    return len(action.inventory.groups.get(GROUP, ())) == 1 and not action.inventory.defines(CONTROLLER, "awx_job_id")
 
 
 def _load_once(action: Action, folder: str | None) -> None:

@@ -42,6 +42,11 @@ def render(overview: Json) -> str:
             [(dict(zip(("cluster", "code", "status"), labels)), 1) for labels in findings],
         ),
         _gauge(
+            "cluster_unread",
+            "1 if the cluster passes only because a waiver covers that it could not be read.",
+            [({"cluster": one["name"]}, int(one["unread"])) for one in clusters],
+        ),
+        _gauge(
             "cluster_untested_checks",
             "How many checks left something untested.",
             [({"cluster": one["name"]}, len(one["not_tested"])) for one in clusters],

@@ -150,6 +150,16 @@ def audit_log_outside_the_masters_folders(scene):
 
 
 @state(enough=LAST_CHECK)
+def lists_with_a_template_inside(scene):
+    scene.lines += [
+        "[all:vars]",
+        "bind_password=secret",
+        PROVIDERS + '=[{"name": "ldap", "kind": "LDAP", "login": true, "bindPassword": "{{ bind_password }}"}]',
+        "openshift_master_audit_config={'enabled': true, 'note': '{{ bind_password }}'}",
+    ]
+
+
+@state(enough=LAST_CHECK)
 def variables_that_only_look_wrong(scene):
     scene.variables.update(
         {PROVIDERS: [WITH_FILE]},

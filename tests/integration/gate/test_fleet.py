@@ -126,3 +126,20 @@ def test_the_gate_takes_a_context_and_refuses_an_inventory_with_two(cluster, ans
     assert (chosen.rc, both.blocking_codes) == (0, ["gate.bad_input"])
     assert "scaleup.preflight.fleet" in both.output
     assert "Preflight blocked the scale-up: gate.bad_input." in both.output.rpartition("TASK [")[2]
+
+
+@pytest.mark.parametrize(
+    ("inventory", "arguments", "result"),
+    [
+        ("[clusters]\nprod", [], "pass"),
+        ("[clusters]\nprod\nstage", ["--limit=prod"], "unknown"),
+        ("[clusters]\nprod", ["-e", "awx_job_id=7"], "unknown"),
+    ],
+    ids=["the only cluster", "limited", "a slice"],
+)
+def test_only_a_fleet_of_one_uses_the_current_context(cluster, ansible, inventory, arguments, result):
+    ansible.env["KUBECONFIG"] = str(cluster.kubeconfig())
+
+    run = ansible.play(fleets.PLAYBOOK, inventory, *arguments, preflight_timeout=20)
+
+    assert fleets.results(run) == [("prod", result)]

@@ -135,3 +135,16 @@ def test_a_new_node_with_a_masters_address_blocks(site3, ansible):
 
     assert run.blocking_codes == ["node_identity.existing_host"]
     assert "oc delete" not in run.output
+
+
+@pytest.mark.parametrize(("closing", "codes"), [("}]", []), ("]", ["inventory.variable_refused"])])
+def test_a_list_with_a_template_inside_is_a_list(any_ansible, closing, codes):
+    providers = '[{"name": "ldap", "kind": "LDAP", "login": true, "bindPassword": "{{ password }}"' + closing
+    groups = "[masters]\nm\n[etcd]\nm\n[nodes]\nm\n[new_nodes]\nn openshift_node_group_name=node-config-compute\n"
+    variables = "openshift_release=3.11\nopenshift_deployment_type=origin\npassword=secret\n"
+
+    run = any_ansible.preflight(
+        f"{groups}[all:vars]\n{variables}openshift_master_identity_providers={providers}", preflight_only="inventory"
+    )
+
+    assert run.blocking_codes == codes

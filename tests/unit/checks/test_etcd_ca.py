@@ -122,7 +122,7 @@ def test_a_lost_ca_blocks_and_says_when_the_playbook_would_mint_another(site, re
     finding = site.ask("etcd_ca", release=release, **run).only
 
     assert (finding.code, finding.status) == ("etcd_ca.missing", "fail")
-    assert ("silently mint" in finding.summary) == mints
+    assert ("silently create" in finding.summary) == mints
 
 
 def test_a_ca_that_an_earlier_run_minted_can_sign_but_is_found_out(site):
@@ -133,7 +133,7 @@ def test_a_ca_that_an_earlier_run_minted_can_sign_but_is_found_out(site):
     shutil.rmtree(site["m1"] / CA)
     alone = site.ask("etcd_ca", etcd=REORDERED, **MEMBER).only
 
-    assert "holds another CA; m1 holds the CA that signed the members" in beside_the_real_one.summary
+    assert "contains another CA. m1 has the CA that signed the members" in beside_the_real_one.summary
     assert (alone.code, alone.evidence["members"]) == ("etcd_ca.foreign_ca", REORDERED)
 
 
@@ -259,7 +259,7 @@ def test_what_a_play_makes_anew_only_warns(site, release, run, repairs):
     told = site.ask("etcd_ca", release=release, **run)
 
     assert told.verdicts == 4 * ["warn file_missing" if repairs else "fail file_missing"]
-    assert ("will make it anew" in told.text) == repairs
+    assert ("will recreate it" in told.text) == repairs
 
 
 def test_a_serial_that_would_start_again_beside_a_filled_index_is_no_repair(site):
@@ -320,14 +320,14 @@ def test_a_task_on_another_member_names_the_ca_host(site, run, holder):
     told = site.task("etcd_ca", "m2", **run)
 
     assert told.verdicts == ["skip skipped"]
-    assert f"Only the CA host holds the etcd CA. By this inventory that is {holder}" in told.summary
+    assert f"Only the CA host has the etcd CA. In this inventory that is {holder}" in told.summary
 
 
 def test_a_task_on_a_ca_host_without_the_ca_blocks_and_says_where_to_look_first(site):
     told = site.task("etcd_ca", "m2", etcd=REORDERED)
 
     assert told.verdicts == ["fail missing"]
-    assert told.remedy.startswith("Only one member holds it, so check m1, m3 first.")
+    assert told.remedy.startswith("Only one member has it, so check m1, m3 first.")
 
 
 @pytest.mark.parametrize(

@@ -206,7 +206,7 @@ def test_a_pass_says_when_a_machine_like_it_last_joined(cluster):
     proven = told(cluster)
     cluster.apply(machines.machine_set(instanceType="m5.2xlarge"))
 
-    assert proven.summary.endswith("last joined 3 days ago, before the cluster reached its current version: latest.")
+    assert proven.summary.endswith("last joined 3 days ago, before the last upgrade: latest.")
     assert (told(cluster).status, "No Machine has joined with this providerSpec yet" in told(cluster).summary) == (
         "pass",
         True,

@@ -214,4 +214,4 @@ def test_a_task_asks_the_serial_file_of_the_ca_host_only(site, host, masters, ve
     told = site.task("master_ca", host, masters=masters)
 
     assert told.verdicts == [verdict]
-    assert ("By this inventory that is m1" in told.summary) == (told.status == "skip")
+    assert ("In this inventory that is m1" in told.summary) == (told.status == "skip")

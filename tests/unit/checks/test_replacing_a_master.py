@@ -104,7 +104,10 @@ def test_a_pod_that_fails_blocks_on_any_master_but_the_replaced_one():
     masters.start_pods(cluster, "master-1", is_etcd_ready=False)
 
     assert blocking(cluster, replace="master-1") == []
-    assert blocking(cluster, replace="master-2") == ["fail control_plane.pod_not_ready"]
+    assert blocking(cluster, replace="master-2") == [
+        "fail control_plane.pod_not_ready",
+        "fail etcd_health.quorum_at_risk",
+    ]
 
 
 def test_with_a_second_dead_master_each_check_blocks_and_none_advises_a_removal():
@@ -287,7 +290,7 @@ def test_a_failure_domain_gives_the_provider_spec_that_its_machine_has(platform,
         masters.machine("master-1", platform, True, **of_machine),
     )
 
-    assert machine_set(cluster).summary.endswith("ago, before the cluster reached its current version: lab-master-1.")
+    assert machine_set(cluster).summary.endswith("ago, before the last upgrade: lab-master-1.")
 
 
 def test_on_bare_metal_a_new_master_needs_a_free_host_unless_it_can_take_the_replaced_ones():

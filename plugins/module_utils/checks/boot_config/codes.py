@@ -46,7 +46,8 @@ WRONG_ADDRESS = CODES.add(
     "wrong_address",
     FAIL,
     "{title} leads to {address}, but this cluster's config server is {expected}.",
-    f"If that address is intended, set preflight_probe_host to a host that reaches the config server there. {START_FROM_CLUSTER}",
+    "If that address is intended, set preflight_probe_host to a host that reaches the config server there. "
+    + START_FROM_CLUSTER,
     note="Reported only if there is no evidence for the address. Only warns if the last join through it is over 30 "
     "days old. Also only warns if the address may be your own relay: it uses plain HTTP, or a port that "
     "OpenShift does not use.",

@@ -25,7 +25,8 @@ MISSING = CODES.add(
     "missing",
     FAIL,
     "{folder} on {host} {state}, and no other host that was checked has the members' CA.{danger}",
-    f"{{first}}Keep a copy of what is there, and restore the folder from {{source}}. If that is not possible: {REDEPLOY}",
+    f"{{first}}Keep a copy of what is there, and restore the folder from {{source}}. "
+    f"If that is not possible: {REDEPLOY}",
 )
 FOREIGN = CODES.add(
     "foreign_ca",

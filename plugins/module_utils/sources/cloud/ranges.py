@@ -65,7 +65,7 @@ class RangeNeedsSplit(Exception):
 
 
 def applies(prefix: Cidr, addresses: Cidr) -> bool:
-    """Return True if `prefix` contains all of the addresses, and False if none. Raises RangeNeedsSplit if it contains some."""
+    """Return whether `prefix` contains all of the addresses. Raise RangeNeedsSplit if it contains only some."""
     if prefix.contains(addresses):
         return True
     if addresses.contains(prefix):
