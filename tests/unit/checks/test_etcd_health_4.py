@@ -54,7 +54,7 @@ def test_the_replaced_master_can_be_named_in_any_way(name):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("mastr-1", "Did you mean master-1?"), ("worker-0", "not a control-plane node"), ("a b", "not one name")],
+    [("mastr-1", "members are master-0, master-1"), ("worker-0", "not a control-plane node"), ("a b", "not one name")],
 )
 def test_a_name_that_is_no_masters_is_bad_input(name, said):
     told = etcd_health(healthy(), replace=name)
@@ -106,8 +106,8 @@ def removal_fails(cluster):
         (None, "4.18.3", None, "no control-plane Machine is Running"),
         ("copy", "4.10.3", None, "removes no member before 4.11"),
         ("copy", "4.11.3", None, "removes no unhealthy member before 4.12"),
-        ("set", "4.16.3", behind, "until revision 8 has reached this dead node"),
-        ("set", "4.19.3", behind, "until revision 8 has reached this dead node"),
+        ("set", "4.16.3", behind, "until revision 8 has reached master-1"),
+        ("set", "4.19.3", behind, "until revision 8 has reached master-1"),
         ("set", "4.18.3", lambda c: masters.delete_machine(c, "master-1", 3600), "has been Deleting for 60 minutes"),
         ("set", "4.18.3", lambda c: c.delete("Machine", "lab-master-1", NAMESPACE), "its Node has no Machine"),
         ("set", "4.18.3", removal_fails, "fails to remove members (no leader)"),

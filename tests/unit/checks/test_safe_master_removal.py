@@ -9,7 +9,7 @@ from tests.lab.openshift import MASTERS
 from tests.lab.wire import ago
 from tests.unit.checks.master_runs import blocking, check, gate, healthy
 from tests.unit.checks.runs import role
-from tests.unit.checks.test_join_of_a_master import NEW, STAYING, boot, look, remove, vote
+from tests.unit.checks.test_join_of_a_master import NEW, STAYING, boot, issue_certificates, look, remove, vote
 
 FIVE = (*MASTERS, "master-3", "master-4")
 
@@ -42,6 +42,7 @@ def test_nothing_is_removed_while_a_second_etcd_crash_loops_unreported(may_read_
 def test_a_member_that_restarts_in_a_roll_out_is_waited_for():
     cluster = healthy(None)
     boot(cluster, has_machine=False)
+    issue_certificates(cluster)
     masters.report(cluster, members(sick=["master-0"]))
 
     told = look(cluster, nodes=[NEW], replace="master-1")
