@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
-DAMAGE = "The playbook goes on in silence, and leaves a host broken or the cluster at risk."
+DAMAGE = "The playbook reports no error, but leaves a host broken or the cluster at risk."
 # The record says with these words how the gate was run.
 THOROUGH, WITHOUT = "with preflight_thorough", "without it"
 TO_THE_END = "the playbook's end"

@@ -22,7 +22,7 @@ RHEL = "Fail if not using RHEL8"
 FIPS = "Fail if host FIPS status does not match"
 IGNITION = "Fetch bootstrap ignition file locally"
 APPROVAL = "Approve node CSRs"
-ELSEWHERE = "The scale-up may run from another machine, so what the controller lacks only warns."
+ELSEWHERE = "The scale-up may run from another machine, so a problem on the controller only warns."
 KUBECONFIG = "openshift_kubeconfig_path"
 
 
@@ -219,7 +219,7 @@ def playbook_may_not_approve_csrs(scene):
     _playbook_logs_in_with(scene, *kube.may_read("secrets"))
 
 
-@state(stops_at=APPROVAL, differs="A miss: the gate does not try the way from the masters to the kubelet's port.")
+@state(stops_at=APPROVAL, differs="A miss: the gate does not test whether the masters reach the kubelet's port.")
 def kubelet_port_is_closed(scene):
     scene.worker.block(KUBELET_PORT, "reject", outsiders_only=False)
 
@@ -249,7 +249,7 @@ def ansible_2_9(scene):
 
 @state(
     "csr_backlog.too_many_pending",
-    differs="A policy: the backlog shows that nobody approves requests. The playbook approves its own.",
+    differs="A policy: the backlog shows that nobody approves CSRs. The playbook approves its own.",
     enough=APPROVAL,
 )
 def backlog_of_requests(scene):
@@ -257,7 +257,7 @@ def backlog_of_requests(scene):
     scene.cluster.clone("CertificateSigningRequest", "csr", 110)
 
 
-@state("inventory.all_left_out", differs="A policy: the playbook would end well, having added nothing.")
+@state("inventory.all_left_out", differs="A policy: the playbook would succeed, but add no node.")
 def limit_leaves_out_the_worker(scene):
     scene.groups["workers"], scene.arguments = ["worker-1"], ["--limit", "localhost,workers"]
 
