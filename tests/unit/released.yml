@@ -23,7 +23,8 @@ report_fields: [cluster, cluster.api, cluster.captured, cluster.name, cluster.pl
   cluster.login, scope.machine_sets]
 fleet_fields: [clusters, counts, duration_s, error, notes, schema_version, time, verdict, cluster.causes,
   cluster.cluster, cluster.duration_s, cluster.folder, cluster.machine_sets, cluster.name, cluster.not_tested,
-  cluster.notes, cluster.result, cluster.scaleup, cluster.unread, cause.blocks, cause.codes, cause.remedies,
+  cluster.notes, cluster.result, cluster.scaleup, cluster.unread, cluster.left_out,
+  cause.blocks, cause.codes, cause.remedies,
   cause.status, cause.subjects, cause.summary]
 fleet_metrics: [preflight_cluster_finding, preflight_cluster_result, preflight_cluster_unread,
   preflight_cluster_untested_checks, preflight_fleet_duration_seconds, preflight_fleet_last_run_timestamp_seconds, preflight_fleet_passed]
@@ -68,7 +69,8 @@ checks:
     shares: [cluster_options, cluster_codes]
     options: [boot_image_version, cloud, count, name, profile, provider, region, replace, scaleup, timeout]
     codes: [ambiguous_in_cloud, approver_disabled, approver_down, bad_host_selector, cloud_conflict, cloud_error,
-      control_plane_set_degraded, control_plane_set_inactive, controllers_down, forbidden, group_dropped,
+      control_plane_set_degraded, control_plane_set_inactive, controllers_down, machines_not_created,
+      forbidden, group_dropped,
       incomplete_spec, ironic_down, login_failed, machine_failed, machine_stuck, no_addresses, no_provisioning,
       no_space, no_user_data, not_in_cloud, ok, old_boot_image, old_failure, other_architecture, other_cluster,
       over_quota, paused, provider_unreachable, scaled_back, secret_missing, selector_mismatch, set_missing,

@@ -71,14 +71,16 @@ def _check(action: Action, member: Member, folder: str | None, is_alone: bool) -
 def _goes_by_its_name(action: Action, member: Member, is_alone: bool) -> bool:
     """Whether a host stands for the kubeconfig context of the same name.
 
-    One of several hosts never falls back on the default kubeconfig's current context. They would all be one cluster.
+    Otherwise it uses the current context, but only where that cannot be another cluster of the fleet.
     """
     inventory = action.inventory
     if inventory.setting(CONTEXT_VARIABLE, ()) or inventory.setting("preflight_must_gather", ()):
         return False
     named = named_kubeconfig(inventory)
     with contextlib.suppress(Stop):
-        if member.name in Kubeconfig.load(named or os.environ.get("K8S_AUTH_KUBECONFIG")).contexts:
+        config = Kubeconfig.load(named or os.environ.get("K8S_AUTH_KUBECONFIG"))
+        servers = {str(cluster.get("server")) for cluster in config.clusters.values()}
+        if member.name in config.contexts or len(servers) > 1:
             return True
     return not (named or is_alone)
 

@@ -8,8 +8,10 @@ from typing import Iterator, Mapping, Sequence
 
 from ...module_utils.core.findings import Finding
 from ...module_utils.core.text import few, inert
+from ..gate.policy import GATE, Policy
 from ..report.causes import Cause, causes
-from ..report.model import UNREAD, Json, passes_unread, timestamp
+from ..report.model import UNREAD, Json, passes_unread, results_by_check, timestamp
+from .machine_sets import NONE_IN_USE
 from .members import Member
 
 SCHEMA_VERSION = 1
@@ -53,7 +55,9 @@ def reason(entry: Json) -> str:
         word: list(dict.fromkeys(_label(cause) for cause in entry["causes"] if cause["status"] == status))
         for status, word in (("warn", "warns"), ("waived", "waived"))
     }
-    return "; ".join([*[UNREAD] * entry["unread"], *(f"{word}: {few(one, 2)}" for word, one in labels.items() if one)])
+    parts = [f"{word}: {few(one, 2)}" for word, one in {**labels, "left out": entry["left_out"]}.items() if one]
+    has_no_set = NONE_IN_USE in entry["notes"]
+    return "; ".join([*[UNREAD] * entry["unread"], *parts, *["no MachineSet in use"] * has_no_set])
 
 
 def _label(cause: Json) -> str:
@@ -74,10 +78,16 @@ def _entry(member: Member, report: Json) -> Json:
         "machine_sets": scope.get("machine_sets") or list(filter(None, [scope.get("machine_set")])),
         "causes": [_cause(cause) for cause in found],
         "not_tested": report["not_tested"],
+        "left_out": _left_out(report),
         "notes": report["notes"],
         "duration_s": report["duration_s"],
         "folder": member.folder,
     }
+
+
+def _left_out(report: Json) -> list[str]:
+    policy = Policy(only=tuple(report["policy"]["only"]), skip=tuple(report["policy"]["skip"]))
+    return [check for check in results_by_check(report["results"]) if check != GATE and policy.left_out(check)]
 
 
 def _cause(cause: Cause) -> Json:

@@ -34,6 +34,8 @@ class Outcome:
     @property
     def message(self) -> str:
         """The playbook's last message if it fails."""
+        if self.overview["verdict"] == "pass":
+            return "Every cluster passed."
         clusters, error = self.overview["clusters"], self.overview["error"]
         names = {result: [one["name"] for one in clusters if one["result"] == result] for result in RESULTS}
         parts = [

@@ -137,7 +137,7 @@ def _waived_doubts(results: Iterable[Json]) -> str | None:
     waived = (finding for finding in _findings(results) if "waiver" in finding and finding["status"] == "error")
     checks = list(dict.fromkeys(finding["code"].partition(".")[0] for finding in waived))
     return (
-        f"These checks could not tell, and that is waived, so their part is not tested: {', '.join(checks)}."
+        f"These checks got no answer, so their part is not tested. Their errors are waived: {', '.join(checks)}."
         if checks
         else None
     )

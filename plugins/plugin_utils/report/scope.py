@@ -69,7 +69,8 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         said.append(f"For {counted(scope['machines'], 'new control-plane node')}{in_place}.")
     elif scope.get("machines"):
         of_set = f" of {scope['machine_set']}" if "machine_set" in scope else ""
-        of_set = f" in each of {few(scope['machine_sets'])}" if "machine_sets" in scope else of_set
+        if names := scope.get("machine_sets"):
+            of_set = f" in each of {few(names)}" if len(names) > 1 else f" of {names[0]}"
         said.append(f"For {counted(scope['machines'], 'new machine')}{of_set}.")
     elif scope.get("playbooks"):
         hosts = f" on {few(scope['hosts'])}" if scope["hosts"] else ""

@@ -11,7 +11,7 @@ from ..gate.policy import GATE
 from ..gate.waiving import PLACEHOLDER
 from .model import Json
 
-WAY_OUT = "To go ahead anyway, pass this instead of any other preflight_waive. Replace WHY with your reason:"
+WAY_OUT = "To go ahead anyway, add this option with your reason for WHY. It replaces any other preflight_waive:"
 MOST_WAIVED_BY_NAME = 3
 
 _NEVER_OFFERED = (f"{GATE}.", "inventory.nothing_to_add")

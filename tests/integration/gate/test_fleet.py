@@ -128,6 +128,16 @@ def test_the_gate_takes_a_context_and_refuses_an_inventory_with_two(cluster, ans
     assert "Preflight blocked the scale-up: gate.bad_input." in both.output.rpartition("TASK [")[2]
 
 
+def test_a_mistyped_host_does_not_pass_on_the_current_context(cluster, ansible, tmp_path, silent):
+    path = tmp_path / "kubeconfig"
+    configs = {"prod": cluster.config(), "edge": cluster.config(server=silent)}
+    path.write_text(json.dumps(fleets.merged_kubeconfig(configs)))
+
+    run = ansible.play(fleets.PLAYBOOK, "[clusters]\nedg", preflight_kubeconfig=path)
+
+    assert (fleets.results(run), "Did you mean edge?" in " ".join(run.output.split())) == ([("edg", "unknown")], True)
+
+
 @pytest.mark.parametrize(
     ("inventory", "arguments", "result"),
     [

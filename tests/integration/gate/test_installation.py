@@ -42,7 +42,8 @@ def stand_in_for_the_machine_api(cluster, name):
     while not (machine_set := scaled()):
         assert time.monotonic() < deadline, "the MachineSet was never scaled"
     machine = machines.machine("worker-2", machine_set, "Running", 0, nodeRef={"kind": "Node", "name": "worker-2"})
-    cluster.apply(machine, joins.node(cluster, "worker-2", age=0))
+    serving = joins.request(cluster, "serving", "worker-2", state="Issued", serving=True)
+    cluster.apply(machine, joins.node(cluster, "worker-2", age=0), serving)
     return machine_set["spec"]["replicas"]
 
 

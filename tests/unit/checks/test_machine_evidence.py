@@ -511,3 +511,15 @@ def test_the_summary_says_what_the_pass_rests_on(cluster):
     )
 
     assert ("this providerSpec last joined" in named, "The platform was not asked." in unnamed) == (True, True)
+
+
+@pytest.mark.parametrize(("replicas", "observed", "warns"), [(5, 2, True), (5, 1, False), (1, 2, False)])
+def test_machines_that_the_controller_could_not_create_warn(cluster, replicas, observed, warns):
+    changes = {
+        "metadata": {"generation": 2},
+        "spec": {"replicas": replicas},
+        "status": {"observedGeneration": observed},
+    }
+    cluster.apply(merged(machines.machine_set(), changes))
+
+    assert ("warn machines_not_created" in told(cluster).verdicts) is warns

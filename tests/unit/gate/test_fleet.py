@@ -155,6 +155,17 @@ def test_the_overviews_fields_and_metrics_are_the_released_ones(reports):
     assert set(re.findall(r"(?m)^preflight_\w+", metrics.render(overview))) == set(released["fleet_metrics"])
 
 
+def test_a_pass_names_what_was_left_out():
+    reports = {
+        Member("a", "a", False): report_of(plain_cluster.healthy(), Policy(skip=("machine_set",))),
+        Member("b", "b", False): report_of(plain_cluster.healthy(None)),
+    }
+
+    first, second = table.summary(build_overview(reports, utc_now(), 0), reports, None, False).splitlines()[-2:]
+
+    assert (first.endswith("left out: machine_set"), second.endswith("no MachineSet in use")) == (True, True)
+
+
 def test_no_cluster_is_no_pass():
     assert build_overview({}, utc_now(), 0)["verdict"] == "blocked"
 

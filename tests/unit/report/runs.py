@@ -42,7 +42,7 @@ def skipped(check, reason="A worker scale-up does not need it."):
 
 
 def untested(check, what="Whether machines reach port 22623"):
-    return result(check, not_tested(what, "there is no host to try it from.", "Set preflight_probe_host."))
+    return result(check, not_tested(what, "no probe host is set.", "Set preflight_probe_host."))
 
 
 def report_of(*results, notes=(), started=NOW, versions=None, scope=None, **policy):

@@ -23,8 +23,8 @@ def test_the_terminal():
         "Cluster prod (https://api.prod.example.com:6443), OpenShift 4.18.3 on AWS. For playbooks/scaleup.yml of",
         "openshift-ansible 4.18.0 on worker-4, worker-5.",
         "PASS  inventory, node_requirements (in part)",
-        "NOT TESTED  node_requirements, mcs_endpoint   FIPS mode; whether machines reach port 22623: there is no host",
-        "      to try it from. Fix: Set preflight_probe_host.",
+        "NOT TESTED  node_requirements, mcs_endpoint   FIPS mode; whether machines reach port 22623: no probe host is",
+        "      set. Fix: Set preflight_probe_host.",
         "SKIP  etcd_ca   A worker scale-up does not need it.",
     ]
 

@@ -35,7 +35,7 @@ def test_the_verdict_then_each_cause_once_then_the_way_out():
         "",
         "PASS  inventory",
         "",
-        "To go ahead anyway, pass this instead of any other preflight_waive. Replace WHY with your reason:",
+        "To go ahead anyway, add this option with your reason for WHY. It replaces any other preflight_waive:",
         """      -e '{"preflight_waive": [{"code": "mcs_endpoint.timeout", "reason": "WHY"}]}'""",
     ]
 
@@ -50,7 +50,9 @@ def test_the_printed_waiver_names_the_hosts_if_only_some_of_the_new_ones_are_at_
 def test_a_waived_doubt_is_said_to_be_untested():
     doubt = result("csr_backlog", finding("api_timeout", ERROR))
 
-    assert "is not tested: csr_backlog." in summary(report_of(doubt, waivers=(Waiver("csr_backlog", "CHG-1"),)))
+    assert "Their errors are waived: csr_backlog." in summary(
+        report_of(doubt, waivers=(Waiver("csr_backlog", "CHG-1"),))
+    )
 
 
 def test_the_most_serious_cause_comes_first():

@@ -37,5 +37,5 @@ def named(request: Request, goal: str) -> str:
     require_live(request, what)
     if not request.probe_host:
         how = "Set preflight_probe_host to a host on their network."
-        raise Stop(not_tested(what, "there is no host to try it from.", how))
+        raise Stop(not_tested(what, "no probe host is set.", how))
     return request.probe_host

@@ -33,8 +33,16 @@ CONTROLLERS_DOWN = CODES.add(
     "controllers_down",
     FAIL,
     "The Deployment machine-api-controllers {problem}, so nothing would create a Machine or its instance.",
-    "It never runs on the platforms None and External. On other platforms, run: oc describe clusteroperator "
-    "machine-api",
+    "It does not run on the platforms None and External. On any other platform, find out why it is down. "
+    "Run: oc describe clusteroperator machine-api",
+)
+NOT_CREATED = CODES.add(
+    "machines_not_created",
+    WARN,
+    "{name} asks for {replicas}, but its controller has created only {existing}. An admission webhook or a resource "
+    "quota may be refusing new Machines.",
+    f"Read the event ReconcileError. Run: oc describe {_SETS} {{name!q}}",
+    note="It does not block, because the controller may be replacing a Machine at that moment.",
 )
 PAUSED = CODES.add(
     "paused",
@@ -223,6 +231,10 @@ def _history(one: SetSeen, seen: Seen) -> Iterator[Finding]:
     record = one.record
     yield from provider.lookups(one.machine_set, [*record.alike, *record.others], seen.now)
     yield from record.findings(one.stall)
+    name, replicas = one.machine_set.name, one.machine_set.replicas
+    # The controller records a generation only after it has tried to create the Machines.
+    if one.machine_set.is_reconciled and not (seen.of_masters or seen.doubts) and len(record.own) < replicas:
+        yield NOT_CREATED.about(name, name=name, replicas=counted(replicas, "Machine"), existing=len(record.own))
     if not record.proof:
         yield from novelty.judge_untried_spec(one.machine_set, record.others, one.image == current(seen.release))
 

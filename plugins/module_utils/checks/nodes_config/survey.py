@@ -52,7 +52,7 @@ def probe_host_of(request: Request) -> str:
     host = None if request.task_host else request.probe_host
     if not host:
         how = "Run the role with preflight_probe_host set to an inventory host on the new hosts' network."
-        raise Stop(not_tested(QUESTION, "there is no host to try it from.", how))
+        raise Stop(not_tested(QUESTION, "no probe host is set.", how))
     return host
 
 

@@ -176,7 +176,7 @@ MACHINE: Shape = {
     },
 }
 MACHINE_SET: Shape = {
-    "metadata!": METADATA,
+    "metadata!": {**METADATA, "generation": int},
     "spec": {
         "replicas": int,
         "selector": _SELECTOR,
@@ -185,7 +185,7 @@ MACHINE_SET: Shape = {
             "spec": {"metadata": {"labels": STRINGS}, "providerSpec": {"value": {"kind": str}}},
         },
     },
-    "status": {"authoritativeAPI": str, "conditions": CONDITIONS},
+    "status": {"authoritativeAPI": str, "conditions": CONDITIONS, "observedGeneration": int},
 }
 _DOMAIN_NAMES: Shape = [{"name!": str}]
 _AWS_DOMAIN: Shape = {"placement": {"availabilityZone": str}, "subnet": {}}

@@ -180,6 +180,8 @@ class MachineSet:
     """Why the machine API does not act on it, or an empty string."""
     selector: Selector
     has_owner: bool
+    is_reconciled: bool = False
+    """Whether the controller has acted on the current spec."""
 
     @classmethod
     def of(cls, item: Object) -> MachineSet:
@@ -207,6 +209,7 @@ class MachineSet:
             paused=_paused(item),
             selector=Selector.of(dig(item, "spec", "selector")),
             has_owner=bool(item["metadata"].get("ownerReferences")),
+            is_reconciled=dig(item, "status", "observedGeneration") == item["metadata"].get("generation", 0),
         )
 
     @property
