@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 
 MYPY = False
 if MYPY:
@@ -67,10 +68,12 @@ class Dnf(object):
         """Try each mirror for the signature of the metadata, with the repository's own proxy and login."""
         for mirror in repository._repo.getMirrors() or repository.baseurl:
             folder, mark, query = mirror.partition("?")
+            url = folder.rstrip("/") + "/repodata/repomd.xml.asc" + mark + query
             try:
-                self.base.urlopen(folder.rstrip("/") + "/repodata/repomd.xml.asc" + mark + query, repository).close()
+                with tempfile.TemporaryFile(dir=self.base.conf.cachedir) as signature:
+                    repository._repo.downloadUrl(url, signature.fileno())
                 return False
-            except EnvironmentError:
+            except RuntimeError:
                 continue
         repository.disable()
         return True

@@ -136,9 +136,12 @@ def test_user_data_that_gets_its_ca_elsewhere_is_unchecked_and_not_untrusting(ku
         return told(kube4, scaleup="machine").said[0][:2]
 
     def pointing_at(source):
-        return {"ignition": {"config": {"merge": [{"source": source}]}}}
+        return {"ignition": {"version": "3.2.0", "config": {"merge": [{"source": source}]}}}
 
-    remote_ca = {"ignition": {"security": {"tls": {"certificateAuthorities": [{"source": "s3://bucket/ca"}]}}}}
+    security = {"tls": {"certificateAuthorities": [{"source": "s3://bucket/ca"}]}}
+    remote_ca = wire.merged(
+        pointing_at("https://api-int.lab.test:22623/config/worker"), {"ignition": {"security": security}}
+    )
 
     assert verdict(remote_ca) == verdict(pointing_at("s3://bucket/worker.ign")) == ("user_data_unchecked", "warn")
     assert verdict("#cloud-config") == ("user_data_unchecked", "warn")

@@ -195,7 +195,7 @@ def test_the_module_and_the_playbook_on_every_ansible(kube4, any_ansible):
         "join_status.ok",
     ]
     assert run.rc == 2
-    assert "failed permanently ({{ 6 * 7 }} \\x1b[2J)" in run.output
+    assert "failed permanently ({{ 6 * 7 }} \\x1b[2J)" in " ".join(run.output.split())
 
 
 def test_the_printed_command_deletes_a_failed_machine(kube4):

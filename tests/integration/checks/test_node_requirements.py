@@ -38,7 +38,7 @@ def test_4x_hosts(site4, ansible, python):
 
     assert standing(run, expected) == expected
     assert "openshift_disable_check turns off memory_availability, disk_availability." in run.output
-    assert "eth0 has an MTU of 1450, and the cluster network's 1400 needs 1500" in run.output
+    assert "eth0 has an MTU of 1450, but the cluster network's MTU of 1400 needs 1500" in " ".join(run.output.split())
 
 
 def test_3x_hosts(site3, ansible):

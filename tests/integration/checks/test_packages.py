@@ -301,7 +301,7 @@ def test_without_root_or_without_a_package_manager_it_cannot_tell(site, ansible)
 
     assert (unprivileged.findings[0].code, unprivileged.failed) == ("packages.query_failed", True)
     assert "only root" in unprivileged.msg
-    assert site.gate().summary == "dnf could not be asked: no Python on this host has its library."
+    assert site.gate().summary == "dnf could not be queried: no Python on this host has its library."
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ def test_a_kubeconfig_of_another_cluster_warns(told, kube4):
     with Front(kube4) as front:
         front.fault = lambda request, reply: (200, JSON, json.dumps({"metadata": {"uid": "another"}}).encode())
 
-        assert "leads to another cluster" in told(kube4.kubeconfig(token=True, server=front.url)).summary
+        assert "points to another cluster" in told(kube4.kubeconfig(token=True, server=front.url)).summary
 
 
 def test_a_space_warns_also_behind_a_link(told, kube4, tmp_path):

@@ -166,8 +166,8 @@ def test_a_pass_for_machines_says_what_it_covers_and_can_be_held_to_more(kube4, 
 
     assert (passed.rc, passed.report.cluster.version, passed.report.cluster.api) == (0, "4.18.3", kube4.url)
     assert {"api_endpoint", "mcs_endpoint", "security_group"} <= set(passed.report.not_tested)
-    assert "OpenShift 4.18.3 on AWS.\nFor 3 new machines." in passed.output
-    assert "NOT TESTED  mcs_endpoint   Whether machines reach port 22623" in passed.output
+    assert "OpenShift 4.18.3 on AWS. For 3 new machines." in " ".join(passed.output.split())
+    assert "mcs_endpoint, image_pull   Whether machines reach the API, port 22623" in passed.output
     assert (required.rc, required.blocking_codes) == (2, ["mcs_endpoint.not_tested"])
 
 

@@ -75,6 +75,7 @@ def runs_on_4x(site, ansible):
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
     machines.as_aro(cluster, "10.77.0.40")
     yield ansible.preflight("", preflight_machine_set=machines.SET, preflight_kubeconfig=kubeconfig)
+    machines.set_platform(cluster, "AWS")
 
 
 def results_for_a_master(cluster):

@@ -31,11 +31,11 @@ MOST_ASIDES = 3
 
 # If several CSRs were created in the same second, the one that is latest in this list counts.
 _PROGRESS = [State.DENIED, State.FAILED, State.PENDING, State.APPROVED, State.ISSUED]
-# A kubelet keeps the certificate that it got under its old name.
+# A kubelet keeps the certificate that it got under its old name. It has no pki folder before its first certificate.
 _RENAME = (
     "Choose a unique name for the host, and put it in place of NAME. The command keeps a copy of the kubelet's old "
     "credentials. On the host, run: hostnamectl set-hostname NAME && cd /var/lib/kubelet && "
-    'cp -a --parents pki "$(mktemp -d backup.XXXXXX)" && '
+    'mkdir -p pki && cp -a --parents pki "$(mktemp -d backup.XXXXXX)" && '
     "rm -f pki/kubelet-*-current.pem kubeconfig && systemctl restart kubelet"
 )
 # The node controller sets this taint on a node that is queued for an update to the pool's config.
