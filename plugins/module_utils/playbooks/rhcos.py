@@ -83,6 +83,11 @@ def release_of_build(build: str) -> Version | None:
     return max(first for rhel, first in _FIRST_ON_RHEL.items() if rhel <= (int(numbers[1]), int(numbers[2])))
 
 
+def needs_ami_id(release: Version) -> bool:
+    """Whether the machine API's webhook refuses an AWS Machine that names its AMI only by filters or an ARN."""
+    return release >= (4, 10)
+
+
 def gets_default_security_group(release: Version) -> bool:
     """Whether AWS gives a machine without security groups the VPC's default one. Later providers refuse it."""
     return release < (4, 11)

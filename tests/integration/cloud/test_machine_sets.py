@@ -53,7 +53,8 @@ def test_each_thing_that_an_aws_set_names_is_looked_up_in_the_sets_region(kube4,
     foreign = aws.ec2.create_security_group(GroupName="x", Description="x", VpcId=elsewhere)["GroupId"]
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-2")
 
-    assert told() == told(ami={"id": None, "filters": [{"name": "name", "values": ["rhcos"]}]}) == ["pass ok"]
+    assert told() == ["pass ok"]
+    assert told(ami={"id": None, "filters": [{"name": "name", "values": ["rhcos"]}]}) == ["fail incomplete_spec"]
     assert told(count=12) == ["fail no_addresses"]
     assert told(subnet=tagged("gone")) == ["fail not_in_cloud subnet"]
     assert told(placement={"availabilityZone": f"{AWS_REGION}b"}) == ["fail not_in_cloud subnet"]

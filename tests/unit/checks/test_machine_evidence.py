@@ -523,3 +523,11 @@ def test_machines_that_the_controller_could_not_create_warn(cluster, replicas, o
     cluster.apply(merged(machines.machine_set(), changes))
 
     assert ("warn machines_not_created" in told(cluster).verdicts) is warns
+
+
+@pytest.mark.parametrize(("release", "blocks"), [("4.8.2", False), ("4.19.0", True)])
+def test_an_ami_that_is_named_only_by_filters_blocks_even_after_a_join(cluster, release, blocks):
+    machines.install(cluster, ami={"id": None, **tagged("ami-eu-west-1")})
+    cluster.apply(openshift.cluster_version(release))
+
+    assert ("fail incomplete_spec" in told(cluster).verdicts) is blocks

@@ -11,7 +11,7 @@ from typing import Iterable, Iterator, Mapping, Sequence
 from ...core.findings import FAIL, PASS, WARN, Codes, Finding, Observed, if_known, or_else
 from ...core.text import counted, duration, few
 from ...core.versions import Version, dotted
-from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, gets_default_security_group, is_too_old
+from ...playbooks.rhcos import OLDEST_BOOT_IMAGE, gets_default_security_group, is_too_old, needs_ami_id
 from ...sources.cloud.launch import Launch
 from ...sources.kube.cluster import Listing
 from ...sources.kube.machines import NAMESPACE, Machine, MachineSet
@@ -68,6 +68,10 @@ INCOMPLETE = CODES.add(
     FAIL,
     "The providerSpec of {name} has no {lacks}, so the provider would refuse its machines.",
     f"Add that field as in the cluster's other MachineSets, and check the indentation. Run: oc edit {_SETS} {{name!q}}",
+)
+NO_AMI_ID = INCOMPLETE.reworded(
+    "The providerSpec of {name} has no {lacks}, so the machine API's webhook would refuse its Machines.",
+    f"Set ami.id to the ID of the AMI. Filters and an ARN are not enough. Run: oc edit {_SETS} {{name!q}}",
 )
 NO_WINDOWS_OPERATOR = CODES.add(
     "windows_operator_down",
@@ -216,6 +220,8 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
         yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(
             has_joined and gets_default_security_group(seen.release)
         )
+    elif machine_set.platform == "AWS" and needs_ami_id(seen.release) and not dig(machine_set.provider, "ami", "id"):
+        yield NO_AMI_ID.about(name, name=name, lacks="ami.id")
     # An unknown provider may keep its user data in another field.
     if machine_set.platform and not machine_set.user_data:
         yield NO_USER_DATA.about(name, name=name).only_warning(has_joined)
