@@ -4,7 +4,7 @@ from ansible_collections.scaleup.preflight.plugins.module_utils.core.findings im
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.cluster import PAGE_SIZE, Cluster
 from ansible_collections.scaleup.preflight.plugins.module_utils.sources.kube.kinds import Kind
 from tests.integration.kube.tasks import PATIENT, ask_all
-from tests.lab import manifests
+from tests.lab import manifests, processes
 from tests.lab.api_front import Balancer
 
 MAPS = Kind("v1", "configmaps")
@@ -15,6 +15,9 @@ def names_with_a_pause(server, between_pages):
     """List three pages, and call `between_pages` once, after the first."""
     server.apply(manifests.config_map("map", "many", {}))
     server.clone("ConfigMap", "map", COUNT - 1, "many")
+    # The copies were written straight to etcd. The second page is read ahead, so the test needs the third.
+    first_page = f"/api/v1/namespaces/many/configmaps?limit={COUNT - 1}"
+    processes.wait_for(lambda: server.request("GET", first_page)["metadata"].get("continue"), "all the copies")
     todo = [between_pages]
 
     def digest(item):
@@ -52,7 +55,7 @@ def test_dead_etcd_is_noticed_although_version_answers(kube4):
 
 def test_a_server_that_dies_between_pages_gives_no_partial_list(kube4):
     try:
-        outcome = names_with_a_pause(kube4, kube4.kill)
+        outcome = f"a list of {len(names_with_a_pause(kube4, kube4.kill))} of {COUNT}"
     except Stop as stop:
         outcome = stop.finding.name
 
