@@ -531,3 +531,10 @@ def test_an_ami_that_is_named_only_by_filters_blocks_even_after_a_join(cluster, 
     cluster.apply(openshift.cluster_version(release))
 
     assert ("fail incomplete_spec" in told(cluster).verdicts) is blocks
+
+
+def test_a_warning_about_security_groups_does_not_hide_a_missing_ami_id(cluster):
+    machines.install(cluster, ami={"id": None, **tagged("ami-eu-west-1")}, securityGroups=[])
+    cluster.apply(openshift.cluster_version("4.10.20"))
+
+    assert {"warn incomplete_spec", "fail incomplete_spec"} <= set(told(cluster).verdicts)

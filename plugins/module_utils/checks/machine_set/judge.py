@@ -220,7 +220,7 @@ def _definition(one: SetSeen, seen: Seen) -> Iterator[Finding]:
         yield INCOMPLETE.about(name, name=name, lacks=lacks).only_warning(
             has_joined and gets_default_security_group(seen.release)
         )
-    elif machine_set.platform == "AWS" and needs_ami_id(seen.release) and not dig(machine_set.provider, "ami", "id"):
+    if machine_set.platform == "AWS" and needs_ami_id(seen.release) and not dig(machine_set.provider, "ami", "id"):
         yield NO_AMI_ID.about(name, name=name, lacks="ami.id")
     # An unknown provider may keep its user data in another field.
     if machine_set.platform and not machine_set.user_data:
