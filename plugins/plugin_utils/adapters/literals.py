@@ -15,14 +15,13 @@ class _JsonWords(ast.NodeTransformer):
         return ast.Constant(_JSON_WORDS[node.id]) if node.id in _JSON_WORDS else node
 
 
-def as_playbook_reads(written: object, rendered: Any) -> Any:
+def as_playbook_reads(template: str, rendered: Any) -> Any:
     """Return the list or mapping that a template's text spells, and any other value unchanged.
 
     Ansible did this itself until ansible-core 2.19. The playbooks run on older releases, and inventories rely on it.
     """
-    is_template = isinstance(written, str) and re.search(r"\{[{%]", written)
     is_literal = isinstance(rendered, str) and rendered.startswith(("[", "{"))
-    if not (is_template and is_literal) or _ENDS_IN_TEXT_FILTER.search(str(written)):
+    if not is_literal or _ENDS_IN_TEXT_FILTER.search(template):
         return rendered
     try:
         return ast.literal_eval(_JsonWords().visit(ast.parse(rendered, mode="eval")))

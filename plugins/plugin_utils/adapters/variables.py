@@ -107,9 +107,10 @@ class AnsibleInventory(Inventory):
     def _variable(self, host: str | None, name: str) -> Any:
         own = self._host(host) if host else {}
         value = self._rendered(name, host, self._given, own)
+        written = own.get(name, self._given.get(name))
         # The gate's own settings have their own rules for text.
-        if not name.startswith("preflight_"):
-            value = _plain(as_playbook_reads(own.get(name, self._given.get(name)), value))
+        if isinstance(written, str) and _is_template(written) and not name.startswith("preflight_"):
+            value = _plain(as_playbook_reads(written, value))
         self._variables_read.setdefault(host or "", {})[name] = value
         return value
 

@@ -33,7 +33,7 @@ class Outcome:
 
     @property
     def message(self) -> str:
-        """The playbook's last message if it fails."""
+        """The verdict in words. If the playbook fails, this is its last message."""
         if self.overview["verdict"] == "pass":
             return "Every cluster passed."
         clusters, error = self.overview["clusters"], self.overview["error"]
